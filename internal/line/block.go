@@ -1,0 +1,35 @@
+package line
+
+import (
+	"bytes"
+	"iter"
+)
+
+// Blank reports whether text is only white space.
+func Blank(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 }
+
+// Backward yields the lines of a block, last first, each with its offset.
+func Backward(block []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		for end := len(block) - 1; end >= 0; {
+			start := bytes.LastIndexByte(block[:end], '\n') + 1
+			if !yield(start, block[start:end]) {
+				return
+			}
+			end = start - 1
+		}
+	}
+}
+
+// Forward yields the lines of a block, each with its offset.
+func Forward(block []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		for start := 0; start < len(block); {
+			end := start + bytes.IndexByte(block[start:], '\n')
+			if !yield(start, block[start:end]) {
+				return
+			}
+			start = end + 1
+		}
+	}
+}

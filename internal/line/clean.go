@@ -1,0 +1,102 @@
+package line
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+)
+
+const (
+	esc = 0x1b
+	bel = 0x07
+	del = 0x7f
+	// c1Lead starts the UTF-8 form of the control characters U+0080 to U+009F.
+	c1Lead = 0xc2
+	// stride is how many bytes one word of marks covers.
+	stride = 64
+)
+
+// cleaner removes escapes and control characters, and turns CR and CRLF into LF.
+type cleaner struct {
+	// marks has a bit for each byte of the input that may need work.
+	marks []uint64
+	out   []byte
+}
+
+// Clean returns a clean copy of text that need not end a line.
+func Clean(text []byte) []byte {
+	var c cleaner
+	return bytes.TrimSuffix(c.clean(append(slices.Clone(text), '\n')), []byte{'\n'})
+}
+
+// clean takes whole lines. It returns src itself if that is clean already.
+func (c *cleaner) clean(src []byte) []byte {
+	words := (len(src) + stride - 1) / stride
+	c.marks = slices.Grow(c.marks[:0], words)[:words]
+	if !mark(src, c.marks) {
+		return src
+	}
+	c.out = slices.Grow(c.out[:0], len(src)+stride)
+	out := c.out[:len(src)+stride]
+	read, written := 0, 0
+	for w, word := range c.marks {
+		for ; word != 0; word &= word - 1 {
+			at := w*stride + bits.TrailingZeros64(word)
+			if at < read {
+				continue
+			}
+			// Copying a fixed size and too much beats a call for the short
+			// stretches between colour codes.
+			if at-read <= 32 && read+32 <= len(src) {
+				*(*[32]byte)(out[written:]) = *(*[32]byte)(src[read:])
+			} else {
+				copy(out[written:], src[read:at])
+			}
+			written += at - read
+			read = at + 1
+			switch b := src[at]; {
+			case b == esc && src[read] == '[':
+				read = skipSequence(src, read+1, 0x40)
+			case b == esc:
+				read = skipEscape(src, read)
+			case b == '\r' && (read == len(src) || src[read] != '\n'):
+				out[written] = '\n'
+				written++
+			case b == c1Lead && src[read]&0xe0 == 0x80:
+				read++
+			case b == c1Lead:
+				read = at
+			}
+		}
+	}
+	written += copy(out[written:], src[read:])
+	return out[:written]
+}
+
+// skipSequence passes the bytes from space up to firstFinal, then one final byte.
+func skipSequence(src []byte, i int, firstFinal byte) int {
+	for src[i]-' ' < firstFinal-' ' {
+		i++
+	}
+	if src[i]-firstFinal < del-firstFinal {
+		i++
+	}
+	return i
+}
+
+// skipEscape passes an escape other than CSI; src[i] follows its ESC.
+func skipEscape(src []byte, i int) int {
+	switch src[i] {
+	case ']', 'P', 'X', '^', '_':
+		end := i + bytes.IndexAny(src[i:], "\a\x1b\r\n")
+		switch {
+		case src[end] == bel:
+			return end + 1
+		case src[end] == esc && src[end+1] == '\\':
+			return end + 2
+		}
+		// A string that is never closed must not hide the rest of its line.
+		return i + 1
+	}
+	return skipSequence(src, i, '0')
+}

@@ -1,0 +1,157 @@
+package line
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+// split feeds input to s in reads whose sizes come from size.
+func split(s *Splitter, input []byte, size func() int) string {
+	var out []byte
+	for len(input) > 0 {
+		n := copy(s.Space(), input[:min(size(), len(input))])
+		out = append(out, s.Take(n)...)
+		input = input[n:]
+	}
+	return string(append(out, s.Flush()...))
+}
+
+func every(n int) func() int { return func() int { return n } }
+
+func utf16Of(t *testing.T, order unicode.Endianness, text string) string {
+	t.Helper()
+	encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return encoded
+}
+
+func TestLinesAsPeopleSaveThem(t *testing.T) {
+	for name, c := range map[string]struct{ in, want string }{
+		"no final newline": {"a\nb", "a\nb\n"},
+		"CRLF":             {"a\r\n\r\nb\r\n", "a\n\nb\n"},
+		"progress bar":     {"10%\r20%\rdone\n", "10%\n20%\ndone\n"},
+		"colour":           {"\x1b[1;31mER\x1b[0mROR\x1b(B\x1b[m\n", "ERROR\n"},
+		"hyperlink":        {"\x1b]8;;http://x\x1b\\link\x1b]8;;\a!\n", "link!\n"},
+		"unclosed OSC":     {"\x1b]ERROR\nnext\n", "ERROR\nnext\n"},
+		"controls":         {"a\x00b\x7f\tc\u009b\u00b5\n", "ab\tc\u00b5\n"},
+		"invalid UTF-8":    {"\xffERROR\xc2\n", "\xffERROR\xc2\n"},
+		"UTF-8 mark":       {"\ufeffERROR\n", "ERROR\n"},
+		"UTF-16 little":    {utf16Of(t, unicode.LittleEndian, "é😀\r\nb"), "é😀\nb\n"},
+		"UTF-16 big":       {utf16Of(t, unicode.BigEndian, "\u0a0a\nb\n"), "\u0a0a\nb\n"},
+		"one byte":         {"a", "a\n"},
+	} {
+		for _, size := range []int{1, 2, 3, 7, BlockSize} {
+			if got := split(NewSplitter(), []byte(c.in), every(size)); got != c.want {
+				t.Errorf("%s in reads of %d: got %q, want %q", name, size, got, c.want)
+			}
+		}
+	}
+}
+
+func TestShortFirstLineIsNotHeldBack(t *testing.T) {
+	s := NewSplitter()
+	if got := string(s.Take(copy(s.Space(), "a\n"))); got != "a\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestHeldCountsStreamBytes(t *testing.T) {
+	for input, want := range map[string]int{
+		"a\n\x1b[0mb": 5,
+		"\ufeffa\né":  2,
+		"\xff\xfe":    2,
+		"a\r":         0,
+		utf16Of(t, unicode.LittleEndian, "a\né😀") + "x": 7,
+	} {
+		s := NewSplitter()
+		s.Take(copy(s.Space(), input))
+		if got := s.Held(); got != want {
+			t.Errorf("%q: held %d, want %d", input, got, want)
+		}
+	}
+}
+
+func TestResumeKeepsTheEncoding(t *testing.T) {
+	file := []byte(utf16Of(t, unicode.LittleEndian, "a\nsecond\n"))
+	s := NewSplitter()
+	s.Resume(file)
+	if got := split(s, file[6:], every(3)); got != "second\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestOverlongLineIsCutBetweenCharacters(t *testing.T) {
+	input := "12345678\n1234567é12345678abc\n"
+	for size := 1; size <= 4; size++ {
+		got := split(&Splitter{readSize: 4, maxLength: 8}, []byte(input), every(size))
+		if want := "12345678\n1234567\né123456\n78abc\n"; got != want {
+			t.Errorf("reads of %d: got %q, want %q", size, got, want)
+		}
+	}
+}
+
+func TestReadingAllocatesNothing(t *testing.T) {
+	s := NewSplitter()
+	input := bytes.Repeat([]byte("\x1b[32mok\x1b[0m line\r\n"), 1000)
+	read := func() { s.Take(copy(s.Space(), input)) }
+	read()
+	if allocs := testing.AllocsPerRun(20, read); allocs != 0 {
+		t.Errorf("%v allocations a block", allocs)
+	}
+}
+
+var (
+	lineEnd = regexp.MustCompile(`\r\n?`)
+	debris  = regexp.MustCompile(`\x1b\[[ -?]*[@-~]?|\x1b[\]PX^_][^\a\x1b\n]*(\a|\x1b\\)|\x1b[ -/]*[0-~]?|[\x00-\x08\x0b-\x1f\x7f-\x{9f}]`)
+)
+
+// slowClean states the rules in the plainest way.
+func slowClean(input []byte) string {
+	text := lineEnd.ReplaceAllString(string(input), "\n")
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	return debris.ReplaceAllString(text, "")
+}
+
+func checkAgainstSlow(t *testing.T, input []byte, size func() int) {
+	t.Helper()
+	input = append([]byte("no mark "), input...)
+	if got, want := split(NewSplitter(), input, size), slowClean(input); got != want {
+		t.Fatalf("%q:\n got %q\nwant %q", input, got, want)
+	}
+	words := len(input) / stride
+	fast, portable := make([]uint64, words), make([]uint64, words)
+	if markWords(input[:words*stride], fast) != markWordsPortable(input, portable) || !slices.Equal(fast, portable) {
+		t.Fatalf("%q: marks %x, portable %x", input, fast, portable)
+	}
+}
+
+func TestAgreesWithSlowCleaner(t *testing.T) {
+	parts := []string{
+		"\x1b", "[", "]", "\\", "31;1", "m", "\a", "\r", "\n", "\r\n", "\x00", "\t", "\x7f", "\xc2", "\x85", "\xa0",
+		"é", "(", "P", " ", "\x1b[0m", strings.Repeat("plain text ", 4),
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 1500 {
+		var input []byte
+		for range random.IntN(80) {
+			input = append(input, parts[random.IntN(len(parts))]...)
+		}
+		limit := 1 + random.IntN(300)
+		checkAgainstSlow(t, input, func() int { return 1 + random.IntN(limit) })
+	}
+}
+
+func FuzzCleaner(f *testing.F) {
+	f.Add([]byte("\x1b[31ma\x1b]0;t\a\r\nb\xc2\x85"), uint8(3))
+	f.Fuzz(func(t *testing.T, input []byte, size uint8) { checkAgainstSlow(t, input, every(int(size)+1)) })
+}

@@ -1,0 +1,44 @@
+package line
+
+import "encoding/binary"
+
+// mark sets one bit in marks for each byte of src that is a control character
+// other than tab and LF, or may start one. It reports whether it set any.
+func mark(src []byte, marks []uint64) bool {
+	whole := len(src) / stride
+	found := markWords(src[:whole*stride], marks[:whole])
+	if rest := src[whole*stride:]; len(rest) > 0 {
+		var padded [stride]byte
+		copy(padded[:], rest)
+		markWordsPortable(padded[:], marks[whole:])
+		marks[whole] &= 1<<len(rest) - 1
+		found = found || marks[whole] != 0
+	}
+	return found
+}
+
+// markWordsPortable tests eight bytes at a time in an ordinary register.
+func markWordsPortable(src []byte, marks []uint64) bool {
+	const (
+		ones = 0x0101010101010101
+		low  = 0x7f * ones
+		// gather moves the top bit of each byte into the top byte.
+		gather = 0x0002040810204081
+	)
+	// nonZero sets the top bit of every byte that is not zero.
+	nonZero := func(x uint64) uint64 { return (x&low + low) | x }
+	var all uint64
+	for w := range marks {
+		chunk := (*[stride]byte)(src[w*stride:])
+		var word uint64
+		for i := 0; i < stride; i += 8 {
+			x := binary.LittleEndian.Uint64(chunk[i:])
+			control := ^nonZero(x&(0xe0*ones)) & nonZero(x^'\t'*ones) & nonZero(x^'\n'*ones)
+			dirty := (control | ^nonZero(x^del*ones) | ^nonZero(x^c1Lead*ones)) &^ low
+			word |= dirty * gather >> 56 << i
+		}
+		marks[w] = word
+		all |= word
+	}
+	return all != 0
+}

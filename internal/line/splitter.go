@@ -1,0 +1,131 @@
+// Package line turns a byte stream into blocks of clean whole lines.
+//
+// Every line of a block ends in one LF and holds no terminal escape and no
+// control character but tab. The lines do not depend on how the stream was
+// divided into reads.
+package line
+
+import (
+	"bytes"
+	"slices"
+	"unicode/utf8"
+)
+
+const (
+	// BlockSize is the most that one read takes; it stays in the CPU's cache.
+	BlockSize = 256 << 10
+	// MaxLength is the longest line that is kept whole.
+	MaxLength = 16 << 20
+)
+
+// A Splitter holds the unfinished line of one stream between reads.
+type Splitter struct {
+	// buf[start:] is the unfinished line, decoded but not cleaned.
+	buf   []byte
+	start int
+	// afterCR means the last block ended in CR, so a leading LF ends no line.
+	afterCR bool
+	cut     bool
+
+	readSize, maxLength int
+	decoder             decoder
+	cleaner             cleaner
+}
+
+// NewSplitter returns a Splitter for a stream read from its start.
+func NewSplitter() *Splitter {
+	return &Splitter{readSize: BlockSize, maxLength: MaxLength}
+}
+
+// Resume prepares for reading from the middle of a stream that begins with head.
+func (s *Splitter) Resume(head []byte) {
+	s.decoder.decode(nil, head[:min(len(head), 4)], true)
+}
+
+// Space returns the buffer for the next read. It invalidates the last block.
+func (s *Splitter) Space() []byte {
+	s.compact()
+	if need := len(s.buf) + s.readSize; need > cap(s.buf) {
+		// Few, large steps keep the garbage small beside a very long line.
+		size := min(max(8*len(s.buf), need+s.readSize/16), s.maxLength+2*s.readSize)
+		s.buf = append(make([]byte, 0, size), s.buf...)
+	}
+	return s.buf[len(s.buf):][:s.readSize]
+}
+
+// Take accepts n bytes read into Space and returns the lines they complete.
+func (s *Splitter) Take(n int) []byte {
+	held := len(s.buf)
+	s.buf = s.buf[:held+n]
+	if !s.decoder.plain {
+		s.buf = s.decoder.decode(s.buf[:held], s.buf[held:], false)
+	}
+	return s.complete(held)
+}
+
+// Flush ends the stream and returns its unfinished line as a block.
+func (s *Splitter) Flush() []byte {
+	s.compact()
+	held := len(s.buf)
+	s.buf = s.decoder.decode(s.buf, nil, true)
+	if len(s.buf) == 0 {
+		return nil
+	}
+	if !endsLine(s.buf[len(s.buf)-1]) {
+		s.buf = append(s.buf, '\n')
+	}
+	return s.complete(held)
+}
+
+// Unfinished returns the line that awaits its end, not yet cleaned.
+func (s *Splitter) Unfinished() []byte { return s.buf[s.start:] }
+
+// Held counts the stream's bytes that were taken but are in no block yet.
+func (s *Splitter) Held() int { return s.decoder.encodedLength(s.Unfinished()) }
+
+// Cut reports whether the last block starts with a piece of an overlong line.
+func (s *Splitter) Cut() bool { return s.cut }
+
+func (s *Splitter) compact() {
+	s.buf = s.buf[:copy(s.buf, s.buf[s.start:])]
+	s.start = 0
+}
+
+// complete returns the whole lines in buf, whose first held bytes end none.
+func (s *Splitter) complete(held int) []byte {
+	s.cut = false
+	if len(s.buf) == held {
+		return nil
+	}
+	first := 0
+	if s.afterCR && s.buf[0] == '\n' {
+		first = 1
+	}
+	s.afterCR = false
+
+	overlong := len(s.buf) > s.maxLength && !bytes.ContainsAny(s.buf[held:s.maxLength+1], "\r\n")
+	if overlong {
+		at := s.maxLength
+		for at > s.maxLength-utf8.UTFMax+1 && !utf8.RuneStart(s.buf[at]) {
+			at--
+		}
+		s.buf = slices.Insert(s.buf, at, '\n')
+		held = min(held, at)
+	}
+
+	end := len(s.buf)
+	for end > held && !endsLine(s.buf[end-1]) {
+		end--
+	}
+	if end == held {
+		return nil
+	}
+	s.start = end
+	s.afterCR = end == len(s.buf) && s.buf[end-1] == '\r'
+	block := s.cleaner.clean(s.buf[first:end])
+	// A hole of NULs, as copytruncate leaves, is not a line worth a note.
+	s.cut = overlong && block[0] != '\n'
+	return block
+}
+
+func endsLine(b byte) bool { return b == '\n' || b == '\r' }
