@@ -1,0 +1,186 @@
+package match
+
+import (
+	"encoding/binary"
+	"regexp/syntax"
+	"slices"
+	"unicode/utf8"
+)
+
+// dfaCacheBytes bounds the states of one DFA.
+const dfaCacheBytes = 4 << 20
+
+// A state is the offset of its row in the table, or one of the exits below.
+type state = uint32
+
+const (
+	lineStart state = 0
+	// exit is set in every table entry that is not a row.
+	exit state = 1 << 31
+	// unknown is a transition that has not been worked out yet.
+	unknown = exit
+	// matched means a match ended before the character just read.
+	matched = exit + 1
+	// full means the next state does not fit in the cache.
+	full = exit + 2
+)
+
+// threads is what a state stands for.
+type threads struct {
+	// before is -1 at the start of a line, else a word or a non-word character.
+	before rune
+	// waiting holds the instructions reached, before any empty step.
+	waiting []uint32
+}
+
+// dfa tells whether lines match, building its states as the text needs them.
+type dfa struct {
+	prog     *syntax.Prog
+	alphabet *alphabet
+
+	table   []state
+	rows    []threads
+	byKey   map[string]state
+	size    int
+	maxSize int
+	// served counts the bytes read since the cache was last emptied.
+	served int
+
+	// visited[pc] == round marks an instruction seen in the current step.
+	visited []uint64
+	round   uint64
+	stack   []uint32
+}
+
+func newDFA(tree *syntax.Regexp, maxSize int) *dfa {
+	// Compile never fails.
+	prog, _ := syntax.Compile(tree)
+	d := &dfa{prog: prog, alphabet: newAlphabet(prog), maxSize: maxSize, visited: make([]uint64, len(prog.Inst))}
+	d.reset()
+	return d
+}
+
+func (d *dfa) reset() {
+	d.table, d.rows, d.byKey, d.size, d.served = d.table[:0], nil, map[string]state{}, 0, 0
+	d.intern(threads{before: -1})
+}
+
+// paidOff reports whether the cached states were used enough to be worth building.
+func (d *dfa) paidOff() bool { return d.served > 20*len(d.rows) }
+
+// firstEnd returns the earliest end of a match in line, or -1.
+// ok is false if the cache filled up first.
+func (d *dfa) firstEnd(line []byte) (end int, ok bool) {
+	s := lineStart
+	for at := 0; at < len(line); {
+		next, size := d.table[s+d.alphabet.ofByte[line[at]]], 1
+		if next&exit != 0 {
+			if next, size = d.step(s, line[at:]); next == full {
+				return 0, false
+			} else if next == matched {
+				d.served += at
+				return at, true
+			}
+		}
+		s, at = next, at+size
+	}
+	switch d.follow(s, endOfLine) {
+	case full:
+		return 0, false
+	case matched:
+		end = len(line)
+	default:
+		end = -1
+	}
+	d.served += len(line)
+	return end, true
+}
+
+// step reads the first character of text.
+func (d *dfa) step(s state, text []byte) (next state, size int) {
+	c, size := d.alphabet.ofByte[text[0]], 1
+	if c == multibyte {
+		var r rune
+		r, size = utf8.DecodeRune(text)
+		c = d.alphabet.ofRune(r)
+	}
+	return d.follow(s, c), size
+}
+
+func (d *dfa) follow(s state, c column) state {
+	if d.table[s+c] == unknown {
+		next := d.advance(d.rows[int(s)/len(d.alphabet.samples)], d.alphabet.samples[c])
+		d.table[s+c] = next
+	}
+	return d.table[s+c]
+}
+
+// advance runs the NFA over one character, r, with a new thread started as well.
+func (d *dfa) advance(from threads, r rune) state {
+	holds := syntax.EmptyOpContext(from.before, r)
+	next := threads{before: ' '}
+	if syntax.IsWordChar(r) {
+		next.before = 'a'
+	}
+	d.round++
+	d.stack = append(append(d.stack[:0], uint32(d.prog.Start)), from.waiting...)
+	for len(d.stack) > 0 {
+		pc := d.stack[len(d.stack)-1]
+		d.stack = d.stack[:len(d.stack)-1]
+		if d.visited[pc] == d.round {
+			continue
+		}
+		d.visited[pc] = d.round
+		switch inst := &d.prog.Inst[pc]; inst.Op {
+		case syntax.InstMatch:
+			return matched
+		case syntax.InstAlt, syntax.InstAltMatch:
+			d.stack = append(d.stack, inst.Out, inst.Arg)
+		case syntax.InstCapture, syntax.InstNop:
+			d.stack = append(d.stack, inst.Out)
+		case syntax.InstEmptyWidth:
+			if syntax.EmptyOp(inst.Arg)&^holds == 0 {
+				d.stack = append(d.stack, inst.Out)
+			}
+		case syntax.InstRune, syntax.InstRune1, syntax.InstRuneAny, syntax.InstRuneAnyNotNL:
+			if inst.MatchRune(r) {
+				next.waiting = append(next.waiting, inst.Out)
+			}
+		case syntax.InstFail:
+		}
+	}
+	if r < 0 {
+		return lineStart
+	}
+	slices.Sort(next.waiting)
+	next.waiting = slices.Compact(next.waiting)
+	return d.intern(next)
+}
+
+func (d *dfa) intern(t threads) state {
+	key := string(append(packed(t.waiting), byte(t.before)))
+	if s, known := d.byKey[key]; known {
+		return s
+	}
+	const bookkeeping = 96
+	d.size += 4*len(d.alphabet.samples) + 2*len(key) + bookkeeping
+	if d.size > d.maxSize && len(d.rows) > 0 {
+		return full
+	}
+	s := state(len(d.table))
+	for range d.alphabet.samples {
+		d.table = append(d.table, unknown)
+	}
+	d.rows = append(d.rows, t)
+	d.byKey[key] = s
+	return s
+}
+
+// packed spells numbers as bytes, to make a map key.
+func packed[T rune | uint32](numbers []T) []byte {
+	key := make([]byte, 0, 4*len(numbers)+1)
+	for _, n := range numbers {
+		key = binary.LittleEndian.AppendUint32(key, uint32(n))
+	}
+	return key
+}

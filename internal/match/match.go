@@ -1,0 +1,193 @@
+// Package match finds the lines of a block that match any of some patterns.
+//
+// The answer is always that of package regexp applied to each line. To get it
+// faster, a vector search for literals that every match must contain proposes
+// lines and a lazy DFA confirms them. Without such literals the DFA reads
+// everything, and when the DFA outgrows its cache, regexp takes over.
+package match
+
+import (
+	"bytes"
+	"regexp"
+	"regexp/syntax"
+)
+
+const (
+	// restBytes is how much text regexp handles before a DFA that overflowed
+	// gets another try.
+	restBytes = 4 << 20
+	// locateReach is how far from a match's end Locate looks for its bounds.
+	locateReach = 2048
+)
+
+// A Span is the half-open range of a line in a block, without its LF.
+type Span struct{ Start, End int }
+
+// A Matcher holds caches, so one goroutine uses it at a time. A nil Matcher
+// matches nothing.
+type Matcher struct {
+	patterns []Pattern
+	tree     *syntax.Regexp
+
+	// These are built on first use, which keeps start-up short.
+	planned   bool
+	prefilter *prefilter
+	lazyDFA   *dfa
+	regexps   []*regexp.Regexp
+
+	cacheBytes int
+	// resting counts down the bytes until the DFA is tried again.
+	resting int
+	spans   []Span
+}
+
+// New returns a Matcher for the union of patterns, or nil if there are none.
+func New(patterns ...Pattern) *Matcher {
+	if len(patterns) == 0 {
+		return nil
+	}
+	union := &syntax.Regexp{Op: syntax.OpAlternate}
+	for _, p := range patterns {
+		union.Sub = append(union.Sub, p.tree.Simplify())
+	}
+	return &Matcher{patterns: patterns, tree: union, cacheBytes: dfaCacheBytes}
+}
+
+// Lines returns the matching lines of a block whose every line ends in LF.
+// The result is valid until the next call.
+func (m *Matcher) Lines(block []byte) []Span {
+	if m == nil {
+		return nil
+	}
+	if !m.planned {
+		m.planned, m.prefilter = true, newPrefilter(m.tree)
+	}
+	m.spans = m.spans[:0]
+	from := 0
+	if m.prefilter != nil {
+		from = m.confirmCandidates(block)
+	}
+	if from < len(block) {
+		m.scan(block, from)
+	}
+	return m.spans
+}
+
+// Match reports whether one line, without its LF, matches.
+func (m *Matcher) Match(line []byte) bool { return m != nil && m.firstEnd(line) >= 0 }
+
+// Locate returns the bounds of the first match in a line, for display, or 0, 0.
+// It is quick on a very long line, at the price of clipping a very long match.
+func (m *Matcher) Locate(line []byte) (from, to int) {
+	if m == nil {
+		return 0, 0
+	}
+	end := m.firstEnd(line)
+	if end < 0 {
+		return 0, 0
+	}
+	offset := max(0, end-locateReach)
+	if at := m.find(line[offset:min(len(line), end+locateReach)]); at != nil {
+		return offset + at[0], offset + at[1]
+	}
+	return end, end
+}
+
+// confirmCandidates handles the block up to the offset that it returns: all of
+// it, unless the prefilter is wrong so often that the DFA alone is faster.
+func (m *Matcher) confirmCandidates(block []byte) int {
+	const (
+		missCost = 48 // bytes that the DFA reads in the time of one false alarm
+		patience = 4096
+	)
+	wasted := 0
+	for at := 0; ; {
+		found, sure := m.prefilter.next(block, at)
+		if found < 0 {
+			return len(block)
+		}
+		wasted += missCost
+		at = found + 1
+		if !sure && wasted <= found+patience {
+			continue
+		}
+		line := lineAround(block, found)
+		if wasted > found+patience {
+			return line.Start
+		}
+		if m.Match(block[line.Start:line.End]) {
+			m.spans = append(m.spans, line)
+			wasted -= missCost
+		} else {
+			wasted += 2 * (line.End - line.Start)
+		}
+		at = line.End + 1
+	}
+}
+
+// scan appends the matching lines of block[from:] with no prefilter's help.
+func (m *Matcher) scan(block []byte, from int) {
+	for m.resting <= 0 {
+		spans, ok := m.dfa().scan(block, from, m.spans)
+		if ok {
+			m.spans = spans
+			return
+		}
+		m.overflowed()
+	}
+	for from < len(block) {
+		end := from + bytes.IndexByte(block[from:], '\n')
+		if m.Match(block[from:end]) {
+			m.spans = append(m.spans, Span{from, end})
+		}
+		from = end + 1
+	}
+}
+
+// firstEnd returns where a match in line ends, or -1.
+func (m *Matcher) firstEnd(line []byte) int {
+	for m.resting <= 0 {
+		if end, ok := m.dfa().firstEnd(line); ok {
+			return end
+		}
+		m.overflowed()
+	}
+	m.resting -= len(line) + 1
+	if at := m.find(line); at != nil {
+		return at[1]
+	}
+	return -1
+}
+
+// overflowed empties the DFA's cache, and rests it if filling it did not pay.
+func (m *Matcher) overflowed() {
+	if !m.lazyDFA.paidOff() {
+		m.resting = restBytes
+	}
+	m.lazyDFA.reset()
+}
+
+func (m *Matcher) dfa() *dfa {
+	if m.lazyDFA == nil {
+		m.lazyDFA = newDFA(m.tree, m.cacheBytes)
+	}
+	return m.lazyDFA
+}
+
+// find returns the bounds of the leftmost match according to package regexp.
+func (m *Matcher) find(text []byte) (first []int) {
+	for _, p := range m.patterns[len(m.regexps):] {
+		m.regexps = append(m.regexps, regexp.MustCompile(p.source))
+	}
+	for _, re := range m.regexps {
+		if at := re.FindIndex(text); at != nil && (first == nil || at[0] < first[0]) {
+			first = at
+		}
+	}
+	return first
+}
+
+// lineAround returns the line that holds or is ended by block[at].
+func lineAround(block []byte, at int) Span {
+	return Span{bytes.LastIndexByte(block[:at], '\n') + 1, at + bytes.IndexByte(block[at:], '\n')}
+}

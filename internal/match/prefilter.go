@@ -1,0 +1,151 @@
+package match
+
+import (
+	"bytes"
+	"cmp"
+	"math/bits"
+	"regexp/syntax"
+	"slices"
+)
+
+const (
+	buckets = 8
+	// fingerprintBytes is how many neighbouring bytes Teddy compares.
+	fingerprintBytes = 4
+	vectorBytes      = 32
+)
+
+// An anchored literal is found by its bytes from offset on.
+type anchored struct {
+	literal literal
+	offset  int
+}
+
+func (a anchored) at(block []byte, position int) bool {
+	return position >= a.offset && a.literal.prefixOf(block[position-a.offset:])
+}
+
+func (a anchored) fingerprint() literal {
+	return a.literal[a.offset:min(len(a.literal), a.offset+fingerprintBytes)]
+}
+
+// teddyMasks gives, for each byte of a fingerprint, the buckets that allow a
+// low nibble ([0]) and a high nibble ([1]). A vector shuffle looks up 32 at once.
+type teddyMasks [fingerprintBytes][2][16]byte
+
+// prefilter finds places where one of a few literals may stand: one literal by
+// a pair of its rarest bytes, and several by the Teddy algorithm.
+type prefilter struct {
+	single anchored
+	// gap is how far the pair's second byte follows single.offset.
+	gap int
+
+	masks   *teddyMasks
+	buckets [buckets][]anchored
+}
+
+// newPrefilter returns nil where the DFA alone is the better choice.
+func newPrefilter(tree *syntax.Regexp) *prefilter {
+	literals := requiredLiterals(tree)
+	switch {
+	case len(literals) == 0:
+		return nil
+	case len(literals) == 1 && !slices.ContainsFunc(literals[0], func(c cell) bool { return c.fold != 0 }):
+		return newPair(literals[0])
+	case vectorized:
+		return newTeddy(literals)
+	}
+	return nil
+}
+
+func newPair(l literal) *prefilter {
+	order := make([]int, len(l))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(l[a].frequency(), l[b].frequency()) })
+	first, second := order[0], order[min(1, len(l)-1)]
+	if !vectorized {
+		second = first
+	}
+	return &prefilter{single: anchored{l, min(first, second)}, gap: max(first-second, second-first)}
+}
+
+func newTeddy(literals []literal) *prefilter {
+	anchors := make([]anchored, len(literals))
+	for i, l := range literals {
+		anchors[i] = anchored{l, 0}
+		for offset := 1; offset+fingerprintBytes <= len(l); offset++ {
+			if next := (anchored{l, offset}); next.fingerprint().frequency() < anchors[i].fingerprint().frequency() {
+				anchors[i] = next
+			}
+		}
+	}
+	// Similar fingerprints share a bucket with the fewest false alarms.
+	slices.SortFunc(anchors, func(a, b anchored) int {
+		return slices.CompareFunc(a.fingerprint(), b.fingerprint(), func(x, y cell) int { return cmp.Compare(x.value, y.value) })
+	})
+	p := &prefilter{masks: new(teddyMasks)}
+	for i, a := range anchors {
+		bucket := i * buckets / len(anchors)
+		p.buckets[bucket] = append(p.buckets[bucket], a)
+		p.masks.allow(a.fingerprint(), 1<<bucket)
+	}
+	return p
+}
+
+func (m *teddyMasks) allow(fingerprint literal, bucketBit byte) {
+	for i := range m {
+		for nibble := range byte(16) {
+			short := i >= len(fingerprint)
+			if short || nibble == fingerprint[i].value&0xf {
+				m[i][0][nibble] |= bucketBit
+			}
+			if short || nibble|fingerprint[i].fold>>4 == fingerprint[i].value>>4 {
+				m[i][1][nibble] |= bucketBit
+			}
+		}
+	}
+}
+
+// lookup returns the buckets whose fingerprints may start text.
+func (m *teddyMasks) lookup(text []byte) byte {
+	allowed := byte(0xff)
+	for i, b := range text[:min(len(text), fingerprintBytes)] {
+		allowed &= m[i][0][b&0xf] & m[i][1][b>>4]
+	}
+	return allowed
+}
+
+// next returns the first candidate at or after from, or -1, and whether a
+// whole literal stands there.
+func (p *prefilter) next(block []byte, from int) (found int, sure bool) {
+	if p.masks != nil {
+		return p.nextTeddy(block, from)
+	}
+	l, offset := p.single.literal, p.single.offset
+	from += skipToPair(block[from:], l[offset].value, l[offset+p.gap].value, p.gap)
+	i := bytes.IndexByte(block[from:], l[offset].value)
+	if i < 0 {
+		return -1, false
+	}
+	return from + i, p.single.at(block, from+i)
+}
+
+func (p *prefilter) nextTeddy(block []byte, from int) (found int, sure bool) {
+	for at := from + skipToFingerprint(block[from:], p.masks); at < len(block); at++ {
+		allowed := p.masks.lookup(block[at:])
+		if allowed == 0 {
+			continue
+		}
+		for ; allowed != 0; allowed &= allowed - 1 {
+			for _, a := range p.buckets[bits.TrailingZeros8(allowed)] {
+				if a.at(block, at) {
+					return at, true
+				}
+			}
+		}
+		return at, false
+	}
+	return -1, false
+}

@@ -1,0 +1,11 @@
+//go:build !amd64 || purego
+
+package match
+
+// Without vector code of our own, one literal is found with bytes.IndexByte,
+// and several by the DFA.
+const vectorized = false
+
+func skipToPair([]byte, byte, byte, int) int { return 0 }
+
+func skipToFingerprint([]byte, *teddyMasks) int { return 0 }
