@@ -37,6 +37,11 @@ func NewSplitter() *Splitter {
 	return &Splitter{readSize: BlockSize, maxLength: MaxLength}
 }
 
+// Restart prepares for another stream, keeping the buffers.
+func (s *Splitter) Restart() {
+	s.buf, s.start, s.afterCR, s.decoder = s.buf[:0], 0, false, decoder{}
+}
+
 // Resume prepares for reading from the middle of a stream that begins with head.
 func (s *Splitter) Resume(head []byte) {
 	s.decoder.decode(nil, head[:min(len(head), 4)], true)

@@ -1,0 +1,169 @@
+// Package batch holds the lines of the next event in bounded memory, however
+// many arrive, and chooses which of them the event shows. Every line is either
+// still here whole or has gone to the save function.
+package batch
+
+import (
+	"cmp"
+	"slices"
+
+	"evt/internal/kind"
+)
+
+const (
+	// spillBytes is how much whole text waits in memory before it is saved.
+	spillBytes = 256 << 10
+	// fullBytes ends an event that no limit would cut.
+	fullBytes = 1 << 20
+	// maxSamples and maxSampleBytes bound the lines kept one per kind. Lines of
+	// a new family may use twice that.
+	maxSamples     = 2000
+	maxSampleBytes = 2 << 20
+)
+
+// Limits bound one event; 0 is no limit.
+type Limits struct {
+	Lines int
+	Bytes int
+	// Width bounds one printed line.
+	Width int
+}
+
+// sample is the line that stands for its kind.
+type sample struct {
+	line   Line
+	family kind.Kind
+	count  int
+}
+
+// A Batch is the pending lines of one event.
+type Batch struct {
+	limits Limits
+	locate Locator
+	save   func(text []byte)
+
+	count int
+	// unsaved is the whole text of the lines that save has not seen.
+	unsaved []byte
+	spilled bool
+
+	// head is the first lines, a little more than the limits can show.
+	head      []Line
+	headBytes int
+	last      Line
+	deciding  []Line
+
+	samples     map[kind.Kind]*sample
+	sampleBytes int
+	families    map[kind.Kind]int
+}
+
+// New returns an empty Batch.
+func New(limits Limits, locate Locator, save func(text []byte)) *Batch {
+	return &Batch{
+		limits: limits, locate: locate, save: save,
+		samples: map[kind.Kind]*sample{}, families: map[kind.Kind]int{},
+	}
+}
+
+// Len counts the lines added.
+func (b *Batch) Len() int { return b.count }
+
+// Full reports that no limit bounds the Batch, so its event must go out now.
+func (b *Batch) Full() bool {
+	const lineOverhead = 80
+	return b.unlimited() && b.headBytes+b.count*lineOverhead >= fullBytes
+}
+
+func (b *Batch) unlimited() bool { return b.limits.Lines == 0 && b.limits.Bytes == 0 }
+
+// Add takes a line whose Text is borrowed.
+func (b *Batch) Add(line Line) {
+	b.count++
+	line.number = b.count
+	line.Text = b.keepWhole(line)
+	// What is kept must leave the last cut, which knows the format, room to move.
+	if width := cmp.Or(b.limits.Width, b.limits.Bytes); width > 0 && len(line.Text) > 3*width {
+		from, to := b.locate(line.Text)
+		line.Text, line.clipped = Clip(line.Text, from, to, 3*width), true
+	}
+	if b.unlimited() {
+		b.head, b.headBytes = append(b.head, line), b.headBytes+len(line.Text)
+		return
+	}
+	if !exceeds(len(b.head), b.limits.Lines) && !exceeds(b.headBytes, b.limits.Bytes) {
+		b.head, b.headBytes = append(b.head, own(line)), b.headBytes+len(line.Text)
+	}
+	if line.Deciding {
+		b.deciding = []Line{own(line)}
+	}
+	if line.Detail < Context {
+		b.countKind(line)
+	}
+	line.Text = append(b.last.Text[:0], line.Text...)
+	b.last = line
+}
+
+// keepWhole queues a line for saving and returns its text, which in an
+// unlimited Batch stays valid.
+func (b *Batch) keepWhole(line Line) []byte {
+	if line.Source != "" {
+		b.unsaved = append(append(b.unsaved, line.Source...), ": "...)
+	}
+	text := line.Text
+	if len(b.unsaved)+len(text) > spillBytes && (!b.unlimited() || b.limits.Width > 0 && len(text) > spillBytes) {
+		b.Save()
+		b.save(text)
+	} else {
+		b.unsaved = append(b.unsaved, text...)
+		text = b.unsaved[len(b.unsaved)-len(text):]
+	}
+	b.unsaved = append(b.unsaved, '\n')
+	return text
+}
+
+// Save hands every line that is not yet saved to the save function.
+func (b *Batch) Save() {
+	b.spilled = true
+	if len(b.unsaved) > 0 {
+		b.save(b.unsaved)
+	}
+	b.unsaved = b.unsaved[:0]
+	if b.unlimited() {
+		// The head still points into it.
+		b.unsaved = nil
+	}
+}
+
+// Spilled reports that saving has begun, so it has to be finished with Save.
+func (b *Batch) Spilled() bool { return b.spilled }
+
+func (b *Batch) countKind(line Line) {
+	k, family := kind.Of(line.Text)
+	s, known := b.samples[k]
+	_, knownFamily := b.families[family]
+	allowance := 1
+	if !knownFamily {
+		allowance = 2
+	}
+	switch {
+	case known && line.Detail < s.line.Detail:
+		s.line = own(line)
+	case !known && len(b.samples) < allowance*maxSamples && b.sampleBytes < allowance*maxSampleBytes:
+		s = &sample{line: own(line), family: family}
+		b.samples[k], b.sampleBytes = s, b.sampleBytes+len(line.Text)
+	}
+	if s != nil {
+		s.count++
+	}
+	if s != nil || knownFamily {
+		b.families[family]++
+	}
+}
+
+func own(line Line) Line {
+	line.Text = slices.Clone(line.Text)
+	return line
+}
+
+func exceeds(amount, limit int) bool { return limit > 0 && amount > limit }

@@ -1,0 +1,124 @@
+package batch
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sort"
+
+	"evt/internal/kind"
+)
+
+// A Measure gives printed sizes, which only the renderer knows.
+type Measure interface {
+	// Line is the least that showing the line adds.
+	Line(Line) int
+	// Event is the exact size of the event that shows these lines.
+	Event([]Line) int
+}
+
+// Choose returns the lines to show, in their order, so that the event keeps to
+// the line limit and to budget bytes (0 is no limit). evidence lists further
+// lines that explain a verdict, the most telling first.
+func (b *Batch) Choose(evidence []Line, budget int, measure Measure) []Line {
+	if b.unlimited() && len(evidence) == 0 {
+		return b.head
+	}
+	claims := b.claims(evidence)
+	arrange := func(lines []Line) []Line { return inOrder(lines, len(evidence) > 0) }
+	if !exceeds(len(claims), b.limits.Lines) {
+		if all := arrange(claims); budget == 0 || measure.Event(all) <= budget {
+			return all
+		}
+	}
+	var chosen []Line
+	size := measure.Event(nil)
+	for _, line := range claims {
+		if exceeds(len(chosen)+1, b.limits.Lines) {
+			break
+		}
+		if cost := measure.Line(line); !exceeds(size+cost, budget) {
+			chosen, size = append(chosen, line), size+cost
+		}
+	}
+	fitting := sort.Search(len(chosen), func(n int) bool { return exceeds(measure.Event(arrange(chosen[:n+1])), budget) })
+	return arrange(chosen[:fitting])
+}
+
+// claims lists each candidate once, in the order of its claim to be shown.
+func (b *Batch) claims(evidence []Line) []Line {
+	pending := slices.Clone(b.deciding)
+	if len(b.head) > 0 {
+		pending = append(pending, b.head[0])
+	}
+	if b.last.Selected() {
+		pending = append(pending, b.last)
+	}
+	pending = append(pending, b.rarestFirst()...)
+	rest := slices.Clone(b.head)
+	slices.SortStableFunc(rest, func(x, y Line) int { return cmp.Compare(x.Detail, y.Detail) })
+	pending = append(pending, rest...)
+
+	type place struct {
+		source string
+		offset int64
+	}
+	selected := map[place]Line{}
+	for _, line := range pending {
+		selected[place{line.Source, line.Offset}] = line
+	}
+	var claims []Line
+	claimed := map[place]bool{}
+	// claim takes the first of lines that is new, and returns those after it.
+	claim := func(lines []Line) []Line {
+		for i, line := range lines {
+			if at := (place{line.Source, line.Offset}); !claimed[at] {
+				if original, ok := selected[at]; ok {
+					line = original
+				}
+				claims, claimed[at] = append(claims, line), true
+				return lines[i+1:]
+			}
+		}
+		return nil
+	}
+	// Taking turns keeps a flood of matches and a long cause from starving each other.
+	claim(b.deciding)
+	for len(pending)+len(evidence) > 0 {
+		evidence = claim(evidence)
+		pending = claim(pending)
+	}
+	return claims
+}
+
+func (b *Batch) rarestFirst() []Line {
+	samples := slices.SortedFunc(maps.Values(b.samples), func(x, y *sample) int {
+		return cmp.Or(
+			cmp.Compare(x.line.Detail, y.line.Detail),
+			cmp.Compare(x.count, y.count),
+			cmp.Compare(b.families[x.family], b.families[y.family]),
+			cmp.Compare(x.line.number, y.line.number),
+		)
+	})
+	// One line of each family goes first, or a family whose every line is
+	// unique would crowd out a line that came twice.
+	var firsts, others []Line
+	seen := map[kind.Kind]bool{}
+	for _, s := range samples {
+		if s.line.Detail == 0 && !seen[s.family] {
+			firsts, seen[s.family] = append(firsts, s.line), true
+		} else {
+			others = append(others, s.line)
+		}
+	}
+	return append(firsts, others...)
+}
+
+func inOrder(lines []Line, withEvidence bool) []Line {
+	return slices.SortedFunc(slices.Values(lines), func(x, y Line) int {
+		if withEvidence {
+			return cmp.Or(cmp.Compare(x.Source, y.Source), cmp.Compare(x.Offset, y.Offset))
+		}
+		return cmp.Compare(x.number, y.number)
+	})
+}

@@ -1,0 +1,75 @@
+package batch
+
+import (
+	"slices"
+	"unicode/utf8"
+)
+
+// Ellipsis marks where a line was cut.
+const Ellipsis = "…"
+
+// Context is the Detail of a context line: less needed than any frame.
+const Context = 1 << 20
+
+// A Line is one line of a source, without its LF.
+type Line struct {
+	Text []byte
+	// Source is the file's name when there are several; Offset is unique in it.
+	Source string
+	Offset int64
+	// Detail is 0 for a match or an exception's message, and grows with the
+	// distance from one.
+	Detail int
+	// Deciding marks the line that gave the verdict.
+	Deciding bool
+
+	// number is the line's place in its batch, from 1; evidence has none.
+	number  int
+	clipped bool
+}
+
+// Selected tells a line that was added to a Batch from evidence.
+func (l Line) Selected() bool { return l.number > 0 }
+
+// Clipped reports that Text is only a part of the line.
+func (l Line) Clipped() bool { return l.clipped }
+
+// A Locator returns the bounds of the part of a line that a cut must keep.
+type Locator func(text []byte) (from, to int)
+
+// Clip returns a copy of text in at most size bytes, with whole characters,
+// an Ellipsis for each end that was cut, and as much of text[from:to] as fits.
+func Clip(text []byte, from, to, size int) []byte {
+	if len(text) <= size {
+		return slices.Clone(text)
+	}
+	room := max(0, size-len(Ellipsis))
+	start, end := 0, room
+	if inner := room - len(Ellipsis); to > room && inner > 0 {
+		// What follows a match tends to say more than what precedes it.
+		start = max(0, from-max(0, inner-(to-from))/3)
+		switch {
+		case start <= len(Ellipsis):
+			start = 0
+		case start+room >= len(text):
+			start, end = len(text)-room, len(text)
+		default:
+			end = start + inner
+		}
+	}
+	for n := 1; n < utf8.UTFMax && 0 < start && start < end && !utf8.RuneStart(text[start]); n++ {
+		start++
+	}
+	for n := 1; n < utf8.UTFMax && start < end && end < len(text) && !utf8.RuneStart(text[end]); n++ {
+		end--
+	}
+	var clipped []byte
+	if start > 0 {
+		clipped = append(clipped, Ellipsis...)
+	}
+	clipped = append(clipped, text[start:end]...)
+	if end < len(text) {
+		clipped = append(clipped, Ellipsis...)
+	}
+	return clipped
+}

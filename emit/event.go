@@ -1,0 +1,101 @@
+// Package emit renders events as text or JSON within their limits, and owns
+// standard output and the terminal. Nothing a source prints can pass for a
+// line of evt's own.
+package emit
+
+import (
+	"time"
+
+	"evt/batch"
+)
+
+// A Word names a verdict.
+type Word string
+
+// The verdicts.
+const (
+	Done        Word = "DONE"
+	Ended       Word = "ENDED"
+	Failed      Word = "FAILED"
+	Unknown     Word = "UNKNOWN"
+	Stalled     Word = "STALLED"
+	Flooded     Word = "FLOODED"
+	Pending     Word = "PENDING"
+	Expired     Word = "EXPIRED"
+	Interrupted Word = "INTERRUPTED"
+)
+
+// Meaning documents a verdict.
+type Meaning struct {
+	Word Word
+	// Exit is the exit code; INTERRUPTED adds the signal's number to it.
+	Exit int
+	When string
+}
+
+// Meanings lists every verdict.
+var Meanings = []Meaning{
+	{Done, 0, "there is evidence of success"},
+	{Ended, 0, "no verdict was awaited, and input ended or --once had its event"},
+	{Failed, 1, "there is evidence of failure"},
+	{Unknown, 3, "evt cannot tell, or could not look"},
+	{Stalled, 4, "nothing new came within --stall"},
+	{Flooded, 5, "there were too many events"},
+	{Pending, 6, "--once had its event, and the awaited verdict has not come"},
+	{Expired, 124, "--timeout passed"},
+	{Interrupted, 128, "evt got INT, TERM or HUP, or another watch took its --state"},
+}
+
+// Exit returns the word's exit code.
+func (w Word) Exit() int {
+	for _, m := range Meanings {
+		if m.Word == w {
+			return m.Exit
+		}
+	}
+	panic("no such verdict: " + w)
+}
+
+// A Verdict is the last line of a watch.
+type Verdict struct {
+	Word   Word
+	Exit   int
+	Reason string
+	// Details follow the reason, the most important first.
+	Details []string
+	// Status is the job's exit status, and Log the file with all its output.
+	Status *int
+	Log    string
+}
+
+// An Event is what one write says.
+type Event struct {
+	// Seq numbers the event's first JSON object.
+	Seq   int
+	Time  time.Time
+	Notes []string
+	Lines []batch.Line
+
+	// Omitted counts the selected lines that are not shown, and Cut says that
+	// there are any or that one was shortened. They are whole in the file Saved,
+	// unless there was a SaveError.
+	Omitted   int
+	Cut       bool
+	Saved     string
+	SaveError string
+
+	Verdict *Verdict
+
+	// width is the Format's, or less where the byte budget leaves less.
+	width int
+}
+
+// NextSeq returns the Seq of the event after this one.
+func (e Event) NextSeq() int {
+	if e.hasBody() {
+		return e.Seq + len(e.Notes) + 1
+	}
+	return e.Seq + len(e.Notes)
+}
+
+func (e Event) hasBody() bool { return len(e.Lines) > 0 || e.Cut || e.Verdict != nil }

@@ -1,0 +1,167 @@
+package emit
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"evt/batch"
+)
+
+const (
+	// ownWidth is the least width for evt's own words: a path is useless when cut.
+	ownWidth = 500
+	// minText is the least room for a line's text, whatever the limits leave.
+	minText = 8
+)
+
+// A Format says how events look.
+type Format struct {
+	JSON   bool
+	Colour bool
+	// Width bounds a printed line; 0 is no limit.
+	Width  int
+	Locate batch.Locator
+}
+
+// Fit fills an event with the pending lines and evidence that budget bytes have
+// room for (0 is no limit). e.Omitted counts lines held back before these.
+// Notes that do not fit are left out of the result.
+func (f Format) Fit(e Event, pending *batch.Batch, evidence []batch.Line, budget int) Event {
+	f.Colour = false
+	m := &measure{format: f, event: e, selected: e.Omitted + pending.Len()}
+	m.event.width = f.Width
+	if budget > 0 {
+		m.shrink(budget, pending.Len()+len(evidence) > 0)
+	}
+	return m.showing(pending.Choose(evidence, budget, m))
+}
+
+// Render returns the event's whole lines.
+func (f Format) Render(e Event) []byte {
+	if f.JSON {
+		return f.renderJSON(e)
+	}
+	return f.renderText(e)
+}
+
+// measure sizes an event by rendering it.
+type measure struct {
+	format   Format
+	event    Event
+	selected int
+}
+
+// shrink makes evt's own words leave room for lines, and one line fit that room.
+func (m *measure) shrink(budget int, hasLines bool) {
+	e := &m.event
+	noteBudget, keepNotes := budget, 1
+	if hasLines {
+		noteBudget = budget * 2 / 3
+	}
+	if e.Verdict != nil {
+		keepNotes = 0
+	}
+	for len(e.Notes) > keepNotes && m.Event(nil) > noteBudget {
+		e.Notes = e.Notes[:len(e.Notes)-1]
+	}
+	for e.Verdict != nil && len(e.Verdict.Details) > 0 && m.Event(nil) > budget {
+		shorter := *e.Verdict
+		shorter.Details = shorter.Details[:len(shorter.Details)-1]
+		e.Verdict = &shorter
+	}
+	if room := max(budget-m.Event(nil)-1, 4*minText); e.width == 0 || room < e.width {
+		e.width = room
+	}
+}
+
+func (m *measure) Line(line batch.Line) int {
+	text, _ := m.format.line(m.event, line)
+	return len(text) + 1
+}
+
+func (m *measure) Event(lines []batch.Line) int { return len(m.format.Render(m.showing(lines))) }
+
+func (m *measure) showing(lines []batch.Line) Event {
+	e := m.event
+	e.Lines, e.Omitted = lines, m.selected
+	for _, line := range lines {
+		if !line.Selected() {
+			continue
+		}
+		e.Omitted--
+		if e.width > 0 && !e.Cut {
+			_, e.Cut = m.format.line(e, line)
+		}
+	}
+	e.Cut = e.Cut || e.Omitted > 0
+	return e
+}
+
+// line returns a source line as it prints, and whether it had to be cut.
+func (f Format) line(e Event, line batch.Line) (printed []byte, cut bool) {
+	encode, room := guardText, e.width
+	if f.JSON {
+		encode = quote
+		if room > 0 {
+			room -= len(openObject(e)) + len(closeContinued)
+		}
+	}
+	withSource := func(text []byte) []byte {
+		if line.Source != "" {
+			text = append([]byte(plain(line.Source)+": "), text...)
+		}
+		return encode(text)
+	}
+	if printed = withSource(line.Text); e.width == 0 || len(printed) <= room {
+		return printed, line.Clipped()
+	}
+	from, to := f.Locate(line.Text)
+	return squeeze(line.Text, from, to, room, withSource), true
+}
+
+// squeeze clips text until its encoding, which may be longer, fits in room.
+func squeeze(text []byte, from, to, room int, encode func([]byte) []byte) []byte {
+	fixed := len(encode(nil))
+	room = max(room, fixed+minText)
+	for size := room - fixed; ; {
+		printed := encode(batch.Clip(text, from, to, size))
+		if len(printed) <= room || size <= len(batch.Ellipsis) {
+			return printed
+		}
+		size = min(size-1, size*(room-fixed)/(len(printed)-fixed))
+	}
+}
+
+// envelopeTag finds the tags that hosts wrap events in.
+var envelopeTag = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)<(\s*/?\s*(?:monitor-event|monitor|task-notification|event|system-reminder)(?:$|[^\w<-]))`)
+})
+
+// defuse replaces the < of each envelope tag.
+func defuse(text []byte, with string) []byte {
+	if bytes.IndexByte(text, '<') < 0 {
+		return text
+	}
+	return envelopeTag().ReplaceAll(text, []byte(with+"$1"))
+}
+
+func validUTF8(text []byte) []byte {
+	if utf8.Valid(text) {
+		return text
+	}
+	return bytes.ToValidUTF8(text, []byte("\ufffd"))
+}
+
+// plain makes one harmless line of a path or message from outside.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}

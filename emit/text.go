@@ -1,0 +1,126 @@
+package emit
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"unicode"
+
+	"evt/batch"
+)
+
+const noteStart = "(" + batch.Ellipsis
+
+// Terminal styles.
+const (
+	dim     = "\x1b[2m"
+	red     = "\x1b[1;31m"
+	green   = "\x1b[1;32m"
+	yellow  = "\x1b[1;33m"
+	noStyle = "\x1b[0m"
+)
+
+func (f Format) renderText(e Event) []byte {
+	var out []byte
+	for _, line := range e.Lines {
+		text, _ := f.line(e, line)
+		out = append(append(out, f.highlight(text, line)...), '\n')
+	}
+	notes := slices.Clone(e.Notes)
+	if e.Cut {
+		notes = append(notes, cutNote(e))
+	}
+	var verdict string
+	if e.Verdict != nil {
+		var overflow []string
+		verdict, overflow = f.verdictText(e.Verdict)
+		notes = append(notes, overflow...)
+	}
+	for _, note := range notes {
+		out = fmt.Appendln(out, f.paint(dim, noteStart+" "+f.own(note, len(noteStart+" )"))+")"))
+	}
+	if v := e.Verdict; v != nil {
+		out = fmt.Appendf(out, "%s %s\n", f.paint(v.Word.style(), string(v.Word)+":"), f.own(verdict, len(v.Word+": ")))
+	}
+	return out
+}
+
+func cutNote(e Event) string {
+	what := "whole lines"
+	if e.Omitted > 0 {
+		what = fmt.Sprintf("%d more lines", e.Omitted)
+	}
+	if e.SaveError != "" {
+		return what + " not saved: " + e.SaveError
+	}
+	return what + " in " + e.Saved
+}
+
+// verdictText returns what follows the word, and the details too wide to join it.
+func (f Format) verdictText(v *Verdict) (text string, overflow []string) {
+	text = v.Reason
+	for _, detail := range v.Details {
+		if longer := text + "; " + detail; f.Width == 0 || len(v.Word+": ")+len(longer) <= f.Width {
+			text = longer
+		} else {
+			overflow = append(overflow, detail)
+		}
+	}
+	return text, overflow
+}
+
+// own prepares evt's own words for a line in which used bytes are taken.
+func (f Format) own(text string, used int) string {
+	encode := func(text []byte) []byte { return defuse(text, "&lt;") }
+	if f.Width == 0 {
+		return string(encode([]byte(plain(text))))
+	}
+	return string(squeeze([]byte(plain(text)), 0, 0, max(f.Width, ownWidth)-used, encode))
+}
+
+// guardText keeps a source line from passing for a verdict, a note or markup.
+func guardText(text []byte) []byte {
+	text = defuse(validUTF8(text), "&lt;")
+	start := bytes.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) })
+	lookalike := bytes.HasPrefix(start, []byte(noteStart)) || slices.ContainsFunc(Meanings, func(m Meaning) bool {
+		n := len(m.Word)
+		return len(start) > n && start[n] == ':' && string(start[:n]) == string(m.Word)
+	})
+	if lookalike {
+		return append([]byte("> "), text...)
+	}
+	return text
+}
+
+func (f Format) highlight(text []byte, line batch.Line) []byte {
+	if !f.Colour {
+		return text
+	}
+	var source []byte
+	if prefix := []byte(line.Source + ": "); line.Source != "" && bytes.HasPrefix(text, prefix) {
+		source, text = []byte(f.paint(dim, string(prefix))), text[len(prefix):]
+	}
+	from, to := f.Locate(text)
+	if from == to {
+		return append(source, text...)
+	}
+	return slices.Concat(source, text[:from], []byte(f.paint(yellow, string(text[from:to]))), text[to:])
+}
+
+func (f Format) paint(style, text string) string {
+	if !f.Colour {
+		return text
+	}
+	return style + text + noStyle
+}
+
+func (w Word) style() string {
+	switch w {
+	case Done, Ended:
+		return green
+	case Failed:
+		return red
+	default:
+		return yellow
+	}
+}
