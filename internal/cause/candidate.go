@@ -1,0 +1,288 @@
+package cause
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+
+	"evt/internal/kind"
+	"evt/internal/line"
+	"evt/internal/match"
+)
+
+const (
+	// maxCandidates bounds the work on a log in which every line is a new error.
+	maxCandidates = 3000
+	maxTraceLines = 5000
+	maxNeighbours = 8
+)
+
+// part is a line of the log that belongs to a candidate.
+type part struct {
+	TraceLine
+	offset int
+}
+
+// A candidate is one report of a failure, with all its repeats.
+type candidate struct {
+	signal
+	parts []part
+	// first and last are the line numbers of its first and last repeat.
+	first, last int
+	repeats     int
+	score       float64
+}
+
+// reader finds the candidates in one log.
+type reader struct {
+	k       *Knowledge
+	log     []byte
+	exclude *match.Matcher
+	lines   int
+}
+
+// signalLines returns, in order, the offsets of the lines that may hold a signal.
+func (r *reader) signalLines() []int {
+	found := map[int]bool{}
+	for _, s := range signals {
+		for _, span := range match.New(match.MustParse(anywhere(s.lines)...)...).Lines(r.log) {
+			found[span.Start] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(found))
+}
+
+func (r *reader) candidates() (all []*candidate) {
+	byKind := map[kind.Kind]*candidate{}
+	// single remembers what a kind of line came to, which saves rereading a storm.
+	single := map[kind.Kind]*candidate{}
+	number, counted, consumed := 0, 0, 0
+	for _, offset := range r.signalLines() {
+		if offset < consumed {
+			continue
+		}
+		number, counted = number+bytes.Count(r.log[counted:offset], []byte{'\n'}), offset
+		text := r.lineAt(offset)
+		lineKind, _ := kind.Of(text[:min(len(text), shapeReach)])
+		c, seen := single[lineKind]
+		if !seen {
+			var end int
+			if c, end = r.read(offset); end > 0 {
+				consumed = end
+			} else if c == nil || c.role != heads {
+				single[lineKind] = c
+			}
+		}
+		if c == nil {
+			continue
+		}
+		if !seen {
+			k := c.kind()
+			if byKind[k] == nil {
+				c.first, byKind[k], all = number, c, append(all, c)
+			}
+			c = byKind[k]
+			if _, ok := single[lineKind]; ok {
+				single[lineKind] = c
+			}
+		}
+		c.last, c.repeats = number, c.repeats+1
+	}
+	if len(all) > maxCandidates {
+		all = slices.Delete(all, maxCandidates/2, len(all)-maxCandidates/2)
+	}
+	return all
+}
+
+func (r *reader) lineAt(offset int) []byte {
+	return r.log[offset : offset+bytes.IndexByte(r.log[offset:], '\n')]
+}
+
+// read returns the candidate that starts at offset, if any, and where its trace
+// ends if it has one.
+func (r *reader) read(offset int) (c *candidate, traceEnd int) {
+	text := r.lineAt(offset)
+	body := bodyOf(text)
+	s, ok := r.k.signalOf(body)
+	if !ok || r.exclude.Match(text) {
+		return nil, 0
+	}
+	c = &candidate{signal: s, parts: []part{{TraceLine{Text: text, Role: Message}, offset}}}
+	if s.role == names && r.k.is(&calm, body) && !bytes.HasPrefix(body, []byte("WARNING: DATA")) || r.excused(offset) {
+		c.weight /= 2
+	}
+	if r.addTrace(c) {
+		last := c.parts[len(c.parts)-1]
+		return c, last.offset + len(last.Text)
+	}
+	if s.role == names || s.role == heads {
+		r.addNeighbours(c, body)
+	}
+	return c, 0
+}
+
+func (k *Knowledge) signalOf(body []byte) (signal, bool) {
+	if k.is(&harmless, body) || k.is(&frame, body) && !k.is(&message, body) && indentOf(body) > 0 && !bytes.Contains(body, []byte("rror")) {
+		return signal{}, false
+	}
+	for i := range signals {
+		if s := &signals[i]; k.is(&s.lines, body) {
+			return *s, s.weight >= strong || !k.is(&countsNone, body) || k.is(&countsSome, body)
+		}
+	}
+	return signal{}, false
+}
+
+// excused reports that the line before says this failure did no harm.
+func (r *reader) excused(offset int) bool {
+	for _, text := range line.Backward(r.log[:offset]) {
+		return bytes.Contains(text, []byte("Exception ignored "))
+	}
+	return false
+}
+
+// addTrace adds the trace that c's line starts or is followed by.
+func (r *reader) addTrace(c *candidate) bool {
+	head := c.parts[0]
+	tracer := r.k.Follow(head.Text)
+	parts, sure := []part{head}, 1
+	start := head.offset + len(head.Text) + 1
+	for offset, text := range line.Forward(r.log[start:]) {
+		if line.Blank(text) {
+			continue
+		}
+		step, role := tracer.Next(text)
+		// An exception is a report of its own, whatever line stands above it.
+		if step == Ends || len(parts) > maxTraceLines || sure == 1 && c.weight < strong && (role == Message || tracer.python) {
+			break
+		}
+		if parts = append(parts, part{TraceLine{Text: text, Role: role}, start + offset}); step == Joins {
+			sure = len(parts)
+		}
+	}
+	if sure == 1 {
+		return false
+	}
+	c.parts = slices.DeleteFunc(parts[:sure], func(p part) bool { return r.exclude.Match(p.Text) })
+	r.rankTrace(c)
+	return true
+}
+
+func (r *reader) rankTrace(c *candidate) {
+	if len(c.parts) > 1 && r.k.is(&pythonHeader, c.parts[0].Text) {
+		c.parts[0].Role = Filler
+	}
+	lines := make([]TraceLine, len(c.parts))
+	for i, p := range c.parts {
+		lines[i] = p.TraceLine
+	}
+	r.k.Rank(lines)
+	wrapper := true
+	for i := range c.parts {
+		c.parts[i].Detail = lines[i].Detail
+		if p := c.parts[i]; p.Role == Message {
+			s, ok := r.k.signalOf(bodyOf(p.Text))
+			wrapper = wrapper && ok && s.role == wraps
+			if ok && c.weight >= strong {
+				c.weight = max(c.weight, s.weight)
+			}
+		}
+	}
+	if wrapper && slices.ContainsFunc(lines, func(l TraceLine) bool { return l.Role == Message }) {
+		c.signal = signals[0]
+	}
+}
+
+// addNeighbours adds the lines that go on with c's line, or failing that, the
+// indented ones that lead up to it.
+func (r *reader) addNeighbours(c *candidate, body []byte) {
+	head := c.parts[0]
+	opens := bytes.HasSuffix(bytes.TrimSpace(body), []byte{':'})
+	var near []part
+	take := func(offset int, text []byte, belongs func(next []byte) bool) bool {
+		next := bodyOf(text)
+		switch {
+		case line.Blank(next):
+			return true
+		case len(near) == maxNeighbours || !belongs(next) || r.k.is(&harmless, next):
+			return false
+		case !r.exclude.Match(text) && wordy(next):
+			near = append(near, part{TraceLine{Text: text, Role: Filler}, offset})
+		}
+		return true
+	}
+	deeper := func(next []byte) bool { return indentOf(next) > indentOf(body) }
+	start := head.offset + len(head.Text) + 1
+	for offset, text := range line.Forward(r.log[start:min(len(r.log), r.lineEnd(start+maxNeighbours*shapeReach))]) {
+		if !take(start+offset, text, func(next []byte) bool {
+			return deeper(next) || len(near) == 0 && opens || margin(next) != "" && margin(next) == margin(body)
+		}) {
+			break
+		}
+	}
+	if len(near) == 0 {
+		skipped := 0
+		for offset, text := range line.Backward(r.log[:head.offset]) {
+			if skipped++; skipped > 2*maxNeighbours || !take(offset, text, func(next []byte) bool { return deeper(next) || next[0] == '>' }) {
+				break
+			}
+		}
+	}
+	// Under a heading, the line that sounds most like a failure is the news.
+	told := slices.IndexFunc(near, func(p part) bool { _, ok := r.k.signalOf(bodyOf(p.Text)); return ok })
+	for i := range near {
+		near[i].Detail = i + 1
+		if (c.role == heads || opens) && (i == 0 || i == told) {
+			near[i].Detail = 0
+		}
+	}
+	c.parts = append(c.parts, near...)
+}
+
+// lineEnd returns the offset just past the line that holds offset.
+func (r *reader) lineEnd(offset int) int {
+	if offset >= len(r.log) {
+		return len(r.log)
+	}
+	return offset + len(r.lineAt(offset)) + 1
+}
+
+// margin returns the mark with which some tools start every line of one report.
+func margin(body []byte) string {
+	for _, mark := range []string{"E  ", "npm ERR! ", "npm error ", "[ERROR] "} {
+		if bytes.HasPrefix(body, []byte(mark)) {
+			return mark
+		}
+	}
+	return ""
+}
+
+// kind is the same for the copies of a report that ranks or retries print.
+func (c *candidate) kind() (k kind.Kind) {
+	for _, p := range c.parts {
+		if p.Detail == 0 {
+			body := bodyOf(p.Text)
+			next, _ := kind.Of(body[:min(len(body), shapeReach)])
+			k = k.Then(next)
+		}
+	}
+	return k
+}
+
+// headlines returns the parts that say what went wrong. Of a long chain of
+// exceptions, the ends matter most.
+func (c *candidate) headlines() []part {
+	lines := slices.DeleteFunc(slices.Clone(c.parts), func(p part) bool { return p.Detail > 0 })
+	if len(lines) > 3 {
+		lines = slices.Delete(lines, 1, len(lines)-2)
+	}
+	return lines
+}
+
+// support returns up to n other parts, the most telling first.
+func (c *candidate) support(n int) []part {
+	lines := slices.DeleteFunc(slices.Clone(c.parts), func(p part) bool { return p.Detail == 0 })
+	slices.SortStableFunc(lines, func(a, b part) int { return cmp.Compare(a.Detail, b.Detail) })
+	return lines[:min(n, len(lines))]
+}

@@ -1,0 +1,266 @@
+package cause
+
+import (
+	"bytes"
+
+	"evt/internal/line"
+	"evt/internal/match"
+)
+
+// A Step says how a line relates to the trace being followed.
+type Step uint8
+
+const (
+	// Ends means the line is no part of it, nor is any line that only might join.
+	Ends Step = iota
+	// MayJoin means the line is part of it if a later one Joins.
+	MayJoin
+	// Joins means the line is part of it.
+	Joins
+)
+
+// A Role is a line's part in a trace.
+type Role uint8
+
+const (
+	// Filler is source text, a link between traces, or the like.
+	Filler Role = iota
+	// Message says what went wrong.
+	Message
+	// Frame follows its message, and FrameBefore precedes it.
+	Frame
+	FrameBefore
+)
+
+const (
+	// patience is how many unrecognised lines in a row a trace may hold.
+	patience = 12
+	// shapeReach is as much of a line as its shape needs.
+	shapeReach = 2000
+)
+
+// A Tracer follows the stack trace that a line starts or that directly follows it.
+type Tracer struct {
+	k *Knowledge
+	// prefix stood before a Python header; lines of its shape lose as much.
+	prefix []byte
+	// indent is that of a Python header, and so of its message.
+	indent int
+	// unsure counts the lines since the last one that had a known shape.
+	unsure int
+
+	inTrace bool
+	// python means frames are coming, and then their message.
+	python bool
+	// announced means the next line is the message.
+	announced bool
+	// afterMessage means any line may be more of the message.
+	afterMessage bool
+	afterLink    bool
+	group        bool
+	// indented means deeper lines explain the first one, trace or not.
+	indented bool
+}
+
+// Follow returns a Tracer for the lines after first.
+func (k *Knowledge) Follow(first []byte) Tracer {
+	t := Tracer{k: k}
+	t.Next(first)
+	t.unsure = 0
+	return t
+}
+
+// FollowFailure is Follow for a line known to report a failure, which the
+// indented lines under it explain.
+func (k *Knowledge) FollowFailure(first []byte) Tracer {
+	t := k.Follow(first)
+	if !t.inTrace && !t.announced {
+		t.indented, t.indent = true, indentOf(bodyOf(first))
+	}
+	return t
+}
+
+// InTrace reports that a trace has begun, so more of it may be on its way.
+func (t *Tracer) InTrace() bool { return t.inTrace || t.announced }
+
+// Incomplete reports that the trace still lacks its message.
+func (t *Tracer) Incomplete() bool { return t.python || t.announced }
+
+// Next judges the next line, which is not blank.
+func (t *Tracer) Next(text []byte) (Step, Role) {
+	text = text[:min(len(text), shapeReach)]
+	if !t.InTrace() && !t.afterMessage && !t.indented && !t.k.is(&traceHints, text) {
+		return Ends, Filler
+	}
+	body := t.withoutOwnPrefix(bodyOf(text))
+	if line.Blank(body) {
+		return t.guess(MayJoin, Filler)
+	}
+	afterLink := t.afterLink
+	t.afterLink = false
+	is := func(p *patterns) bool { return t.k.is(p, body) }
+	switch {
+	case t.group && is(&groupMargin):
+		if is(&message) {
+			return t.sure(Message)
+		}
+		return t.sure(FrameBefore)
+	case is(&pythonHeader):
+		if t.inTrace && !afterLink && !t.python {
+			return Ends, Filler
+		}
+		t.beginPython(body)
+		return t.sure(Filler)
+	case is(&pythonFrame):
+		if !t.python {
+			t.python, t.indent = true, indentOf(body)-1
+		}
+		return t.sure(FrameBefore)
+	case t.python:
+		return t.inPython(body)
+	case t.announced:
+		t.announced = false
+		return t.sure(Message)
+	case is(&chained):
+		return t.sure(Message)
+	case is(&link):
+		t.afterLink = true
+		return t.sure(Filler)
+	case is(&frame), t.inTrace && is(&closing):
+		return t.sure(Frame)
+	case is(&announcement), is(&message):
+		if t.inTrace {
+			return Ends, Filler
+		}
+		t.announced, t.afterMessage = is(&announcement), true
+		return t.guess(t.stepFor(body), Message)
+	case t.afterMessage, is(&function), (t.inTrace || t.indented) && indentOf(body) > t.indent:
+		return t.guess(t.stepFor(body), Frame)
+	}
+	return Ends, Filler
+}
+
+func (t *Tracer) beginPython(body []byte) {
+	lead := body[:bytes.Index(body, []byte(pythonHeaderText))]
+	t.group = bytes.HasSuffix(lead, []byte("Exception Group "))
+	t.python, t.indent = !t.group, 0
+	if line.Blank(lead) {
+		t.indent = len(lead)
+	} else if !t.group {
+		t.prefix = bytes.Clone(lead)
+	}
+}
+
+func (t *Tracer) inPython(body []byte) (Step, Role) {
+	switch {
+	case indentOf(body) > t.indent:
+		return t.guess(Joins, FrameBefore)
+	case t.k.is(&pythonMessage, body):
+		t.python = false
+		return t.sure(Message)
+	}
+	// Another thread or process wrote in between.
+	return t.guess(MayJoin, Filler)
+}
+
+func (t *Tracer) stepFor(body []byte) Step {
+	if t.indented && !t.inTrace && indentOf(body) > t.indent {
+		return Joins
+	}
+	return MayJoin
+}
+
+func (t *Tracer) sure(role Role) (Step, Role) {
+	t.inTrace, t.afterMessage, t.unsure = true, role == Message, 0
+	return Joins, role
+}
+
+func (t *Tracer) guess(step Step, role Role) (Step, Role) {
+	if t.unsure++; t.unsure > patience {
+		return Ends, Filler
+	}
+	return step, role
+}
+
+func (t *Tracer) withoutOwnPrefix(body []byte) []byte {
+	n := min(len(t.prefix), len(body))
+	if n < len(t.prefix)-1 {
+		return body
+	}
+	digit := func(b byte) bool { return b-'0' <= 9 }
+	for i, b := range body[:n] {
+		if b != t.prefix[i] && (!digit(b) || !digit(t.prefix[i])) {
+			return body
+		}
+	}
+	return body[n:]
+}
+
+// A TraceLine is a line of a trace, and once ranked, how far down it is in the
+// order of what to keep.
+type TraceLine struct {
+	Text   []byte
+	Role   Role
+	Detail int
+}
+
+// Rank sets each Detail: 0 for messages, then frames from the innermost on, the
+// program's own before those of libraries.
+func (k *Knowledge) Rank(lines []TraceLine) {
+	const (
+		innermost      = 2
+		fillerDetail   = 3
+		libraryPenalty = 20
+		pointerPenalty = 60
+	)
+	// depths counts frames away from each message, in the direction of step.
+	depths := func(role Role, start, step int) {
+		depth := 0
+		for i := start; 0 <= i && i < len(lines); i += step {
+			switch l := &lines[i]; {
+			case l.Role == Message:
+				depth = 0
+			case l.Role == role && k.is(&pointer, bodyOf(l.Text)):
+				l.Detail = depth + pointerPenalty
+			case l.Role == role:
+				depth++
+				l.Detail = depth
+			}
+		}
+	}
+	depths(Frame, 0, 1)
+	depths(FrameBefore, len(lines)-1, -1)
+	inLibrary := false
+	for i := range lines {
+		switch l := &lines[i]; l.Role {
+		case Message:
+			l.Detail = 0
+		case Filler:
+			l.Detail = fillerDetail
+		case Frame, FrameBefore:
+			// A line of Python source is as foreign as the File line above it.
+			if body := bodyOf(l.Text); l.Role == Frame || bytes.Contains(body, []byte(`File "`)) {
+				inLibrary = k.is(&library, body)
+			}
+			if inLibrary && l.Detail > innermost {
+				l.Detail += libraryPenalty
+			}
+		}
+	}
+}
+
+// CrashHints are patterns that every line known to Crash matches. Being plain
+// words, they add little to the search for the user's patterns.
+func CrashHints() []match.Pattern { return match.MustParse(crashHints...) }
+
+// Crash tells whether a line starts a crash report: Joins if it does, and
+// MayJoin if that depends on frames following it.
+func (k *Knowledge) Crash(text []byte) Step {
+	switch body := bodyOf(text[:min(len(text), shapeReach)]); {
+	case k.is(&certainCrash, body):
+		return Joins
+	case k.is(&possibleCrash, body):
+		return MayJoin
+	}
+	return Ends
+}
