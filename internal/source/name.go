@@ -1,0 +1,183 @@
+package source
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"evt/internal/line"
+)
+
+const (
+	// maxOpen is how many files of one name are read at once: a writer may stay
+	// on a file through several rotations.
+	maxOpen = 8
+	// rotatedQuiet is how long a rotated file is silent before its unfinished line is judged.
+	rotatedQuiet = 2 * time.Second
+	// deletedQuiet is how long a deleted file is silent before its space is given back.
+	deletedQuiet = time.Minute
+	// turnBlocks is how much one name reads before the others get their turn.
+	turnBlocks = 16
+)
+
+// A name is a followed path, and the files that have been behind it.
+type name struct {
+	follow *Follow
+	index  int
+	path   string
+
+	// open is oldest first. current, if the path exists, is its last.
+	open    []*logFile
+	current *logFile
+	past    []Mark
+	// lost holds the places of open files whose text is no longer where it was.
+	lost []lostFile
+	// searched is when the folder was last searched for rotated files.
+	searched time.Time
+
+	// failure is why the path cannot be opened, since failingSince.
+	failure      error
+	failingSince time.Time
+	// noted says that the reader knows of this spell of absence.
+	noted bool
+}
+
+type lostFile struct {
+	Mark
+	// unfinished holds its last line, unless it is from an earlier watch.
+	unfinished *line.Splitter
+}
+
+func (n *name) position() *Position {
+	p := &Position{Index: n.index, Past: n.past}
+	for _, lost := range n.lost {
+		p.Open = append(p.Open, lost.Mark)
+	}
+	for _, f := range n.open {
+		p.Open = append(p.Open, f.mark())
+	}
+	return p
+}
+
+// reopen finds out which file the path names now, and reports whether that changed.
+func (n *name) reopen() (changed bool) {
+	// Opening, unlike stat, makes NFS ask the server.
+	f, err := openLog(n.path)
+	if err == nil || n.failure == nil || errors.Is(err, fs.ErrNotExist) != errors.Is(n.failure, fs.ErrNotExist) {
+		n.failingSince, n.noted = time.Now(), false
+	}
+	n.failure = err
+	if f != nil {
+		f = n.admit(f)
+	}
+	if f == n.current {
+		return false
+	}
+	if n.current != nil {
+		n.current.active = time.Now()
+	}
+	if n.current = f; f != nil {
+		n.open = append(slices.DeleteFunc(n.open, func(other *logFile) bool { return other == f }), f)
+	}
+	return true
+}
+
+// admit returns f if it is new, the open file that it is, or nil if another
+// name reads it, as when app.log and app.log.1 are both followed.
+func (n *name) admit(f *logFile) *logFile {
+	owner, known := n.follow.reading(f)
+	if known == nil {
+		f.resolve()
+		return f
+	}
+	if f.close(); owner != n {
+		return nil
+	}
+	return known
+}
+
+// read reports new text, oldest file first. more says that its turn ran out.
+func (n *name) read(report Report) (more bool, err error) {
+	if n.reopen() || len(n.lost) > 0 || n.current == nil && n.folderChanged() {
+		n.findRotated(report)
+	}
+	for i, blocks := 0, 0; i < len(n.open); {
+		f := n.open[i]
+		data, err := f.peek()
+		switch {
+		case errors.Is(err, errRewritten):
+			n.lost = append(n.lost, lostFile{f.mark(), f.splitter})
+			f.splitter, f.origin = line.NewSplitter(), 0
+			f.seek(0)
+			n.findRotated(report)
+			i = 0
+		case err != nil:
+			return false, err
+		// A file of which nothing was read shows no sign of a copy and truncation.
+		case f == n.current && f.offset == 0 && n.folderChanged() && n.findRotated(report):
+			i = 0
+		case len(data) == 0:
+			i++
+		default:
+			if blocks++; !n.report(f.take(data), report) || blocks == turnBlocks {
+				return true, nil
+			}
+		}
+	}
+	n.retire(report)
+	return false, nil
+}
+
+func (n *name) report(text Text, report Report) bool {
+	text.Stream, text.At = n.path, n.position()
+	return report(text)
+}
+
+func (n *name) flush(splitter *line.Splitter, report Report) {
+	if block := splitter.Flush(); len(block) > 0 {
+		n.report(textOf(splitter, block), report)
+	}
+}
+
+// finish reports the unfinished lines, now that nobody will end them.
+func (n *name) finish(report Report) {
+	for _, f := range n.open {
+		if f.offset > f.origin {
+			n.flush(f.splitter, report)
+		}
+	}
+}
+
+// retire winds down the rotated files, all of which were just read to their end.
+func (n *name) retire(report Report) {
+	for _, f := range slices.Clone(n.open) {
+		if f == n.current {
+			continue
+		}
+		quiet := time.Since(f.active)
+		closing := len(n.open) > maxOpen || quiet > deletedQuiet && f.unlinked()
+		if (closing || quiet > rotatedQuiet) && f.offset > f.origin {
+			n.flush(f.splitter, report)
+		}
+		if closing {
+			n.open = slices.DeleteFunc(n.open, func(other *logFile) bool { return other == f })
+			n.past = append(slices.Clone(n.past), f.mark())
+			f.close()
+			report(Moved{*n.position()})
+		}
+	}
+}
+
+// reading returns the open file that is the same as f, and its name.
+func (f *Follow) reading(file *logFile) (*name, *logFile) {
+	for _, n := range f.names {
+		for _, open := range n.open {
+			if os.SameFile(open.info, file.info) {
+				return n, open
+			}
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,186 @@
+package source
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"evt/internal/kind"
+)
+
+// clockSlack allows for file times that are coarse, or from a server's clock.
+const clockSlack = 2 * time.Second
+
+// resume reopens the files of a saved position, wherever in their folders they
+// are now. The rest are lost until findRotated finds a copy.
+func (n *name) resume(saved Position) {
+	n.past = saved.Past
+	for i, m := range saved.Open {
+		if f := n.locate(m); f != nil {
+			f.origin = m.Origin
+			f.seek(m.Offset - m.Held)
+			n.open = append(n.open, f)
+		} else if i == len(saved.Open)-1 {
+			// An older file was already rotated, and has since been cleaned up.
+			n.lost = append(n.lost, lostFile{Mark: m})
+		}
+	}
+	if len(n.open) > 0 && len(n.lost) == 0 {
+		n.current = n.open[len(n.open)-1]
+	}
+}
+
+func (n *name) locate(m Mark) *logFile {
+	try := func(path string) *logFile {
+		if info, err := os.Stat(path); err != nil || sysStat(info).Ino != m.Inode {
+			return nil
+		}
+		f, err := openLog(path)
+		if err != nil {
+			return nil
+		}
+		if f.id != m.FileID || !f.holds(m) {
+			f.close()
+			return nil
+		}
+		f.resolve()
+		return f
+	}
+	if f := try(n.path); f != nil {
+		return f
+	}
+	entries, _ := os.ReadDir(m.Dir)
+	for _, entry := range entries {
+		if f := try(filepath.Join(m.Dir, entry.Name())); f != nil {
+			return f
+		}
+	}
+	return nil
+}
+
+// home returns the path that rotated files are named after.
+func (n *name) home() string {
+	if n.current != nil {
+		return n.current.path
+	}
+	return n.path
+}
+
+func (n *name) folderChanged() bool {
+	info, err := os.Stat(filepath.Dir(n.home()))
+	return err == nil && info.ModTime().After(n.searched.Add(-clockSlack))
+}
+
+// rotatedName reports whether entry is base with a number or a date added.
+func rotatedName(entry, base string) bool {
+	suffix, ok := strings.CutPrefix(entry, base)
+	return ok && len(suffix) > 1 && strings.ContainsAny(suffix[:1], ".-_") && strings.Trim(suffix, ".-_0123456789T") == ""
+}
+
+// rotatedFiles opens the rotated files that nobody reads, oldest first.
+func (n *name) rotatedFiles() (files []*logFile) {
+	n.searched = time.Now()
+	dir, base := filepath.Split(n.home())
+	entries, _ := os.ReadDir(cmp.Or(dir, "."))
+	for _, entry := range entries {
+		if !rotatedName(entry.Name(), base) {
+			continue
+		}
+		f, err := openLog(dir + entry.Name())
+		if err != nil {
+			continue
+		}
+		if _, known := n.follow.reading(f); known != nil {
+			f.close()
+			continue
+		}
+		f.resolve()
+		files = append(files, f)
+	}
+	// Of two files written in the same instant, app.log.2 is the older.
+	slices.SortFunc(files, func(a, b *logFile) int {
+		return cmp.Or(a.info.ModTime().Compare(b.info.ModTime()), cmp.Compare(b.path, a.path))
+	})
+	return files
+}
+
+// skipRotated takes note of the rotated files that predate the first watch.
+func (n *name) skipRotated() {
+	for _, f := range n.rotatedFiles() {
+		n.past = append(n.past, f.skip())
+	}
+}
+
+func (f *logFile) skip() Mark {
+	defer f.close()
+	f.seek(f.info.Size())
+	return f.mark()
+}
+
+// findRotated looks for text that went by unread: the copy of a file that was
+// truncated, and files that came and were rotated between two looks. It reports
+// whether it found any.
+func (n *name) findRotated(report Report) bool {
+	var found []*logFile
+	var past []Mark
+	for _, f := range n.rotatedFiles() {
+		size := f.info.Size()
+		known := slices.IndexFunc(n.past, func(m Mark) bool { return m.FileID == f.id && f.holds(m) })
+		original := slices.IndexFunc(n.lost, func(lost lostFile) bool { return lost.copiedTo(f) })
+		switch {
+		case known >= 0:
+			past = append(past, f.skip())
+		case original >= 0 && size < n.lost[original].Offset:
+			// More was read from the original than the copy holds.
+			past = append(past, f.skip())
+			n.abandon(original, report)
+		case original >= 0:
+			lost := n.lost[original]
+			f.origin = lost.Origin
+			f.seek(lost.Offset - lost.Held)
+			n.lost, found = slices.Delete(n.lost, original, original+1), append(found, f)
+		case f.info.ModTime().Before(n.follow.since.Add(-clockSlack)):
+			past = append(past, f.skip())
+		case size == 0 || n.current != nil && n.current.printAt(size).equal(f.printAt(size)):
+			// It is being copied from a file that is not truncated yet.
+			f.close()
+		default:
+			found = append(found, f)
+		}
+	}
+	at := len(n.open)
+	if n.current != nil {
+		at--
+	}
+	n.open, n.past = slices.Insert(n.open, at, found...), past
+	for len(n.lost) > 0 {
+		if n.lost[0].unfinished == nil {
+			report(Notice{Text: n.path + " was replaced or truncated since the last watch; lines written before that may be missed"})
+		}
+		n.abandon(0, report)
+	}
+	report(Moved{*n.position()})
+	return len(found) > 0
+}
+
+func (lost lostFile) copiedTo(f *logFile) bool {
+	size := f.info.Size()
+	if size >= lost.Offset {
+		return lost.Offset > 0 && f.holds(lost.Mark)
+	}
+	// A short copy can be told only by its start, if it has that much.
+	head := f.printAt(min(lost.Offset, printBytes)).head
+	return size > 0 && (size < min(lost.Offset, printBytes) || kind.Exact(head) == lost.Head)
+}
+
+// abandon gives up on a lost file, whose unfinished line has thereby ended.
+func (n *name) abandon(i int, report Report) {
+	lost := n.lost[i]
+	n.lost = slices.Delete(n.lost, i, i+1)
+	if lost.unfinished != nil && lost.Offset > lost.Origin {
+		n.flush(lost.unfinished, report)
+	}
+}
