@@ -1,0 +1,90 @@
+// Package cli turns a command line into a watch, and wires it to the process.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"evt/internal/manual"
+)
+
+// version is replaced at link time in a release.
+var version = "0.1.0"
+
+const usageExit = 2
+
+// Main runs evt and returns its exit code.
+func Main(args []string) int {
+	exit, err := dispatch(args)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "evt:", err)
+		return usageExit
+	}
+	return exit
+}
+
+func dispatch(args []string) (exit int, err error) {
+	if text, ok, err := document(args); ok {
+		return show(text, err)
+	}
+	// Only the first argument can name a command, so a prefix tells what evt may do.
+	index := 0
+	if len(args) > 0 && commandIndex(args[0]) > 0 {
+		index, args = commandIndex(args[0]), args[1:]
+	}
+	c := commands[index]
+	var argv []string
+	if split := slices.Index(args, "--"); c.StartsProgram && split >= 0 {
+		args, argv = args[:split], args[split+1:]
+	}
+	g := c.newGrammar()
+	if _, err := newParser(g).Parse(args); err != nil {
+		return 0, advise(c, err, argv != nil)
+	}
+	switch {
+	case g.common().Help:
+		return show(manual.Help(describe(), index), nil)
+	case g.common().Version:
+		return show("evt "+version+"\n", nil)
+	case c.StartsProgram && len(argv) == 0:
+		return 0, errors.New("name the program after --: " + c.Usage)
+	}
+	p, err := g.plan(argv)
+	if err != nil {
+		return 0, err
+	}
+	return p.run()
+}
+
+func commandIndex(name string) int {
+	return slices.IndexFunc(commands, func(c command) bool { return c.Name == name })
+}
+
+// document answers the commands that only print a text.
+func document(args []string) (text string, ok bool, err error) {
+	if len(args) == 0 || args[0] != "help" && !slices.ContainsFunc(manual.Documents, func(d manual.Command) bool { return d.Name == args[0] }) {
+		return "", false, nil
+	}
+	switch topic := strings.Join(args[1:], " "); {
+	case args[0] == "help" || topic == "--help" || topic == "-h":
+		return manual.Help(describe(), max(0, commandIndex(topic))), true, nil
+	case args[0] == "completion":
+		text, err = manual.Completion(describe(), topic)
+		return text, true, err
+	case topic != "":
+		return "", true, fmt.Errorf("evt %s takes no arguments", args[0])
+	case args[0] == "man":
+		return manual.Man(describe()), true, nil
+	}
+	return manual.Skill, true, nil
+}
+
+func show(text string, err error) (int, error) {
+	if err == nil {
+		_, err = os.Stdout.WriteString(text)
+	}
+	return 0, err
+}

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/mattn/go-isatty"
+
+	"evt/emit"
+	"evt/internal/proc"
+	"evt/internal/watch"
+)
+
+// run connects the watch to signals, standard output and the terminal.
+func (p *plan) run() (exit int, err error) {
+	p.world.Signals = proc.NotifyEnding()
+	p.world.Output, p.world.ReaderGone = os.Stdout, emit.ReaderGone(os.Stdout)
+	colour := os.Getenv("NO_COLOR") == ""
+	p.config.Colour = colour && isCapableTerminal(os.Stdout) && !p.config.JSON
+	if isCapableTerminal(os.Stderr) {
+		status := emit.NewStatus(os.Stderr, os.Stdout, p.config.Valves.Timeout, colour)
+		p.world.Output, p.world.Saw, p.world.Ended = status, status.Saw, status.Close
+	}
+	result := watch.Run(p.config, p.start(), p.world)
+	if result.WriteError != nil {
+		// With standard output broken, this is the only way not to end in silence.
+		fmt.Fprintln(os.Stderr, "evt: cannot print:", result.WriteError)
+	}
+	return result.Exit, nil
+}
+
+func isCapableTerminal(file *os.File) bool {
+	return isatty.IsTerminal(file.Fd()) && os.Getenv("TERM") != "dumb"
+}

@@ -1,0 +1,118 @@
+package manual
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// manDate is that of the last change worth a reader's notice.
+const manDate = "2026-12-31"
+
+var description = []string{
+	"evt watches standard input, a job, a repeated check or files. It joins the lines that matter into events, " +
+		"limits their size and rate, and ends with one verdict line, WORD: reason, and a matching exit status. " +
+		"It suits a coding agent, for which every line printed costs a turn, and a person at a shell alike.",
+	"FAILED, UNKNOWN and STALLED come with the lines that show the cause. " +
+		"Lines that a limit holds back are counted and saved, and a note in parentheses names the file.",
+	"A watch awaits a verdict if it is run, or has --pid or a flag that starts with --done or --failed. " +
+		"It then exits 0 only for DONE, and prints nothing but its verdict unless --match, --crashes or --changes asks for more.",
+	"RE is an RE2 pattern, matched against each line after colour codes and control characters are removed. " +
+		"Pattern flags repeat. TIME is a number of seconds, or a form like 500ms, 5m or 1h30m. Defaults are in parentheses.",
+}
+
+var environment = [][2]string{
+	{"TMPDIR", "Saved output goes to the private folder evt-UID in it. A watch keeps at most 256 MiB there, and files untouched for 7 days are deleted."},
+	{"NO_COLOR", "If not empty, there is no colour at a terminal."},
+	{"TERM", "If dumb, there is neither colour nor a status line."},
+}
+
+// roff collects a page in man(7) macros.
+type roff struct{ strings.Builder }
+
+func escape(text string) string {
+	return `\&` + strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`).Replace(text)
+}
+
+func (r *roff) macro(line string) { r.WriteString(line + "\n") }
+
+func (r *roff) text(text string) { r.WriteString(escape(text) + "\n") }
+
+func (r *roff) item(term, text string) {
+	fmt.Fprintf(r, ".TP\n\\fB%s\\fR\n", escape(term))
+	r.text(text)
+}
+
+// Man returns the man page.
+func Man(commands []Command) string {
+	var r roff
+	all := slices.Concat(commands, Documents)
+	r.macro(`.\" Written by "evt man"; do not edit.`)
+	r.macro(`.TH EVT 1 ` + manDate + ` evt "User Commands"`)
+	r.macro(".SH NAME\nevt \\- " + tagline)
+	r.macro(".SH SYNOPSIS\n.nf")
+	for _, c := range all {
+		r.text(c.Usage)
+	}
+	r.macro(".fi\n.SH DESCRIPTION")
+	for i, paragraph := range description {
+		if i > 0 {
+			r.macro(".PP")
+		}
+		r.text(paragraph)
+	}
+	r.macro(".SH COMMANDS")
+	for _, c := range all {
+		if c.About == "" {
+			c.About = strings.ToUpper(c.Summary[:1]) + c.Summary[1:] + "."
+		}
+		r.item(c.Title(), c.About)
+	}
+	r.options(commands)
+	r.macro(".SH EXIT STATUS")
+	for _, s := range exitStatuses() {
+		r.item(strings.TrimSpace(s.code+" "+s.word), s.when)
+	}
+	r.macro(".SH ENVIRONMENT")
+	for _, variable := range environment {
+		r.item(variable[0], variable[1])
+	}
+	r.macro(".SH EXAMPLES")
+	for _, c := range commands {
+		for _, e := range c.Examples {
+			r.macro(".TP")
+			r.text(e.Does + ":")
+			fmt.Fprintf(&r, ".nf\n\\fB%s\\fR\n.fi\n", escape(e.Line))
+		}
+	}
+	r.macro(".SH SEE ALSO\n.BR grep (1),\n.BR tail (1),\n.BR timeout (1)")
+	return r.String()
+}
+
+// options lists each flag once, with its commands unless it has them all.
+func (r *roff) options(commands []Command) {
+	var flags []Flag
+	owners := map[string][]string{}
+	for _, c := range commands {
+		for _, f := range c.Flags {
+			if owners[f.Name] == nil {
+				flags = append(flags, f)
+			}
+			owner := c.Name
+			if owner == "" {
+				owner = "standard input"
+			}
+			owners[f.Name] = append(owners[f.Name], owner)
+		}
+	}
+	r.macro(".SH OPTIONS")
+	for _, group := range byGroup(flags) {
+		r.macro(".SS " + group[0].Group)
+		for _, f := range group {
+			if len(owners[f.Name]) < len(commands) {
+				f.Help += " For " + strings.Join(owners[f.Name], ", ") + "."
+			}
+			r.item(strings.TrimSpace(strings.Join(f.spellings(), ", ")+" "+f.Value), f.Help)
+		}
+	}
+}
