@@ -31,7 +31,9 @@ type candidate struct {
 	// first and last are the line numbers of its first and last repeat.
 	first, last int
 	repeats     int
-	score       float64
+	// softened says that the program meant to go on after it.
+	softened bool
+	score    float64
 }
 
 // reader finds the candidates in one log.
@@ -46,7 +48,7 @@ type reader struct {
 func (r *reader) signalLines() []int {
 	found := map[int]bool{}
 	for _, s := range signals {
-		for _, span := range match.New(match.MustParse(anywhere(s.lines)...)...).Lines(r.log) {
+		for _, span := range match.New(anywhere(s.lines)...).Lines(r.log) {
 			found[span.Start] = true
 		}
 	}
@@ -109,8 +111,8 @@ func (r *reader) read(offset int) (c *candidate, traceEnd int) {
 		return nil, 0
 	}
 	c = &candidate{signal: s, parts: []part{{TraceLine{Text: text, Role: Message}, offset}}}
-	if s.role == names && r.k.is(&calm, body) && !bytes.HasPrefix(body, []byte("WARNING: DATA")) || r.excused(offset) {
-		c.weight /= 2
+	if s.role == names && r.k.soundsCalm(body, s.weight) || r.excused(offset) {
+		c.weight, c.softened = c.weight/2, true
 	}
 	if r.addTrace(c) {
 		last := c.parts[len(c.parts)-1]
@@ -122,8 +124,12 @@ func (r *reader) read(offset int) (c *candidate, traceEnd int) {
 	return c, 0
 }
 
+func (k *Knowledge) soundsCalm(body []byte, weight int) bool {
+	return k.is(&calm, body) && !k.is(&message, body) || weight < crashWeight && k.is(&coping, body)
+}
+
 func (k *Knowledge) signalOf(body []byte) (signal, bool) {
-	if k.is(&harmless, body) || k.is(&frame, body) && !k.is(&message, body) && indentOf(body) > 0 && !bytes.Contains(body, []byte("rror")) {
+	if k.is(&harmless, body) {
 		return signal{}, false
 	}
 	for i := range signals {
@@ -214,9 +220,9 @@ func (r *reader) addNeighbours(c *candidate, body []byte) {
 	}
 	deeper := func(next []byte) bool { return indentOf(next) > indentOf(body) }
 	start := head.offset + len(head.Text) + 1
-	for offset, text := range line.Forward(r.log[start:min(len(r.log), r.lineEnd(start+maxNeighbours*shapeReach))]) {
+	for offset, text := range line.Forward(r.log[start:r.lineEnd(start+maxNeighbours*shapeReach)]) {
 		if !take(start+offset, text, func(next []byte) bool {
-			return deeper(next) || len(near) == 0 && opens || margin(next) != "" && margin(next) == margin(body)
+			return deeper(next) || r.k.is(&excerpt, next) || len(near) == 0 && opens || margin(next) != "" && margin(next) == margin(body)
 		}) {
 			break
 		}
@@ -280,9 +286,9 @@ func (c *candidate) headlines() []part {
 	return lines
 }
 
-// support returns up to n other parts, the most telling first.
-func (c *candidate) support(n int) []part {
-	lines := slices.DeleteFunc(slices.Clone(c.parts), func(p part) bool { return p.Detail == 0 })
+// support returns the other parts down to a depth, the most telling first.
+func (c *candidate) support(depth int) []part {
+	lines := slices.DeleteFunc(slices.Clone(c.parts), func(p part) bool { return p.Detail == 0 || p.Detail > depth })
 	slices.SortStableFunc(lines, func(a, b part) int { return cmp.Compare(a.Detail, b.Detail) })
-	return lines[:min(n, len(lines))]
+	return lines
 }

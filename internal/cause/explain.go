@@ -2,9 +2,6 @@ package cause
 
 import (
 	"bytes"
-	"cmp"
-	"math"
-	"slices"
 	"unicode"
 
 	"evt/batch"
@@ -17,10 +14,6 @@ const (
 	LastLines = 3
 	// moreLastLines is how many come along when nothing else explains much.
 	moreLastLines = 10
-	// maxShown is how many candidates share the byte budget.
-	maxShown = 10
-	// cascadeGap is how many calm lines separate one failure from the next.
-	cascadeGap = 300
 	// Lines are clipped so that one long guess leaves room for others.
 	bestWidth  = 480
 	otherWidth = 240
@@ -38,34 +31,40 @@ type Explanation struct {
 // Lines that exclude matches are left out.
 func (k *Knowledge) Explain(log []byte, exclude *match.Matcher) Explanation {
 	r := &reader{k: k, log: log, exclude: exclude, lines: bytes.Count(log, []byte{'\n'})}
-	shown := r.shortlist(r.candidates())
+	list := r.shortlist(r.candidates())
 	last := r.last(moreLastLines)
 	e := excerpts{reader: r, taken: map[int]bool{}}
-	sure := len(shown) > 0 && shown[0].weight >= strong
-	var score float64
-	if len(shown) > 0 {
-		score = shown[0].score
-		e.add(shown[0].headlines(), bestWidth)
+	best := &candidate{}
+	if len(list.likely) > 0 {
+		best = list.likely[0]
 	}
+	e.add(best.headlines(), bestWidth)
 	e.add(last[:min(1, len(last))], otherWidth)
-	for i, c := range shown {
-		if e.add(c.headlines(), otherWidth); i == 0 {
-			e.add(c.support(2), otherWidth)
-		}
+	e.add(best.support(1), otherWidth)
+	for _, c := range list.likely {
+		e.add(c.headlines(), otherWidth)
 	}
 	e.add(last[:min(LastLines, len(last))], otherWidth)
 	for _, depth := range []int{2, 4} {
-		for i, c := range shown[:min(len(shown), 4)] {
-			if i == 0 {
-				e.add(c.support(2*depth+2), otherWidth)
-			}
+		e.add(best.support(2*depth), otherWidth)
+		for _, c := range unlike(list.likely, 3) {
 			e.add(c.support(depth), otherWidth)
 		}
+		if depth == 2 {
+			for _, c := range list.others {
+				e.add(c.headlines(), otherWidth)
+			}
+		}
 	}
-	if !sure {
+	if best.weight < strong {
+		// The failed step's own last lines, before those of the clean-up.
+		if list.wrapper != nil {
+			e.add(r.before(list.wrapper, moreLastLines), otherWidth)
+			last = nil
+		}
 		e.add(last, otherWidth)
 	}
-	return Explanation{e.lines, score}
+	return Explanation{e.lines, best.score}
 }
 
 // Last returns the last n lines of a block that say something, last first.
@@ -85,91 +84,6 @@ func (r *reader) last(n int) (parts []part) {
 		}
 	}
 	return parts
-}
-
-// shortlist returns the candidates worth showing, the likeliest first.
-func (r *reader) shortlist(all []*candidate) []*candidate {
-	// The failure was over at its last wrapper; what follows is clean-up.
-	end, wrapped := r.lines, false
-	var causes []*candidate
-	for _, c := range all {
-		if c.role == wraps || c.role == sums {
-			if !wrapped || c.last > end {
-				end, wrapped = c.last, true
-			}
-			causes = append(causes, r.suspect(c, causes)...)
-		} else {
-			causes = append(causes, c)
-		}
-	}
-	if len(causes) == 0 {
-		return nil
-	}
-	for _, c := range causes {
-		distance := end - c.last
-		if distance < 0 {
-			distance = r.lines - c.last
-		}
-		c.score = float64(c.weight) + 30*max(0, 1-math.Log1p(float64(distance))/math.Log(5000))
-		// What a job says again and again, it survives.
-		if c.weight < strong && c.repeats > 3 {
-			c.score -= 15
-		}
-	}
-	if origin := cascadeStart(causes); origin != nil {
-		origin.score += 30
-	}
-	latest := causes[len(causes)-1]
-	slices.SortStableFunc(causes, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
-	var shown []*candidate
-	perWeight := map[int]int{}
-	for _, c := range causes {
-		// A few of each sort, so that many errors of one sort hide no other.
-		const spread, perSort = 55, 5
-		if perWeight[c.weight]++; len(shown) < maxShown && perWeight[c.weight] <= perSort && c.score >= causes[0].score-spread {
-			shown = append(shown, c)
-		}
-	}
-	if !slices.Contains(shown, latest) && latest.weight >= signals[len(signals)-1].weight {
-		shown = append(shown, latest)
-	}
-	return shown
-}
-
-// suspect blames the lines just above a wrapper when no signal stands there:
-// a tool that evt does not know has had its say.
-func (r *reader) suspect(wrapper *candidate, earlier []*candidate) []*candidate {
-	const reach, weight = 40, 65
-	explained := slices.ContainsFunc(earlier[max(0, len(earlier)-reach):], func(c *candidate) bool {
-		return c.weight >= weight && wrapper.first-c.first <= reach+len(c.parts)
-	})
-	if wrapper.role != wraps || explained {
-		return nil
-	}
-	before := reader{log: r.log[:wrapper.parts[0].offset], exclude: r.exclude}
-	parts := before.last(LastLines + 1)
-	if len(parts) == 0 {
-		return nil
-	}
-	for i := range parts {
-		parts[i].Detail = max(0, i-1)
-	}
-	return []*candidate{{signal: signal{weight: weight}, parts: parts, first: wrapper.first, last: wrapper.first}}
-}
-
-// cascadeStart returns the first strong candidate of the last run of them.
-func cascadeStart(inOrder []*candidate) (start *candidate) {
-	reach := math.MinInt
-	for _, c := range inOrder {
-		if c.weight < strong {
-			continue
-		}
-		if c.first > reach {
-			start = c
-		}
-		reach = max(reach, c.last+len(c.parts)+cascadeGap)
-	}
-	return start
 }
 
 // excerpts collects lines for display, each once.
@@ -204,7 +118,7 @@ func (e *excerpts) focus(text []byte, width int) (from, to int) {
 	}
 	for i := range signals {
 		if lines := &signals[i].lines; e.k.is(lines, text) {
-			from, to = e.k.compiled[lines].Locate(text)
+			from, to = e.k.matcher(lines).Locate(text)
 			// The words after the signal are its message.
 			return from, min(len(text), max(to, from+width/2))
 		}

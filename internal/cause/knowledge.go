@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -19,7 +20,8 @@ import (
 // Knowledge holds the tables in compiled form, each made on first use. Like a
 // Matcher, it serves one goroutine at a time.
 type Knowledge struct {
-	compiled map[*patterns]*match.Matcher
+	compiled   map[*patterns]*match.Matcher
+	traceHints *match.Matcher
 }
 
 // New returns a Knowledge with nothing compiled yet.
@@ -28,28 +30,36 @@ func New() *Knowledge { return &Knowledge{compiled: map[*patterns]*match.Matcher
 // patterns are alternatives for the body of a line: ^ stands after its prefixes.
 type patterns []string
 
-func (k *Knowledge) is(p *patterns, body []byte) bool {
-	m, ok := k.compiled[p]
-	if !ok {
-		m = match.New(match.MustParse(*p...)...)
-		k.compiled[p] = m
+func (k *Knowledge) is(p *patterns, body []byte) bool { return k.matcher(p).Match(body) }
+
+func (k *Knowledge) matcher(p *patterns) *match.Matcher {
+	if k.compiled[p] == nil {
+		k.compiled[p] = match.New(match.MustParse(*p...)...)
 	}
-	return m.Match(body)
+	return k.compiled[p]
 }
 
-// anywhere loosens patterns to suit lines that still have their prefixes.
-func anywhere(sets ...patterns) (loose patterns) {
-	for _, set := range sets {
-		for _, p := range set {
-			loose = append(loose, strings.TrimSuffix(strings.TrimPrefix(p, "^"), "$"))
-		}
+// hintsAtTrace is a quick first test, on a line that still has its prefixes.
+func (k *Knowledge) hintsAtTrace(text []byte) bool {
+	if k.traceHints == nil {
+		starts := anywhere(slices.Concat(pythonHeader, pythonFrame, message, announcement, chained, frame, link))
+		k.traceHints = match.New(append(starts, match.MustParse(function...)...)...)
+	}
+	return k.traceHints.Match(text)
+}
+
+// anywhere drops the anchors of patterns, to suit lines that still have their prefixes.
+func anywhere(p patterns) []match.Pattern {
+	loose := match.MustParse(p...)
+	for i := range loose {
+		loose[i] = loose[i].Unanchored()
 	}
 	return loose
 }
 
 var (
 	timestampPrefix = sync.OnceValue(func() *regexp.Regexp { return prefixRegexp(timestamps) })
-	labelPrefix     = sync.OnceValue(func() *regexp.Regexp { return prefixRegexp(append(labels, timestamps...)) })
+	labelPrefix     = sync.OnceValue(func() *regexp.Regexp { return prefixRegexp(slices.Concat(labels, timestamps)) })
 )
 
 func prefixRegexp(alternatives []string) *regexp.Regexp {

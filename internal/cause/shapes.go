@@ -42,6 +42,8 @@ var (
 		`^Fatal Python error: `,
 		`^Unhandled exception\. `,
 		`ERROR: \w+Sanitizer: `,
+		`^WARNING: DATA RACE`,
+		`^FATAL ERROR: `,
 	}
 	// announcement is followed by its message on the next line.
 	announcement = patterns{`panicked at .*:$`, `^terminate called after throwing`}
@@ -57,6 +59,8 @@ var (
 	}
 	// function is the unindented half of a Go frame.
 	function = patterns{`^([\w./@%-]+\.[\w.(*)\[\]·]+(\(.*\))?|panic\(.*\)|created by .*)$`}
+	// location is the second line of a frame of Go or Rust.
+	location = patterns{`^\s+\S+\.(go|s):\d+( \+0x.*)?$`, `^\s{8,}at \S+:\d+:\d+$`}
 	link     = patterns{
 		`^[\s|]*During handling of the above exception`,
 		`^[\s|]*The above exception was the direct cause`,
@@ -75,13 +79,13 @@ var (
 		`node_modules/|node:`,
 		`at (java|jdk|sun|org\.(junit|gradle|springframework|apache\.maven))[./]`,
 		`^(runtime|testing)\.|^panic\(|/src/(runtime|testing)/`,
-		`/rustc/|: (std|core|__rustc)::`,
+		`/rustc/|[:-] <*(std|core|alloc|__rustc)(\[\w+\])?::|libc[-_]start`,
 	}
 	// pointer only underlines the line before it.
 	pointer = patterns{`^[\s|]*[\^~]+\s*$`}
 
-	// traceHints is a quick first test for the line after a selected one.
-	traceHints = append(anywhere(pythonHeader, pythonFrame, message, announcement, chained, frame, link), function...)
+	// excerpt is source text that a compiler quotes under its message.
+	excerpt = patterns{`^\s*\d*\s*\|`}
 )
 
 // The first lines of crash reports, for --crashes.

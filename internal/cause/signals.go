@@ -21,8 +21,12 @@ const (
 	sums
 )
 
-// strong is the least weight of a line that can explain a failure alone.
-const strong = 70
+const (
+	// strong is the least weight of a line that can explain a failure alone.
+	strong = 70
+	// crashWeight is the least weight of a crash, or of a tool's exact diagnosis.
+	crashWeight = 80
+)
 
 // signals is searched in order, and a line is of the first sort that fits. To
 // teach evt a format, add a pattern; prefer words that many tools share.
@@ -50,7 +54,7 @@ var signals = []signal{
 		`\S[:(]\d+([:,]\d+)?\)?( -|:)? (fatal )?(error|ERROR)\b`,
 		`^error(\[\w+\]| [A-Z]+\d+): `,
 		`^\[ERROR\] \S+:\[\d+,\d+\] |^e: \S+:\d+`,
-		`^\S+\.go:\d+:\d+: `,
+		`^\S+\.go:\d+:\d+: |^\S+:\d+:\d+: [EF]\d{3,4}\b`,
 		`undefined reference to|[Uu]ndefined symbol|multiple definition of|ld: (cannot find|error|library not found)`,
 		`^\s+\d+:\d+\s+error\s`,
 		`^\S+:\d+: \*\*\* |No rule to make target`,
@@ -76,22 +80,22 @@ var signals = []signal{
 		`^\s*--- FAIL: `,
 		`^\s*● .* › |^  ● [^C]`,
 		`^\s*not ok \d+`,
-		`^\s*(Failure|Failure/Error):|^\s+\d+\) (Failure|Error):`,
+		`^\s*(Failure|Failure/Error|Error Message):|^\s+\d+\) (Failure|Error):|^\d+\) \S+::\S`,
 		`^\S+:\d+: (Failure|FAILED:)$`,
 		`^\S+ > .* FAILED$`,
 	}},
 	// Crashes and exceptions, which bring their traces.
-	{80, names, patterns{
+	{crashWeight, names, patterns{
 		`Traceback \(most recent call last\):`,
 		`^\s*(Uncaught |Caused by: )?([\w$]+\.)*[\w$]*(Error|Exception)( \[\w+\])?: +\S`,
 		`^(Caused by: )?([\w$]+\.)+[\w$]*(Error|Exception)$`,
 		`^\s*File ".+", line \d+$`,
 		`Exception in thread "|Unhandled exception|terminate called |panicked at|^panic: |^fatal error: |Fatal (Python )?error`,
-		`^\S+:\d+:in .*\(\S+(Error|Exception)\)$`,
+		`^\S+:\d+:in .*\(\S+(Error|Exception)\)$|^\*\* \(\S+Error\)`,
 	}},
 	// A tool's own last word.
 	{75, names, patterns{
-		`^(\S+: )?(?i:fatal|error)( \w*\d+( \(\w+\))?)?: +\S`,
+		`^(\S+: |│ )?(?i:fatal|error)( \w*\d+( \(\w+\))?)?: +\S|^Error (in|from|response) `,
 		`\b(FATAL|CRITICAL|PANIC|EMERG)\b|(?i:\b(level|severity)"?[=:] ?"?(fatal|crit|panic))`,
 		`##\[error\]|^::error|^E: |^npm (ERR!|error) |^\[ERROR\] Failed to`,
 		`command not found|: not found$|unbound variable|parameter not set|[Ss]yntax error`,
@@ -100,7 +104,7 @@ var signals = []signal{
 	{60, names, patterns{
 		`\b(ERROR|SEVERE|ERR|FAIL|FAILED|FAILURE)\b|(?i:\b(level|severity)"?[=:] ?"?err)`,
 		`^[EF]\d{4} \d\d:`,
-		`^\s*[✕✗✖×❌] `,
+		`^\s*[✕✗✖×❌] |^Error\b|^\S+:\d+:\d+: [A-Z]+\d+\b`,
 		`\b\w+(Error|Exception)\b: |\b(?i:error|fatal)\]?: `,
 		`^[\w./-]+: (\S+ ){0,3}(?i:cannot|can't|could not|couldn't|unable to|failed|invalid|unknown|unrecognized|missing|no such)\b`,
 		`\bE(ACCES|NOENT|ADDRINUSE|CONNREFUSED|CONNRESET|TIMEDOUT|NOSPC|PERM)\b`,
@@ -108,7 +112,7 @@ var signals = []signal{
 	// Words that mean trouble in any program's output.
 	{40, names, patterns{
 		`(?i)(^|[\s(\["'])(errors?|fail(ed|ure|s)?|fatal|exception|abort(ed|ing)?|crash(ed)?|killed|denied|refused|rejected|forbidden|unauthorized)([\s:,;!)\]"']|\.( |$)|$)`,
-		`(?i)\b(cannot|can't|could not|couldn't|unable to|not found|no such|does not (exist|match)|timed out|deadline exceeded|already in use|unreachable|invalid|unexpected|unsupported|mismatch|corrupt(ed)?|conflict|giving up)\b`,
+		`(?i)\b(cannot|can't|could not|couldn't|unable to|not found|no such|does not (exist|match)|timed out|deadline exceeded|already in use|unreachable|invalid|unexpected|unsupported|mismatch|corrupt(ed)?|conflict|giving up|nan)\b`,
 	}},
 }
 
@@ -117,6 +121,7 @@ var (
 	harmless = patterns{
 		`^\s*(--- (PASS|SKIP)|PASS\b|ok\s|[✓✔√]|=== [A-Z]+ |# Subtest)`,
 		`\.\.\. (ok|skipped|ignored)\b|\b(PASSED|SKIPPED|XFAIL)\b`,
+		`^\s+at \S+ ?\(.*\)$`,
 		`^(\++ |\$ |\[command\]|##\[group\])`,
 	}
 	// A count of none is harmless, unless the line counts something else too.
@@ -127,6 +132,8 @@ var (
 		`^.{0,60}(\b(WARN|WARNING|INFO|DEBUG|TRACE|NOTICE)\b|\b([Ww]arn(ing)?|[Nn]ote|hint|help)[:\]]|Warning: )`,
 		`(?i)\b(level|severity)"?[=:] ?"?(warn|info|debug)`,
 		`^\[?[WI]\d{4} \d\d:|^npm (warn|notice)`,
-		`(?i)\b(retrying|will retry|ignored|ignoring|falling back|skipping)\b`,
 	}
+	// coping says that a failure was dealt with. In an exception's message or a
+	// test's name the same words mean nothing.
+	coping = patterns{`(?i)\b(retrying|will retry|ignored|ignoring|falling back|skipping)\b`}
 )

@@ -89,7 +89,7 @@ func (t *Tracer) Incomplete() bool { return t.python || t.announced }
 // Next judges the next line, which is not blank.
 func (t *Tracer) Next(text []byte) (Step, Role) {
 	text = text[:min(len(text), shapeReach)]
-	if !t.InTrace() && !t.afterMessage && !t.indented && !t.k.is(&traceHints, text) {
+	if !t.InTrace() && !t.afterMessage && !t.indented && !t.k.hintsAtTrace(text) {
 		return Ends, Filler
 	}
 	body := t.withoutOwnPrefix(bodyOf(text))
@@ -134,8 +134,10 @@ func (t *Tracer) Next(text []byte) (Step, Role) {
 		}
 		t.announced, t.afterMessage = is(&announcement), true
 		return t.guess(t.stepFor(body), Message)
-	case t.afterMessage, is(&function), (t.inTrace || t.indented) && indentOf(body) > t.indent:
+	case is(&function), t.inTrace && !t.afterMessage && indentOf(body) > t.indent:
 		return t.guess(t.stepFor(body), Frame)
+	case t.afterMessage, t.indented && indentOf(body) > t.indent:
+		return t.guess(t.stepFor(body), Filler)
 	}
 	return Ends, Filler
 }
@@ -194,59 +196,6 @@ func (t *Tracer) withoutOwnPrefix(body []byte) []byte {
 		}
 	}
 	return body[n:]
-}
-
-// A TraceLine is a line of a trace, and once ranked, how far down it is in the
-// order of what to keep.
-type TraceLine struct {
-	Text   []byte
-	Role   Role
-	Detail int
-}
-
-// Rank sets each Detail: 0 for messages, then frames from the innermost on, the
-// program's own before those of libraries.
-func (k *Knowledge) Rank(lines []TraceLine) {
-	const (
-		innermost      = 2
-		fillerDetail   = 3
-		libraryPenalty = 20
-		pointerPenalty = 60
-	)
-	// depths counts frames away from each message, in the direction of step.
-	depths := func(role Role, start, step int) {
-		depth := 0
-		for i := start; 0 <= i && i < len(lines); i += step {
-			switch l := &lines[i]; {
-			case l.Role == Message:
-				depth = 0
-			case l.Role == role && k.is(&pointer, bodyOf(l.Text)):
-				l.Detail = depth + pointerPenalty
-			case l.Role == role:
-				depth++
-				l.Detail = depth
-			}
-		}
-	}
-	depths(Frame, 0, 1)
-	depths(FrameBefore, len(lines)-1, -1)
-	inLibrary := false
-	for i := range lines {
-		switch l := &lines[i]; l.Role {
-		case Message:
-			l.Detail = 0
-		case Filler:
-			l.Detail = fillerDetail
-		case Frame, FrameBefore:
-			// A line of Python source is as foreign as the File line above it.
-			if body := bodyOf(l.Text); l.Role == Frame || bytes.Contains(body, []byte(`File "`)) {
-				inLibrary = k.is(&library, body)
-			}
-			if inLibrary && l.Detail > innermost {
-				l.Detail += libraryPenalty
-			}
-		}
-	}
 }
 
 // CrashHints are patterns that every line known to Crash matches. Being plain

@@ -177,7 +177,7 @@ func (m *Matcher) dfa() *dfa {
 // find returns the bounds of the leftmost match according to package regexp.
 func (m *Matcher) find(text []byte) (first []int) {
 	for _, p := range m.patterns[len(m.regexps):] {
-		m.regexps = append(m.regexps, regexp.MustCompile(p.source))
+		m.regexps = append(m.regexps, p.compile())
 	}
 	for _, re := range m.regexps {
 		if at := re.FindIndex(text); at != nil && (first == nil || at[0] < first[0]) {

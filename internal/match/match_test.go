@@ -15,7 +15,7 @@ func checkAgainstRegexp(t *testing.T, patterns []Pattern, block []byte) {
 	t.Helper()
 	var oracles []*regexp.Regexp
 	for _, p := range patterns {
-		oracles = append(oracles, regexp.MustCompile(p.source))
+		oracles = append(oracles, p.compile())
 	}
 	var want []Span
 	single := New(patterns...)

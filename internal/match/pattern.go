@@ -17,8 +17,16 @@ type Options struct {
 
 // A Pattern is one checked RE2 expression with its options applied.
 type Pattern struct {
+	tree *syntax.Regexp
+	// source is empty if the tree was made, not parsed.
 	source string
-	tree   *syntax.Regexp
+}
+
+func (p Pattern) compile() *regexp.Regexp {
+	if p.source == "" {
+		return regexp.MustCompile(p.tree.String())
+	}
+	return regexp.MustCompile(p.source)
 }
 
 // notWord is what may stand beside a match under -w. Unlike \b it knows
@@ -38,7 +46,7 @@ func Parse(text string, options Options) (Pattern, error) {
 		return Pattern{}, explain(err)
 	}
 	if !options.Word && !options.IgnoreCase {
-		return Pattern{text, tree}, nil
+		return Pattern{tree, text}, nil
 	}
 	if options.IgnoreCase {
 		text = "(?i)" + text
@@ -47,6 +55,23 @@ func Parse(text string, options Options) (Pattern, error) {
 		text = "(?:^|" + notWord + ")(?:" + text + ")(?:$|" + notWord + ")"
 	}
 	return Parse(text, Options{})
+}
+
+// Unanchored returns a pattern that matches wherever p would with ^ and $ left out.
+func (p Pattern) Unanchored() Pattern {
+	var loosen func(re *syntax.Regexp) *syntax.Regexp
+	loosen = func(re *syntax.Regexp) *syntax.Regexp {
+		if re.Op == syntax.OpBeginText || re.Op == syntax.OpEndText {
+			return &syntax.Regexp{Op: syntax.OpEmptyMatch}
+		}
+		loose := *re
+		loose.Sub = nil
+		for _, sub := range re.Sub {
+			loose.Sub = append(loose.Sub, loosen(sub))
+		}
+		return &loose
+	}
+	return Pattern{tree: loosen(p.tree)}
 }
 
 // MustParse is Parse for patterns in evt's own tables.

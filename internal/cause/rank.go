@@ -1,0 +1,109 @@
+package cause
+
+import (
+	"bytes"
+	"slices"
+
+	"evt/internal/kind"
+)
+
+const (
+	// innermost is how many frames next to a message count even in a library.
+	innermost = 2
+	// linkDetail places the words between two traces.
+	linkDetail = 2
+	// minor is added to the Detail of frames that seldom help: those of
+	// libraries, repeats, and other threads.
+	minor = 10_000
+)
+
+// A TraceLine is a line of a trace, and once ranked, how far down it is in the
+// order of what to keep.
+type TraceLine struct {
+	Text   []byte
+	Role   Role
+	Detail int
+}
+
+// Rank sets each Detail: 0 for messages, then the depth of each frame from the
+// innermost on. The lines of one frame rank together.
+func (k *Knowledge) Rank(lines []TraceLine) {
+	for start := 0; start < len(lines); {
+		role, end := lines[start].Role, start+1
+		for end < len(lines) && lines[end].Role == role {
+			end++
+		}
+		run := lines[start:end]
+		// After its first run of frames, a message has only other threads to add.
+		aside := role != FrameBefore && hasFramesSinceMessage(lines[:start]) && (role == Frame || end < len(lines) && lines[end].Role == Frame)
+		switch role {
+		case Message:
+			setDetail(run, 0)
+		case Filler:
+			setDetail(run, linkDetail)
+		case Frame, FrameBefore:
+			k.rankFrames(run)
+		}
+		if aside && role != Message {
+			for i := range run {
+				run[i].Detail += minor + start
+			}
+		}
+		start = end
+	}
+}
+
+func hasFramesSinceMessage(lines []TraceLine) bool {
+	for _, l := range slices.Backward(lines) {
+		if l.Role != Filler {
+			return l.Role == Frame
+		}
+	}
+	return false
+}
+
+func setDetail(lines []TraceLine, detail int) {
+	for i := range lines {
+		lines[i].Detail = detail
+	}
+}
+
+func (k *Knowledge) rankFrames(run []TraceLine) {
+	frames := k.frames(run)
+	if run[0].Role == FrameBefore {
+		slices.Reverse(frames)
+	}
+	seen := map[kind.Kind]bool{}
+	own := 0
+	for depth, lines := range frames {
+		key := kind.Exact(bodyOf(lines[0].Text))
+		foreign := slices.ContainsFunc(lines, func(l TraceLine) bool { return k.is(&library, bodyOf(l.Text)) })
+		if depth >= innermost && foreign || seen[key] {
+			setDetail(lines, minor+depth)
+		} else {
+			own++
+			setDetail(lines, own)
+		}
+		seen[key] = true
+		for i := range lines {
+			if k.is(&pointer, bodyOf(lines[i].Text)) {
+				lines[i].Detail += minor
+			}
+		}
+	}
+}
+
+// frames divides a run of lines into frames, some of which take several.
+func (k *Knowledge) frames(run []TraceLine) (frames [][]TraceLine) {
+	start := 0
+	for i := 1; i <= len(run); i++ {
+		if i < len(run) {
+			body := bodyOf(run[i].Text)
+			if run[i].Role == FrameBefore && !bytes.Contains(body, []byte(`File "`)) || run[i].Role == Frame && i == start+1 && k.is(&location, body) {
+				continue
+			}
+		}
+		frames, start = append(frames, run[start:i]), i
+	}
+	return frames
+}
