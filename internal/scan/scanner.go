@@ -35,6 +35,8 @@ type Scanner struct {
 	group   group
 	tracer  cause.Tracer
 	tracing bool
+	// opener is why the group's first line was wanted.
+	opener class
 	// after counts the lines of context still due.
 	after    int
 	decision Decision
@@ -110,7 +112,7 @@ func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 	case step == cause.Joins:
 		e.traced = true
 		s.after = s.rules.After
-	case step == cause.MayJoin && class < doneLine && (class != crash || s.tracer.InTrace()):
+	case step == cause.MayJoin && !s.startsAfresh(text, class, hit):
 		s.countContext(&e)
 	case class != unwanted:
 		s.open(block, start, class)
@@ -130,6 +132,16 @@ func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 		s.group.add(e)
 	}
 	s.releaseIfOver()
+}
+
+// startsAfresh reports that a line has a better claim to the trace that may
+// follow it than the group before it has.
+func (s *Scanner) startsAfresh(text []byte, class class, hit bool) bool {
+	if class == possibleCrash {
+		// An indented one is nested, as in a panic during a panic.
+		return s.opener == possibleCrash && text[0] != '\t'
+	}
+	return hit && class != unwanted
 }
 
 func (s *Scanner) classOf(text []byte, hit bool) class {
@@ -159,7 +171,7 @@ func (s *Scanner) countContext(e *entry) {
 func (s *Scanner) open(block []byte, start int, class class) {
 	s.group.close()
 	text := block[start : start+bytes.IndexByte(block[start:], '\n')]
-	s.tracing = s.rules.Traces || class <= crash
+	s.opener, s.tracing = class, s.rules.Traces || class <= crash
 	switch {
 	case s.tracing && class == failedLine:
 		s.tracer = s.rules.Knowledge.FollowFailure(text)

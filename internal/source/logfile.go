@@ -103,6 +103,8 @@ func (f *logFile) printAt(offset int64) fingerprint {
 	return fingerprint{read(0), read(offset - size)}
 }
 
+func (f *logFile) rewritten() bool { return !f.print.equal(f.printAt(f.offset)) }
+
 // holds reports whether the file has the text that was read up to a mark.
 func (f *logFile) holds(m Mark) bool {
 	p := f.printAt(m.Offset)
@@ -138,7 +140,7 @@ func (f *logFile) peek() ([]byte, error) {
 	}
 	// Checking after the read catches a truncation at any time before it, even
 	// if the file has since grown past the offset.
-	if !f.print.equal(f.printAt(f.offset)) {
+	if f.rewritten() {
 		return nil, errRewritten
 	}
 	return space[:n], nil

@@ -46,17 +46,19 @@ type name struct {
 
 type lostFile struct {
 	Mark
-	// unfinished holds its last line, unless it is from an earlier watch.
-	unfinished *line.Splitter
+	// was is the file as last read, or nil if that was by an earlier watch.
+	was *logFile
+	// expected says that it had been rotated already, so was due to be cleaned up.
+	expected bool
 }
 
 func (n *name) position() *Position {
 	p := &Position{Index: n.index, Past: n.past}
-	for _, lost := range n.lost {
-		p.Open = append(p.Open, lost.Mark)
-	}
 	for _, f := range n.open {
 		p.Open = append(p.Open, f.mark())
+	}
+	for _, lost := range n.lost {
+		p.Open = append(p.Open, lost.Mark)
 	}
 	return p
 }
@@ -108,15 +110,12 @@ func (n *name) read(report Report) (more bool, err error) {
 		data, err := f.peek()
 		switch {
 		case errors.Is(err, errRewritten):
-			n.lost = append(n.lost, lostFile{f.mark(), f.splitter})
-			f.splitter, f.origin = line.NewSplitter(), 0
-			f.seek(0)
 			n.findRotated(report)
 			i = 0
 		case err != nil:
 			return false, err
 		// A file of which nothing was read shows no sign of a copy and truncation.
-		case f == n.current && f.offset == 0 && n.folderChanged() && n.findRotated(report):
+		case f == n.current && f.offset == 0 && n.folderChanged() && (n.findRotated(report) || f != n.current):
 			i = 0
 		case len(data) == 0:
 			i++

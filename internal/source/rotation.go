@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"evt/internal/kind"
+	"evt/internal/line"
 )
 
 // clockSlack allows for file times that are coarse, or from a server's clock.
@@ -23,12 +25,11 @@ func (n *name) resume(saved Position) {
 			f.origin = m.Origin
 			f.seek(m.Offset - m.Held)
 			n.open = append(n.open, f)
-		} else if i == len(saved.Open)-1 {
-			// An older file was already rotated, and has since been cleaned up.
-			n.lost = append(n.lost, lostFile{Mark: m})
+		} else {
+			n.lost = append(n.lost, lostFile{Mark: m, expected: i < len(saved.Open)-1})
 		}
 	}
-	if len(n.open) > 0 && len(n.lost) == 0 {
+	if len(n.open) > 0 && (len(n.lost) == 0 || n.lost[len(n.lost)-1].expected) {
 		n.current = n.open[len(n.open)-1]
 	}
 }
@@ -100,9 +101,14 @@ func (n *name) rotatedFiles() (files []*logFile) {
 		f.resolve()
 		files = append(files, f)
 	}
-	// Of two files written in the same instant, app.log.2 is the older.
 	slices.SortFunc(files, func(a, b *logFile) int {
-		return cmp.Or(a.info.ModTime().Compare(b.info.ModTime()), cmp.Compare(b.path, a.path))
+		// Of files written in the same instant, app.log.2 is older than
+		// app.log.1, but an earlier date is older than a later one.
+		byName := cmp.Compare(a.path, b.path)
+		if strings.HasPrefix(filepath.Base(a.path), base+".") && len(filepath.Base(a.path)) <= len(base+".999") {
+			byName = -byName
+		}
+		return cmp.Or(a.info.ModTime().Compare(b.info.ModTime()), byName)
 	})
 	return files
 }
@@ -120,47 +126,79 @@ func (f *logFile) skip() Mark {
 	return f.mark()
 }
 
+// A find is a rotated file that nobody reads.
+type find struct {
+	*logFile
+	// copying says that its text is all in a file that is not truncated yet.
+	copying bool
+}
+
+// survey lists the rotated files and notes which open files were truncated, as
+// of one moment: a rotation during the listing starts it over.
+func (n *name) survey() []find {
+	for {
+		var finds []find
+		for _, f := range n.rotatedFiles() {
+			size := f.info.Size()
+			finds = append(finds, find{f, size == 0 || n.current != nil && n.current.printAt(size).equal(f.printAt(size))})
+		}
+		lost := len(n.lost)
+		for _, f := range n.open {
+			if f.rewritten() {
+				was := *f
+				n.lost = append(n.lost, lostFile{Mark: f.mark(), was: &was})
+				f.splitter, f.origin = line.NewSplitter(), 0
+				f.seek(0)
+			}
+		}
+		if renamed := n.reopen(); !renamed && len(n.lost) == lost {
+			return finds
+		}
+		for _, f := range finds {
+			f.close()
+		}
+	}
+}
+
 // findRotated looks for text that went by unread: the copy of a file that was
 // truncated, and files that came and were rotated between two looks. It reports
 // whether it found any.
 func (n *name) findRotated(report Report) bool {
 	var found []*logFile
 	var past []Mark
-	for _, f := range n.rotatedFiles() {
-		size := f.info.Size()
-		known := slices.IndexFunc(n.past, func(m Mark) bool { return m.FileID == f.id && f.holds(m) })
-		original := slices.IndexFunc(n.lost, func(lost lostFile) bool { return lost.copiedTo(f) })
+	for _, f := range n.survey() {
+		known := slices.ContainsFunc(n.past, func(m Mark) bool { return m.FileID == f.id && f.holds(m) })
+		original := slices.IndexFunc(n.lost, func(lost lostFile) bool { return lost.copiedTo(f.logFile) })
 		switch {
-		case known >= 0:
+		case known, f.info.ModTime().Before(n.follow.since.Add(-clockSlack)):
 			past = append(past, f.skip())
-		case original >= 0 && size < n.lost[original].Offset:
+		case original >= 0 && f.info.Size() < n.lost[original].Offset:
 			// More was read from the original than the copy holds.
-			past = append(past, f.skip())
-			n.abandon(original, report)
+			past, n.lost[original].expected = append(past, f.skip()), true
 		case original >= 0:
 			lost := n.lost[original]
 			f.origin = lost.Origin
 			f.seek(lost.Offset - lost.Held)
-			n.lost, found = slices.Delete(n.lost, original, original+1), append(found, f)
-		case f.info.ModTime().Before(n.follow.since.Add(-clockSlack)):
-			past = append(past, f.skip())
-		case size == 0 || n.current != nil && n.current.printAt(size).equal(f.printAt(size)):
-			// It is being copied from a file that is not truncated yet.
+			n.lost, found = slices.Delete(n.lost, original, original+1), append(found, f.logFile)
+		case f.copying:
 			f.close()
 		default:
-			found = append(found, f)
+			found = append(found, f.logFile)
 		}
 	}
 	at := len(n.open)
 	if n.current != nil {
 		at--
 	}
-	n.open, n.past = slices.Insert(n.open, at, found...), past
-	for len(n.lost) > 0 {
-		if n.lost[0].unfinished == nil {
+	lost := n.lost
+	n.open, n.past, n.lost = slices.Insert(n.open, at, found...), past, nil
+	for _, file := range lost {
+		switch {
+		case file.was != nil && file.Offset > file.Origin:
+			n.flush(file.was.splitter, report)
+		case file.was == nil && !file.expected:
 			report(Notice{Text: n.path + " was replaced or truncated since the last watch; lines written before that may be missed"})
 		}
-		n.abandon(0, report)
 	}
 	report(Moved{*n.position()})
 	return len(found) > 0
@@ -171,16 +209,7 @@ func (lost lostFile) copiedTo(f *logFile) bool {
 	if size >= lost.Offset {
 		return lost.Offset > 0 && f.holds(lost.Mark)
 	}
-	// A short copy can be told only by its start, if it has that much.
+	// A short copy can be told only by its start.
 	head := f.printAt(min(lost.Offset, printBytes)).head
-	return size > 0 && (size < min(lost.Offset, printBytes) || kind.Exact(head) == lost.Head)
-}
-
-// abandon gives up on a lost file, whose unfinished line has thereby ended.
-func (n *name) abandon(i int, report Report) {
-	lost := n.lost[i]
-	n.lost = slices.Delete(n.lost, i, i+1)
-	if lost.unfinished != nil && lost.Offset > lost.Origin {
-		n.flush(lost.unfinished, report)
-	}
+	return size > 0 && (kind.Exact(head) == lost.Head || lost.was != nil && bytes.HasPrefix(lost.was.print.head, head))
 }

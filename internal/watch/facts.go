@@ -102,9 +102,13 @@ func (s *stream) keepUnfinished(text []byte) {
 }
 
 func (w *watch) moveTo(at *source.Position) {
-	if at != nil {
-		w.memory.Follow.Positions[at.Index], w.unstored = *at, true
+	if at == nil {
+		return
 	}
+	// Storing changes the folder, which brings another look: only news may store.
+	was := &w.memory.Follow.Positions[at.Index]
+	w.unstored = w.unstored || !slices.Equal(was.Open, at.Open) || !slices.Equal(was.Past, at.Past)
+	*was = *at
 }
 
 func (w *watch) recordOld(old source.Old) {

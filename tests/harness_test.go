@@ -1,0 +1,401 @@
+// Package tests drives the real binary, with real processes and files.
+package tests
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"evt/internal/proc"
+)
+
+// patience bounds every wait. Only a failing test uses it up.
+const patience = 60 * time.Second
+
+var evt, root string
+
+func TestMain(m *testing.M) {
+	os.Exit(func() int {
+		dir, err := os.MkdirTemp("", "evt-tests")
+		if err != nil {
+			panic(err)
+		}
+		defer os.RemoveAll(dir)
+		// One test runs evt as another user.
+		if err := os.Chmod(dir, 0o755); err != nil {
+			panic(err)
+		}
+		evt = filepath.Join(dir, "evt")
+		root, _ = filepath.Abs("..")
+		build := exec.Command("go", "build", "-o", evt, ".")
+		build.Dir = root
+		if out, err := build.CombinedOutput(); err != nil {
+			fmt.Printf("%v\n%s", err, out)
+			return 1
+		}
+		_ = os.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+		return m.Run()
+	}())
+}
+
+// A box is one test's own folder, which is also evt's TMPDIR.
+type box struct {
+	*testing.T
+	dir string
+	env []string
+}
+
+func newBox(t *testing.T) *box {
+	t.Helper()
+	t.Parallel()
+	// Not t.TempDir: sockets and evt's notes need a short path.
+	dir, err := os.MkdirTemp("", "evt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return &box{T: t, dir: dir, env: []string{"TMPDIR=" + dir, "PATH=" + dir + "/bin:" + os.Getenv("PATH")}}
+}
+
+// need returns a program's path. CI sets EVT_NO_SKIP, so that a missing one fails.
+func (b *box) need(program string) string {
+	b.Helper()
+	for _, name := range []string{program, "/usr/sbin/" + program} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("EVT_NO_SKIP") != "" {
+		b.Fatalf("%s is not installed", program)
+	}
+	b.Skipf("%s is not installed", program)
+	return ""
+}
+
+func (b *box) must(err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func (b *box) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(b.dir, name)
+}
+
+func (b *box) write(name, text string) {
+	b.Helper()
+	b.must(os.MkdirAll(filepath.Dir(b.path(name)), 0o755))
+	b.must(os.WriteFile(b.path(name), []byte(text), 0o644))
+}
+
+// replace is write for a file that a probe may read at any moment.
+func (b *box) replace(name, text string) {
+	b.Helper()
+	b.write(name+".draft", text)
+	b.rename(name+".draft", name)
+}
+
+func (b *box) open(name string) *os.File {
+	b.Helper()
+	file, err := os.OpenFile(b.path(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	b.must(err)
+	b.Cleanup(func() { _ = file.Close() })
+	return file
+}
+
+func (b *box) put(to io.Writer, text string) {
+	b.Helper()
+	_, err := io.WriteString(to, text)
+	b.must(err)
+}
+
+func (b *box) append(name, text string) {
+	b.Helper()
+	file := b.open(name)
+	b.put(file, text)
+	b.must(file.Close())
+}
+
+func (b *box) rename(from, to string) { b.Helper(); b.must(os.Rename(b.path(from), b.path(to))) }
+
+// read returns "" for a missing file.
+func (b *box) read(name string) string {
+	text, _ := os.ReadFile(b.path(name))
+	return string(text)
+}
+
+// program puts a shell script on the PATH.
+func (b *box) program(name, script string) {
+	b.Helper()
+	// Written by a child, so that no fork of ours holds it open when it is run.
+	cmd := b.command("sh", "-c", `mkdir -p bin && cat >"$0" && chmod +x "$0"`, "bin/"+name)
+	cmd.Stdin = strings.NewReader("#!/bin/sh\n" + script + "\n")
+	b.must(cmd.Run())
+}
+
+func (b *box) until(what string, condition func() bool) {
+	b.Helper()
+	for deadline := time.Now().Add(patience); !condition(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+func (b *box) awaitFile(name, text string) {
+	b.Helper()
+	b.until(fmt.Sprintf("%q in %s", text, name), func() bool { got := b.read(name); return got != "" && strings.Contains(got, text) })
+}
+
+// processIn waits for a file of pids, and returns those processes.
+func (b *box) processesIn(name string, count int) (ids []proc.Identity) {
+	b.Helper()
+	b.until("pids in "+name, func() bool { return strings.Count(b.read(name), "\n") >= count })
+	for _, field := range strings.Fields(b.read(name)) {
+		pid, err := strconv.Atoi(field)
+		b.must(err)
+		id := proc.Identify(pid)
+		ids = append(ids, id)
+		b.Cleanup(func() {
+			if id.Alive() {
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			}
+		})
+	}
+	return ids
+}
+
+func (b *box) awaitGone(ids []proc.Identity) {
+	b.Helper()
+	for _, id := range ids {
+		b.until(fmt.Sprint("the end of pid ", id.Pid), func() bool { return !id.Alive() })
+	}
+}
+
+func (b *box) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Env = b.dir, append(os.Environ(), b.env...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.WaitDelay = patience
+	return cmd
+}
+
+type buffer struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (b *buffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
+
+func (b *buffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
+}
+
+// A running process, usually evt.
+type running struct {
+	b              *box
+	cmd            *exec.Cmd
+	stdin          io.WriteCloser
+	stdout, stderr buffer
+	exited         chan struct{}
+}
+
+// launch starts a command, taking over the streams that it has not set.
+func (b *box) launch(cmd *exec.Cmd) *running {
+	b.Helper()
+	r := &running{b: b, cmd: cmd, exited: make(chan struct{})}
+	if cmd.Stdin == nil {
+		var err error
+		r.stdin, err = cmd.StdinPipe()
+		b.must(err)
+	}
+	if cmd.Stdout == nil {
+		cmd.Stdout = &r.stdout
+	}
+	if cmd.Stderr == nil {
+		cmd.Stderr = &r.stderr
+	}
+	b.must(cmd.Start())
+	go func() {
+		_ = cmd.Wait()
+		close(r.exited)
+	}()
+	b.Cleanup(func() {
+		if r.alive() {
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		}
+	})
+	return r
+}
+
+func (b *box) start(args ...string) *running { b.Helper(); return b.launch(b.command(evt, args...)) }
+
+func (b *box) shell(script string) *running {
+	b.Helper()
+	return b.launch(b.command("sh", "-c", script))
+}
+
+// filter runs evt on input.
+func (b *box) filter(input string, args ...string) result {
+	b.Helper()
+	cmd := b.command(evt, args...)
+	cmd.Stdin = strings.NewReader(input)
+	return b.launch(cmd).wait()
+}
+
+func (b *box) run(args ...string) result { b.Helper(); return b.filter("", args...) }
+
+func (r *running) alive() bool {
+	select {
+	case <-r.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+func (r *running) pid() string { return strconv.Itoa(r.cmd.Process.Pid) }
+
+func (r *running) send(text string) { r.b.Helper(); r.b.put(r.stdin, text) }
+
+func (r *running) await(text string) {
+	r.b.Helper()
+	r.b.until(fmt.Sprintf("%q in the output", text), func() bool {
+		alive := r.alive()
+		found := strings.Contains(r.stdout.String(), text)
+		if !found && !alive {
+			r.b.Fatalf("it ended without %q:\n%s%s", text, &r.stdout, &r.stderr)
+		}
+		return found
+	})
+}
+
+func (r *running) signal(signal syscall.Signal) *running {
+	r.b.Helper()
+	if err := r.cmd.Process.Signal(signal); !errors.Is(err, os.ErrProcessDone) {
+		r.b.must(err)
+	}
+	return r
+}
+
+// stop ends a watch that awaits nothing, and returns the source lines it printed.
+func (r *running) stop() result {
+	r.b.Helper()
+	return r.signal(syscall.SIGTERM).wait().is("INTERRUPTED", 143)
+}
+
+func (r *running) wait() result {
+	r.b.Helper()
+	select {
+	case <-r.exited:
+	case <-time.After(patience):
+		r.b.Fatalf("%q did not end:\n%s%s", r.cmd.Args, &r.stdout, &r.stderr)
+	}
+	return result{r.b, r.cmd.ProcessState.ExitCode(), r.stdout.String(), r.stderr.String()}
+}
+
+type result struct {
+	b              *box
+	exit           int
+	stdout, stderr string
+}
+
+var (
+	verdictLine = regexp.MustCompile(`(?m)^\s*(DONE|ENDED|FAILED|UNKNOWN|STALLED|FLOODED|PENDING|EXPIRED|INTERRUPTED):.*\n`)
+	noteLine    = regexp.MustCompile(`(?m)^\(….*\n`)
+	savedIn     = regexp.MustCompile(`(?:lines|output) in (/[^\s;)]+)`)
+)
+
+// is checks for one verdict, on the last line, with nothing on standard error.
+func (r result) is(word string, exit int) result {
+	r.b.Helper()
+	found := verdictLine.FindAllStringSubmatch(r.stdout, -1)
+	if len(found) != 1 || found[0][1] != word || !strings.HasSuffix(r.stdout, found[0][0]) || r.exit != exit || r.stderr != "" {
+		r.b.Fatalf("want %s and exit %d, got exit %d:\n%s%s", word, exit, r.exit, r.stdout, r.stderr)
+	}
+	return r
+}
+
+// refused checks for exit 2 and one message that has each of parts.
+func (r result) refused(parts ...string) {
+	r.b.Helper()
+	for _, part := range parts {
+		if r.exit != 2 || r.stdout != "" || strings.Count(r.stderr, "\n") != 1 || !strings.Contains(r.stderr, part) {
+			r.b.Errorf("want exit 2 and %q, got exit %d:\n%s%s", part, r.exit, r.stdout, r.stderr)
+		}
+	}
+}
+
+func (r result) has(parts ...string) result {
+	r.b.Helper()
+	for _, part := range parts {
+		if !strings.Contains(r.stdout, part) {
+			r.b.Errorf("want %q in:\n%s", part, r.stdout)
+		}
+	}
+	return r
+}
+
+func (r result) lacks(parts ...string) result {
+	r.b.Helper()
+	for _, part := range parts {
+		if strings.Contains(r.stdout, part) {
+			r.b.Errorf("want no %q in:\n%s", part, r.stdout)
+		}
+	}
+	return r
+}
+
+// lines returns the output without evt's own lines.
+func (r result) lines() string {
+	return noteLine.ReplaceAllString(verdictLine.ReplaceAllString(r.stdout, ""), "")
+}
+
+func (r result) shows(lines string) result {
+	r.b.Helper()
+	if r.lines() != lines {
+		r.b.Errorf("want the lines\n%sgot\n%s", lines, r.stdout)
+	}
+	return r
+}
+
+// savedPath returns the first file that the output names.
+func (r result) savedPath() string {
+	r.b.Helper()
+	found := savedIn.FindStringSubmatch(r.stdout)
+	if found == nil {
+		r.b.Fatalf("no file is named in:\n%s", r.stdout)
+	}
+	return found[1]
+}
+
+func (r result) saved() string { r.b.Helper(); return r.b.read(r.savedPath()) }
+
+func numbered(format string, from, to int) string {
+	var text strings.Builder
+	for i := from; i <= to; i++ {
+		fmt.Fprintf(&text, format+"\n", i)
+	}
+	return text.String()
+}
