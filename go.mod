@@ -13,3 +13,5 @@ require (
 	github.com/fsnotify/fsnotify v1.10.1
 	github.com/mattn/go-isatty v0.0.24
 )
+
+require github.com/creack/pty v1.1.24

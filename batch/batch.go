@@ -84,8 +84,7 @@ func (b *Batch) Add(line Line) {
 	line.Text = b.keepWhole(line)
 	// What is kept must leave the last cut, which knows the format, room to move.
 	if width := cmp.Or(b.limits.Width, b.limits.Bytes); width > 0 && len(line.Text) > 3*width {
-		from, to := b.locate(line.Text)
-		line.Text, line.clipped = Clip(line.Text, from, to, 3*width), true
+		line.clip(b.locate, 3*width)
 	}
 	if b.unlimited() {
 		b.head, b.headBytes = append(b.head, line), b.headBytes+len(line.Text)
@@ -140,16 +139,15 @@ func (b *Batch) Spilled() bool { return b.spilled }
 
 func (b *Batch) countKind(line Line) {
 	k, family := kind.Of(line.Text)
+	// Frames that look alike are still different frames, unless at the same depth.
+	k = k.Then(kind.Kind(line.Detail))
 	s, known := b.samples[k]
 	_, knownFamily := b.families[family]
 	allowance := 1
 	if !knownFamily {
 		allowance = 2
 	}
-	switch {
-	case known && line.Detail < s.line.Detail:
-		s.line = own(line)
-	case !known && len(b.samples) < allowance*maxSamples && b.sampleBytes < allowance*maxSampleBytes:
+	if !known && len(b.samples) < allowance*maxSamples && b.sampleBytes < allowance*maxSampleBytes {
 		s = &sample{line: own(line), family: family}
 		b.samples[k], b.sampleBytes = s, b.sampleBytes+len(line.Text)
 	}

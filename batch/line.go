@@ -1,9 +1,6 @@
 package batch
 
-import (
-	"slices"
-	"unicode/utf8"
-)
+import "unicode/utf8"
 
 // Ellipsis marks where a line was cut.
 const Ellipsis = "…"
@@ -26,6 +23,8 @@ type Line struct {
 	// number is the line's place in its batch, from 1; evidence has none.
 	number  int
 	clipped bool
+	// from and to are where a clipped Text has its match, which may no longer match there.
+	from, to int
 }
 
 // Selected tells a line that was added to a Batch from evidence.
@@ -37,14 +36,45 @@ func (l Line) Clipped() bool { return l.clipped }
 // A Locator returns the bounds of the part of a line that a cut must keep.
 type Locator func(text []byte) (from, to int)
 
+// Focus returns the bounds of the part of Text that a cut must keep.
+func (l Line) Focus(locate Locator) (from, to int) {
+	if l.clipped {
+		return l.from, l.to
+	}
+	return locate(l.Text)
+}
+
+func (l *Line) clip(locate Locator, size int) {
+	from, to := locate(l.Text)
+	start, _ := window(l.Text, from, to, size)
+	if start > 0 {
+		start -= len(Ellipsis)
+	}
+	l.Text, l.clipped = Clip(l.Text, from, to, size), true
+	l.from, l.to = max(0, from-start), min(to-start, len(l.Text))
+}
+
 // Clip returns a copy of text in at most size bytes, with whole characters,
 // an Ellipsis for each end that was cut, and as much of text[from:to] as fits.
-func Clip(text []byte, from, to, size int) []byte {
+func Clip(text []byte, from, to, size int) (clipped []byte) {
+	start, end := window(text, from, to, size)
+	if start > 0 {
+		clipped = append(clipped, Ellipsis...)
+	}
+	clipped = append(clipped, text[start:end]...)
+	if end < len(text) {
+		clipped = append(clipped, Ellipsis...)
+	}
+	return clipped
+}
+
+// window returns the part of text that Clip keeps.
+func window(text []byte, from, to, size int) (start, end int) {
 	if len(text) <= size {
-		return slices.Clone(text)
+		return 0, len(text)
 	}
 	room := max(0, size-len(Ellipsis))
-	start, end := 0, room
+	start, end = 0, room
 	if inner := room - len(Ellipsis); to > room && inner > 0 {
 		// What follows a match tends to say more than what precedes it.
 		start = max(0, from-max(0, inner-(to-from))/3)
@@ -63,13 +93,5 @@ func Clip(text []byte, from, to, size int) []byte {
 	for n := 1; n < utf8.UTFMax && start < end && end < len(text) && !utf8.RuneStart(text[end]); n++ {
 		end--
 	}
-	var clipped []byte
-	if start > 0 {
-		clipped = append(clipped, Ellipsis...)
-	}
-	clipped = append(clipped, text[start:end]...)
-	if end < len(text) {
-		clipped = append(clipped, Ellipsis...)
-	}
-	return clipped
+	return start, end
 }

@@ -119,7 +119,7 @@ func (f Format) line(e Event, line batch.Line) (printed []byte, cut bool) {
 	if printed = withSource(line.Text); e.width == 0 || len(printed) <= room {
 		return printed, line.Clipped()
 	}
-	from, to := f.Locate(line.Text)
+	from, to := line.Focus(f.Locate)
 	return squeeze(line.Text, from, to, room, withSource), true
 }
 

@@ -1,0 +1,70 @@
+package source
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"runtime"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"evt/internal/proc"
+)
+
+var probes = flag.Int("probes", 300, "how many probes the leak test runs")
+
+func TestMain(m *testing.M) {
+	if proc.IsKeeper(os.Args) {
+		proc.Keep(os.Args)
+		return
+	}
+	os.Exit(m.Run())
+}
+
+type usage struct {
+	descriptors, goroutines int
+	heap                    uint64
+}
+
+func measure(t *testing.T) usage {
+	t.Helper()
+	// Counted before the collector runs, which would close forgotten files.
+	descriptors, err := os.ReadDir("/dev/fd")
+	if err != nil {
+		t.Fatal(err)
+	}
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return usage{len(descriptors), runtime.NumGoroutine(), stats.HeapAlloc}
+}
+
+func TestProbesLeakNothing(t *testing.T) {
+	var before, after usage
+	count := 0
+	poll := &Poll{Argv: []string{"sh", "-c", "echo out; echo err >&2; sleep 600 &"}, Timeout: lookInterval * 60}
+	poll.Watch(func(fact Fact) bool {
+		end, ok := fact.(ProbeEnded)
+		if !ok {
+			return true
+		}
+		if count++; end != (ProbeEnded{}) {
+			t.Fatalf("probe %d: %+v", count, end)
+		}
+		switch count {
+		case 5:
+			before = measure(t)
+		case *probes:
+			after = measure(t)
+		}
+		return count < *probes
+	})
+	t.Logf("after 5 probes %+v, after %d %+v", before, count, after)
+	if after.descriptors != before.descriptors || after.goroutines > before.goroutines || after.heap > before.heap+256<<10 {
+		t.Error("something leaks")
+	}
+	if pid, err := unix.Wait4(-1, nil, unix.WNOHANG, nil); !errors.Is(err, unix.ECHILD) {
+		t.Errorf("a child is left: %d, %v", pid, err)
+	}
+}

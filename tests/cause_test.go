@@ -1,0 +1,91 @@
+package tests
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestCorpus(t *testing.T) {
+	b := newBox(t)
+	corpus := filepath.Join(root, "tests/testdata/corpus")
+	var failures, healthy, shown, inTail, shownStamped int
+	for entry := range strings.Lines(b.read(filepath.Join(corpus, "index.tsv"))) {
+		name, cause, _ := strings.Cut(strings.TrimSuffix(entry, "\n"), "\t")
+		log := b.read(filepath.Join(corpus, name))
+		if cause == "-" {
+			healthy++
+			b.filter(log, "--crashes").is("ENDED", 0).shows("")
+			continue
+		}
+		failures++
+		showsCause := func(log string) int {
+			b.write("job.log", log)
+			r := b.job("cat job.log; exit 1").wait().is("FAILED", 1)
+			if len(r.stdout) > 2800 || !strings.Contains(r.stdout, cause) {
+				t.Errorf("%s: want %q within the limits, got:\n%s", name, cause, r.stdout)
+				return 0
+			}
+			return 1
+		}
+		shown += showsCause(log)
+		// As a CI system on Windows would store it.
+		shownStamped += showsCause("\ufeff" + strings.ReplaceAll(log, "\n", "\r\n2026-01-02T03:04:05.6789012Z \x1b[0m"))
+		if strings.Contains(log[max(0, len(log)-2800):], cause) {
+			inTail++
+		}
+	}
+	t.Logf("%d failures: cause shown in %d (%d behind timestamps), in the last 2,800 bytes in %d; %d healthy runs", failures, shown, shownStamped, inTail, healthy)
+	if failures < 30 || healthy < 10 || inTail*2 > failures {
+		t.Error("the corpus has become too small or too easy")
+	}
+}
+
+func (b *box) corpusLog(name string) string {
+	return b.read(filepath.Join(root, "tests/testdata/corpus", name+".log"))
+}
+
+func TestCrashesReportsEachLanguage(t *testing.T) {
+	b := newBox(t)
+	for name, want := range map[string][]string{
+		"python-chained":  {"KeyError: 'batch_size'", "RuntimeError: bad configuration"},
+		"go-nil-map":      {"panic: assignment", "main.count(...)"},
+		"java-caused-by":  {"start-up failed", "Caused by: java.net.ConnectException", "App.connect"},
+		"node-type-error": {"TypeError: Cannot read", "at listen"},
+		"rust-panic":      {"InvalidDigit", "shop::port"},
+		"c-sanitizer":     {"heap-use-after-free", "use.c:2"},
+		"cxx-throw":       {"what():"},
+		"shell-killed":    {"Killed"},
+	} {
+		b.filter(b.corpusLog(name), "--crashes", "--window", "1m").is("ENDED", 0).has(want...).lacks("encoding/json", "HTTP/1.1")
+	}
+	b.filter("Error: retrying\nValueError: as expected\nno panic: all is well\ntest_segfault ok\n0 failed\n", "--crashes").shows("")
+}
+
+func TestCutTraceKeepsItsMessageAndInnermostFrames(t *testing.T) {
+	b := newBox(t)
+	python := "ERROR step failed\nTraceback (most recent call last):\n" + numbered("  File \"m.py\", line %[1]d, in f\n    call(%[1]d)", 1, 400) + "KeyError: 'lr'\n"
+	r := b.filter(python+"calm\n", "-e", "ERROR", "--window", "1m").has("ERROR step failed\n", "line 399,", "line 400, in f\n    call(400)\nKeyError: 'lr'\n").lacks("line 200,", "calm")
+	if r.saved() != python {
+		t.Error("the trace was not saved whole")
+	}
+	frames := numbered("\tat App.f(App.java:%d)", 1, 400)
+	b.filter("ERROR x\njava.lang.RuntimeException: outer\n"+frames+"Caused by: java.io.IOException: inner\n\tat Disk.read(Disk.java:7)\n"+frames, "-e", "ERROR", "--window", "1m").
+		has("outer\n\tat App.f(App.java:1)\n", "inner\n\tat Disk.read(Disk.java:7)\n").lacks("java:200")
+	b.filter(python, "-e", "ERROR", "--no-traces").shows("ERROR step failed\n")
+}
+
+func TestVerdictShowsOneCopyOfTheFirstFailure(t *testing.T) {
+	b := newBox(t)
+	r := b.filter(b.corpusLog("python-ranks"), "--done", "never").is("UNKNOWN", 3).lacks("CalledProcessError")
+	if n := strings.Count(r.stdout, "ValueError: shapes"); n != 1 {
+		t.Errorf("%d copies in:\n%s", n, r.stdout)
+	}
+	b.filter(b.corpusLog("javac-types"), "--done", "never").has("App.java:1: error").lacks("Z App.java")
+}
+
+func TestCauseIsFoundFourMebibytesBack(t *testing.T) {
+	b := newBox(t)
+	calm := numbered("step %07d of the clean-up, with 0 errors", 1, 97000)
+	b.filter(calm+calm+"OSError: the cause\n"+calm[:4<<20-100], "--done", "never").is("UNKNOWN", 3).has("OSError: the cause\n")
+}
