@@ -20,8 +20,8 @@ import (
 // Knowledge holds the tables in compiled form, each made on first use. Like a
 // Matcher, it serves one goroutine at a time.
 type Knowledge struct {
-	compiled   map[*patterns]*match.Matcher
-	traceHints *match.Matcher
+	compiled                map[*patterns]*match.Matcher
+	traceHints, crashStarts *match.Matcher
 }
 
 // New returns a Knowledge with nothing compiled yet.

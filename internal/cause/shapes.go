@@ -115,6 +115,6 @@ var (
 )
 
 var crashHints = patterns{
-	`Traceback \(`, `Error( \[|:|$)`, `[Ee]xception`, `panic`, `overflowed`, `[Ff]atal (Python )?error`, `of memory`,
+	`Traceback \(`, `Error( \[|:|$)`, `Exception`, `Unhandled`, `panic`, `overflowed`, `[Ff]atal (Python )?error`, `of memory`,
 	`terminate called`, `Sanitizer`, `Segmentation`, `core dumped`, `Killed`, `slurmstepd`,
 }

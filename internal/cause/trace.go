@@ -2,6 +2,7 @@ package cause
 
 import (
 	"bytes"
+	"slices"
 
 	"evt/internal/line"
 	"evt/internal/match"
@@ -205,7 +206,14 @@ func CrashHints() []match.Pattern { return match.MustParse(crashHints...) }
 // Crash tells whether a line starts a crash report: Joins if it does, and
 // MayJoin if that depends on frames following it.
 func (k *Knowledge) Crash(text []byte) Step {
-	switch body := bodyOf(text[:min(len(text), shapeReach)]); {
+	if k.crashStarts == nil {
+		k.crashStarts = match.New(anywhere(slices.Concat(certainCrash, possibleCrash))...)
+	}
+	// This spares most lines the search for their prefixes.
+	if text = text[:min(len(text), shapeReach)]; !k.crashStarts.Match(text) {
+		return Ends
+	}
+	switch body := bodyOf(text); {
 	case k.is(&certainCrash, body):
 		return Joins
 	case k.is(&possibleCrash, body):

@@ -31,28 +31,30 @@ func Clean(text []byte) []byte {
 
 // clean takes whole lines. It returns src itself if that is clean already.
 func (c *cleaner) clean(src []byte) []byte {
-	words := (len(src) + stride - 1) / stride
-	c.marks = slices.Grow(c.marks[:0], words)[:words]
-	if !mark(src, c.marks) {
-		return src
-	}
+	plain := plainPrefix(src)
 	c.out = slices.Grow(c.out[:0], len(src)+stride)
 	out := c.out[:len(src)+stride]
+	read, written := stripCommon(out[plain:], src[plain:])
+	rest := src[plain+read:]
+	words := (len(rest) + stride - 1) / stride
+	c.marks = slices.Grow(c.marks[:0], words)[:words]
+	if !mark(rest, c.marks) && read == written {
+		return src
+	}
+	written += copy(out, src[:plain])
+	return out[:written+cleanMarked(out[written:], rest, c.marks)]
+}
+
+// cleanMarked cleans src into out, and returns how much it wrote.
+func cleanMarked(out, src []byte, marks []uint64) int {
 	read, written := 0, 0
-	for w, word := range c.marks {
+	for w, word := range marks {
 		for ; word != 0; word &= word - 1 {
 			at := w*stride + bits.TrailingZeros64(word)
 			if at < read {
 				continue
 			}
-			// Copying a fixed size and too much beats a call for the short
-			// stretches between colour codes.
-			if at-read <= 32 && read+32 <= len(src) {
-				*(*[32]byte)(out[written:]) = *(*[32]byte)(src[read:])
-			} else {
-				copy(out[written:], src[read:at])
-			}
-			written += at - read
+			written += copy(out[written:], src[read:at])
 			read = at + 1
 			switch b := src[at]; {
 			case b == esc && src[read] == '[':
@@ -69,8 +71,7 @@ func (c *cleaner) clean(src []byte) []byte {
 			}
 		}
 	}
-	written += copy(out[written:], src[read:])
-	return out[:written]
+	return written + copy(out[written:], src[read:])
 }
 
 // skipSequence passes the bytes from space up to firstFinal, then one final byte.

@@ -141,17 +141,24 @@ func TestAgreesWithSlowCleaner(t *testing.T) {
 		"é", "(", "P", " ", "\x1b[0m", strings.Repeat("plain text ", 4),
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 1500 {
+	// The vector code goes on only while it meets nothing but these.
+	common := []string{"\x1b[0m", "\x1b[38;5;196m", "\x1b[K", "\x1b[" + strings.Repeat("1;", 40) + "m", "\r\n", "\n", "[", "12", "m", "é", "text "}
+	for round := range 3000 {
 		var input []byte
-		for range random.IntN(80) {
-			input = append(input, parts[random.IntN(len(parts))]...)
+		for range random.IntN(120) {
+			if round%2 == 0 || random.IntN(100) == 0 {
+				input = append(input, parts[random.IntN(len(parts))]...)
+			} else {
+				input = append(input, common[random.IntN(len(common))]...)
+			}
 		}
-		limit := 1 + random.IntN(300)
+		limit := 1 + random.IntN(1+round)
 		checkAgainstSlow(t, input, func() int { return 1 + random.IntN(limit) })
 	}
 }
 
 func FuzzCleaner(f *testing.F) {
 	f.Add([]byte("\x1b[31ma\x1b]0;t\a\r\nb\xc2\x85"), uint8(3))
-	f.Fuzz(func(t *testing.T, input []byte, size uint8) { checkAgainstSlow(t, input, every(int(size)+1)) })
+	f.Add(bytes.Repeat([]byte("\x1b[1;32mINFO\x1b[0m a coloured line\r\n"), 8), uint8(200))
+	f.Fuzz(func(t *testing.T, input []byte, size uint8) { checkAgainstSlow(t, input, every(int(size)*int(size)+1)) })
 }

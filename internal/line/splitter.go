@@ -16,6 +16,7 @@ const (
 	BlockSize = 256 << 10
 	// MaxLength is the longest line that is kept whole.
 	MaxLength = 16 << 20
+	pageSize  = 4096
 )
 
 // A Splitter holds the unfinished line of one stream between reads.
@@ -23,6 +24,8 @@ type Splitter struct {
 	// buf[start:] is the unfinished line, decoded but not cleaned.
 	buf   []byte
 	start int
+	// memory is where buf is put back after each block.
+	memory []byte
 	// afterCR means the last block ended in CR, so a leading LF ends no line.
 	afterCR bool
 	cut     bool
@@ -49,11 +52,15 @@ func (s *Splitter) Resume(head []byte) {
 
 // Space returns the buffer for the next read. It invalidates the last block.
 func (s *Splitter) Space() []byte {
-	s.compact()
-	if need := len(s.buf) + s.readSize; need > cap(s.buf) {
-		// Few, large steps keep the garbage small beside a very long line.
-		size := min(max(8*len(s.buf), need+s.readSize/16), s.maxLength+2*s.readSize)
-		s.buf = append(make([]byte, 0, size), s.buf...)
+	held := s.Unfinished()
+	if s.start > 0 || cap(s.buf)-len(s.buf) < s.readSize {
+		// The kernel copies up to twice as fast to the start of a page.
+		pad := -len(held) & (pageSize - 1)
+		if need := pad + len(held) + s.readSize; need > len(s.memory) {
+			// Few, large steps keep the garbage small beside a very long line.
+			s.memory = make([]byte, max(need, min(8*len(held), s.maxLength)+s.readSize)+pageSize)
+		}
+		s.buf, s.start = append(s.memory[pad:pad], held...), 0
 	}
 	return s.buf[len(s.buf):][:s.readSize]
 }
@@ -70,7 +77,7 @@ func (s *Splitter) Take(n int) []byte {
 
 // Flush ends the stream and returns its unfinished line as a block.
 func (s *Splitter) Flush() []byte {
-	s.compact()
+	s.buf, s.start = s.Unfinished(), 0
 	held := len(s.buf)
 	s.buf = s.decoder.decode(s.buf, nil, true)
 	if len(s.buf) == 0 {
@@ -90,11 +97,6 @@ func (s *Splitter) Held() int { return s.decoder.encodedLength(s.Unfinished()) }
 
 // Cut reports whether the last block starts with a piece of an overlong line.
 func (s *Splitter) Cut() bool { return s.cut }
-
-func (s *Splitter) compact() {
-	s.buf = s.buf[:copy(s.buf, s.buf[s.start:])]
-	s.start = 0
-}
 
 // complete returns the whole lines in buf, whose first held bytes end none.
 func (s *Splitter) complete(held int) []byte {

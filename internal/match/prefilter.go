@@ -11,8 +11,7 @@ import (
 const (
 	buckets = 8
 	// fingerprintBytes is how many neighbouring bytes Teddy compares.
-	fingerprintBytes = 4
-	vectorBytes      = 32
+	fingerprintBytes = 5
 )
 
 // An anchored literal is found by its bytes from offset on.
@@ -33,12 +32,18 @@ func (a anchored) fingerprint() literal {
 // low nibble ([0]) and a high nibble ([1]). A vector shuffle looks up 32 at once.
 type teddyMasks [fingerprintBytes][2][16]byte
 
+// rareBytes are three bytes of a literal, the rarest first. With two, logs give
+// a false alarm every few lines.
+type rareBytes [3]struct {
+	offset int
+	value  byte
+}
+
 // prefilter finds places where one of a few literals may stand: one literal by
-// a pair of its rarest bytes, and several by the Teddy algorithm.
+// its rarest bytes, and several by the Teddy algorithm.
 type prefilter struct {
 	single anchored
-	// gap is how far the pair's second byte follows single.offset.
-	gap int
+	rare   rareBytes
 
 	masks   *teddyMasks
 	buckets [buckets][]anchored
@@ -51,24 +56,25 @@ func newPrefilter(tree *syntax.Regexp) *prefilter {
 	case len(literals) == 0:
 		return nil
 	case len(literals) == 1 && !slices.ContainsFunc(literals[0], func(c cell) bool { return c.fold != 0 }):
-		return newPair(literals[0])
+		return newSingle(literals[0])
 	case vectorized:
 		return newTeddy(literals)
 	}
 	return nil
 }
 
-func newPair(l literal) *prefilter {
+func newSingle(l literal) *prefilter {
 	order := make([]int, len(l))
 	for i := range order {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(l[a].frequency(), l[b].frequency()) })
-	first, second := order[0], order[min(1, len(l)-1)]
-	if !vectorized {
-		second = first
+	p := &prefilter{single: anchored{l, order[0]}}
+	for i := range p.rare {
+		offset := order[min(i, len(l)-1)]
+		p.rare[i].offset, p.rare[i].value = offset, l[offset].value
 	}
-	return &prefilter{single: anchored{l, min(first, second)}, gap: max(first-second, second-first)}
+	return p
 }
 
 func newTeddy(literals []literal) *prefilter {
@@ -123,9 +129,10 @@ func (p *prefilter) next(block []byte, from int) (found int, sure bool) {
 	if p.masks != nil {
 		return p.nextTeddy(block, from)
 	}
-	l, offset := p.single.literal, p.single.offset
-	from += skipToPair(block[from:], l[offset].value, l[offset+p.gap].value, p.gap)
-	i := bytes.IndexByte(block[from:], l[offset].value)
+	if skipped := skipToRareBytes(block[from:], &p.rare); skipped > 0 {
+		from += skipped + p.single.offset
+	}
+	i := bytes.IndexByte(block[from:], p.rare[0].value)
 	if i < 0 {
 		return -1, false
 	}

@@ -4,18 +4,20 @@ package match
 
 import "golang.org/x/sys/cpu"
 
+const vectorBytes = 32
+
 var vectorized = cpu.X86.HasAVX2
 
-// skipToPair returns an offset before which first is never followed by second
-// at distance gap. It stops at such a pair, or short of the end of text.
-func skipToPair(text []byte, first, second byte, gap int) int {
+// skipToRareBytes returns an offset before which the rare bytes are never all
+// in place. It stops where they are, or short of the end of text.
+func skipToRareBytes(text []byte, rare *rareBytes) int {
 	if !vectorized {
 		return 0
 	}
-	return skipToPairAVX2(text, len(text)-gap-2*vectorBytes, gap, first, second)
+	return skipToRareBytesAVX2(text, len(text)-maxLiteralBytes-2*vectorBytes, rare)
 }
 
-// skipToFingerprint is skipToPair for Teddy, which only runs when vectorized.
+// skipToFingerprint is skipToRareBytes for Teddy, which only runs when vectorized.
 func skipToFingerprint(text []byte, masks *teddyMasks) int {
 	return skipToFingerprintAVX2(text, len(text)-(fingerprintBytes-1)-vectorBytes, masks)
 }
@@ -23,7 +25,7 @@ func skipToFingerprint(text []byte, masks *teddyMasks) int {
 // In both, last is the greatest offset at which a round of loads stays in text.
 
 //go:noescape
-func skipToPairAVX2(text []byte, last, gap int, first, second byte) int
+func skipToRareBytesAVX2(text []byte, last int, rare *rareBytes) int
 
 //go:noescape
 func skipToFingerprintAVX2(text []byte, last int, masks *teddyMasks) int

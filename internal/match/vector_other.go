@@ -6,6 +6,6 @@ package match
 // and several by the DFA.
 const vectorized = false
 
-func skipToPair([]byte, byte, byte, int) int { return 0 }
+func skipToRareBytes([]byte, *rareBytes) int { return 0 }
 
 func skipToFingerprint([]byte, *teddyMasks) int { return 0 }
