@@ -164,6 +164,15 @@ func TestSeveralFilesAreNamedAndEachIsReadOnce(t *testing.T) {
 	r.stop().shows("app.log: a\n> DONE: b\n")
 }
 
+func TestFileNamesAreTakenAsTheyAre(t *testing.T) {
+	b := newBox(t)
+	b.needLinux()
+	for _, text := range []string{"a\n", "b\n"} {
+		b.append("caf\xe9,1.log", text)
+		b.follow("caf\xe9,1.log", "--from", "start", "--once", "-t", "1m").wait().is("ENDED", 0).shows(text)
+	}
+}
+
 func TestChangeWithoutNotificationIsFound(t *testing.T) {
 	b := newBox(t)
 	// As on NFS, a write through a link in another folder notifies nobody here.

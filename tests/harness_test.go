@@ -103,13 +103,6 @@ func (b *box) write(name, text string) {
 	b.must(os.WriteFile(b.path(name), []byte(text), 0o644))
 }
 
-// replace is write for a file that a probe may read at any moment.
-func (b *box) replace(name, text string) {
-	b.Helper()
-	b.write(name+".draft", text)
-	b.rename(name+".draft", name)
-}
-
 func (b *box) open(name string) *os.File {
 	b.Helper()
 	file, err := os.OpenFile(b.path(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
@@ -162,7 +155,7 @@ func (b *box) awaitFile(name, text string) {
 	b.until(fmt.Sprintf("%q in %s", text, name), func() bool { got := b.read(name); return got != "" && strings.Contains(got, text) })
 }
 
-// processIn waits for a file of pids, and returns those processes.
+// processesIn waits for a file of pids, and returns those processes.
 func (b *box) processesIn(name string, count int) (ids []proc.Identity) {
 	b.Helper()
 	b.until("pids in "+name, func() bool { return strings.Count(b.read(name), "\n") >= count })
@@ -299,7 +292,7 @@ func (r *running) signal(signal syscall.Signal) *running {
 	return r
 }
 
-// stop ends a watch that awaits nothing, and returns the source lines it printed.
+// stop ends a watch with TERM.
 func (r *running) stop() result {
 	r.b.Helper()
 	return r.signal(syscall.SIGTERM).wait().is("INTERRUPTED", 143)

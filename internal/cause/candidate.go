@@ -12,8 +12,12 @@ import (
 )
 
 const (
-	// maxCandidates bounds the work on a log in which every line is a new error.
-	maxCandidates = 3000
+	// These bound the work on a log in which every line is a new error: so many
+	// are read in all, so many that start alike, and always the last ones.
+	maxReads       = 4000
+	maxFamilyReads = 400
+	lastReads      = 1000
+
 	maxTraceLines = 5000
 	maxNeighbours = 8
 )
@@ -55,44 +59,39 @@ func (r *reader) signalLines() []int {
 	return slices.Sorted(maps.Keys(found))
 }
 
+// candidates returns each different report once, in order.
 func (r *reader) candidates() (all []*candidate) {
 	byKind := map[kind.Kind]*candidate{}
-	// single remembers what a kind of line came to, which saves rereading a storm.
-	single := map[kind.Kind]*candidate{}
-	number, counted, consumed := 0, 0, 0
-	for _, offset := range r.signalLines() {
-		if offset < consumed {
+	// judged remembers what a kind of line came to, so a storm is not reread.
+	judged := map[kind.Kind]*candidate{}
+	readsOf, reads := map[kind.Kind]int{}, 0
+	number, counted, traceEnd := 0, 0, 0
+	offsets := r.signalLines()
+	for i, offset := range offsets {
+		if offset < traceEnd {
 			continue
 		}
 		number, counted = number+bytes.Count(r.log[counted:offset], []byte{'\n'}), offset
 		text := r.lineAt(offset)
-		lineKind, _ := kind.Of(text[:min(len(text), shapeReach)])
-		c, seen := single[lineKind]
-		if !seen {
-			var end int
-			if c, end = r.read(offset); end > 0 {
-				consumed = end
-			} else if c == nil || c.role != heads {
-				single[lineKind] = c
+		lineKind, family := kind.Of(text[:min(len(text), shapeReach)])
+		c, known := judged[lineKind]
+		if !known && (reads < maxReads && readsOf[family] < maxFamilyReads || len(offsets)-i <= lastReads) {
+			reads, readsOf[family] = reads+1, readsOf[family]+1
+			if c, traceEnd = r.read(offset); c != nil {
+				k := c.kind()
+				if byKind[k] == nil {
+					c.first, byKind[k], all = number, c, append(all, c)
+				}
+				c = byKind[k]
+			}
+			// A heading, or the start of a trace, may have other news each time.
+			if c == nil || traceEnd == 0 && c.role != heads {
+				judged[lineKind] = c
 			}
 		}
-		if c == nil {
-			continue
+		if c != nil {
+			c.last, c.repeats = number, c.repeats+1
 		}
-		if !seen {
-			k := c.kind()
-			if byKind[k] == nil {
-				c.first, byKind[k], all = number, c, append(all, c)
-			}
-			c = byKind[k]
-			if _, ok := single[lineKind]; ok {
-				single[lineKind] = c
-			}
-		}
-		c.last, c.repeats = number, c.repeats+1
-	}
-	if len(all) > maxCandidates {
-		all = slices.Delete(all, maxCandidates/2, len(all)-maxCandidates/2)
 	}
 	return all
 }
@@ -198,70 +197,6 @@ func (r *reader) rankTrace(c *candidate) {
 	if wrapper && slices.ContainsFunc(lines, func(l TraceLine) bool { return l.Role == Message }) {
 		c.signal = signals[0]
 	}
-}
-
-// addNeighbours adds the lines that go on with c's line, or failing that, the
-// indented ones that lead up to it.
-func (r *reader) addNeighbours(c *candidate, body []byte) {
-	head := c.parts[0]
-	opens := bytes.HasSuffix(bytes.TrimSpace(body), []byte{':'})
-	var near []part
-	take := func(offset int, text []byte, belongs func(next []byte) bool) bool {
-		next := bodyOf(text)
-		switch {
-		case line.Blank(next):
-			return true
-		case len(near) == maxNeighbours || !belongs(next) || r.k.is(&harmless, next):
-			return false
-		case !r.exclude.Match(text) && wordy(next):
-			near = append(near, part{TraceLine{Text: text, Role: Filler}, offset})
-		}
-		return true
-	}
-	deeper := func(next []byte) bool { return indentOf(next) > indentOf(body) }
-	start := head.offset + len(head.Text) + 1
-	for offset, text := range line.Forward(r.log[start:r.lineEnd(start+maxNeighbours*shapeReach)]) {
-		if !take(start+offset, text, func(next []byte) bool {
-			return deeper(next) || r.k.is(&excerpt, next) || len(near) == 0 && opens || margin(next) != "" && margin(next) == margin(body)
-		}) {
-			break
-		}
-	}
-	if len(near) == 0 {
-		skipped := 0
-		for offset, text := range line.Backward(r.log[:head.offset]) {
-			if skipped++; skipped > 2*maxNeighbours || !take(offset, text, func(next []byte) bool { return deeper(next) || next[0] == '>' }) {
-				break
-			}
-		}
-	}
-	// Under a heading, the line that sounds most like a failure is the news.
-	told := slices.IndexFunc(near, func(p part) bool { _, ok := r.k.signalOf(bodyOf(p.Text)); return ok })
-	for i := range near {
-		near[i].Detail = i + 1
-		if (c.role == heads || opens) && (i == 0 || i == told) {
-			near[i].Detail = 0
-		}
-	}
-	c.parts = append(c.parts, near...)
-}
-
-// lineEnd returns the offset just past the line that holds offset.
-func (r *reader) lineEnd(offset int) int {
-	if offset >= len(r.log) {
-		return len(r.log)
-	}
-	return offset + len(r.lineAt(offset)) + 1
-}
-
-// margin returns the mark with which some tools start every line of one report.
-func margin(body []byte) string {
-	for _, mark := range []string{"E  ", "npm ERR! ", "npm error ", "[ERROR] "} {
-		if bytes.HasPrefix(body, []byte(mark)) {
-			return mark
-		}
-	}
-	return ""
 }
 
 // kind is the same for the copies of a report that ranks or retries print.

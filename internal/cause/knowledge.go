@@ -69,6 +69,9 @@ func prefixRegexp(alternatives []string) *regexp.Regexp {
 // withoutPrefix looks only at the start, so a long line costs no more.
 func withoutPrefix(prefix *regexp.Regexp, text []byte) []byte {
 	const reach = 200
+	if indentOf(text) > 0 {
+		return text
+	}
 	return text[len(prefix.Find(text[:min(len(text), reach)])):]
 }
 

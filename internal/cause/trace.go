@@ -2,10 +2,8 @@ package cause
 
 import (
 	"bytes"
-	"slices"
 
 	"evt/internal/line"
-	"evt/internal/match"
 )
 
 // A Step says how a line relates to the trace being followed.
@@ -28,8 +26,9 @@ const (
 	Filler Role = iota
 	// Message says what went wrong.
 	Message
-	// Frame follows its message, and FrameBefore precedes it.
+	// Frame follows its message.
 	Frame
+	// FrameBefore precedes its message.
 	FrameBefore
 )
 
@@ -144,7 +143,7 @@ func (t *Tracer) Next(text []byte) (Step, Role) {
 }
 
 func (t *Tracer) beginPython(body []byte) {
-	lead := body[:bytes.Index(body, []byte(pythonHeaderText))]
+	lead, _, _ := bytes.Cut(body, []byte(pythonHeaderText))
 	t.group = bytes.HasSuffix(lead, []byte("Exception Group "))
 	t.python, t.indent = !t.group, 0
 	if line.Blank(lead) {
@@ -197,27 +196,4 @@ func (t *Tracer) withoutOwnPrefix(body []byte) []byte {
 		}
 	}
 	return body[n:]
-}
-
-// CrashHints are patterns that every line known to Crash matches. Being plain
-// words, they add little to the search for the user's patterns.
-func CrashHints() []match.Pattern { return match.MustParse(crashHints...) }
-
-// Crash tells whether a line starts a crash report: Joins if it does, and
-// MayJoin if that depends on frames following it.
-func (k *Knowledge) Crash(text []byte) Step {
-	if k.crashStarts == nil {
-		k.crashStarts = match.New(anywhere(slices.Concat(certainCrash, possibleCrash))...)
-	}
-	// This spares most lines the search for their prefixes.
-	if text = text[:min(len(text), shapeReach)]; !k.crashStarts.Match(text) {
-		return Ends
-	}
-	switch body := bodyOf(text); {
-	case k.is(&certainCrash, body):
-		return Joins
-	case k.is(&possibleCrash, body):
-		return MayJoin
-	}
-	return Ends
 }

@@ -37,7 +37,7 @@ func advise(c command, err error, sawDashes bool) error {
 	}
 	if flag, ok := subject("unknown flag "); ok {
 		if fix := fixForFlag(flag); fix != "" {
-			return fmt.Errorf("%s has no %s; %s", c.Title(), flag, fix)
+			return fmt.Errorf("there is no %s here; %s", flag, fix)
 		}
 	}
 	argument, unexpected := subject("unexpected argument ")
@@ -63,7 +63,8 @@ func fixForFlag(flag string) string {
 	var owners []string
 	for _, c := range describe() {
 		if slices.ContainsFunc(c.Flags, func(f manual.Flag) bool { return "--"+f.Name == flag }) {
-			owners = append(owners, c.Usage[:strings.Index(c.Usage, " [")])
+			form, _, _ := strings.Cut(c.Usage, " [")
+			owners = append(owners, form)
 		}
 	}
 	if len(owners) == 0 {

@@ -86,7 +86,7 @@ type pollFlags struct {
 }
 
 type followFlags struct {
-	Files    []string    `arg:"" optional:"" sep:"none"`
+	Files    []path      `arg:"" optional:"" sep:"none"`
 	Pid      pids        `placeholder:"PID" group:"Following" help:"Judge the files when all these processes are gone."`
 	DoneFile path        `placeholder:"FILE" group:"Following" help:"End as DONE once FILE is written; a .json must parse."`
 	From     *string     `enum:"start,end" placeholder:"start|end" group:"Following" help:"Accept, or ignore, what is there already."`

@@ -143,7 +143,7 @@ func (f *pollFlags) plan(argv []string) (*plan, error) {
 	}}
 	// Arguments may hold a secret, so the state has only their hash.
 	digest := sha256.Sum256([]byte(strings.Join(argv, "\x00")))
-	return p, f.State.open(p, []string{fmt.Sprintf("probe %x", digest[:8])}, -1)
+	return p, f.State.open(p, []string{fmt.Sprintf("probe %x", digest[:8])}, watch.Polling)
 }
 
 func (f *probeFlags) check(config *watch.Config, reports bool) error {
@@ -169,7 +169,7 @@ func (f *followFlags) plan([]string) (*plan, error) {
 	}
 	lookBack := len(config.Select.Done)+len(config.Select.Failed) > 0
 	switch {
-	case slices.Contains(f.Files, "") || slices.Contains(f.Files, "-"):
+	case slices.Contains(f.Files, "-"):
 		return nil, errors.New("follow needs files by name; for standard input leave out the word follow")
 	case len(f.Files) == 0 && (len(f.Pid) == 0 && f.DoneFile == "" || lookBack || f.Common.Select.reports()):
 		return nil, errors.New("name a file to read: evt follow FILE; only --pid and --done-file work without one")
@@ -177,8 +177,8 @@ func (f *followFlags) plan([]string) (*plan, error) {
 	follow := &source.Follow{Pids: f.Pid, DoneFile: string(f.DoneFile), LookBack: lookBack}
 	var sources []string
 	for _, file := range f.Files {
-		if name := "file " + absolute(file); !slices.Contains(sources, name) {
-			sources, follow.Paths = append(sources, name), append(follow.Paths, file)
+		if name := "file " + absolute(string(file)); !slices.Contains(sources, name) {
+			sources, follow.Paths = append(sources, name), append(follow.Paths, string(file))
 		}
 	}
 	for _, pid := range f.Pid {

@@ -30,7 +30,7 @@ func decode(ctx *kong.DecodeContext, wanted string, parse func(text string) bool
 	return err
 }
 
-// patterns collects a repeated flag, commas and all.
+// patterns collects a repeated flag, which kong would split at commas.
 type patterns []string
 
 func (p *patterns) Decode(ctx *kong.DecodeContext) error {

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/mattn/go-isatty"
 
@@ -10,6 +11,9 @@ import (
 	"evt/internal/proc"
 	"evt/internal/watch"
 )
+
+// uncutLineMemory makes the collector keep up when lines of 16 MiB print whole.
+const uncutLineMemory = 72 << 20
 
 // run connects the watch to signals, standard output and the terminal.
 func (p *plan) run() (exit int, err error) {
@@ -20,6 +24,9 @@ func (p *plan) run() (exit int, err error) {
 	if isCapableTerminal(os.Stderr) {
 		status := emit.NewStatus(os.Stderr, os.Stdout, p.config.Valves.Timeout, colour)
 		p.world.Output, p.world.Saw, p.world.Ended = status, status.Saw, status.Close
+	}
+	if limits := p.config.Valves.Limits; limits.Width == 0 && limits.Bytes == 0 && !p.config.NameStreams {
+		debug.SetMemoryLimit(uncutLineMemory)
 	}
 	result := watch.Run(p.config, p.start(), p.world)
 	if result.WriteError != nil {

@@ -60,7 +60,7 @@ type Outcome struct {
 
 // Deliver passes writes, which are in time order, through the host.
 func (h Host) Deliver(writes []Write) (o Outcome) {
-	tokens, counted := float64(bucketSize), time.Duration(0)
+	tokens, counted := bucketSize, time.Duration(0)
 	var overSince, lastDrop time.Duration
 	for len(writes) > 0 && !o.Stopped {
 		at, text := h.closes(writes[0].At), ""
@@ -76,7 +76,7 @@ func (h Host) Deliver(writes []Write) (o Outcome) {
 		if len(lines) == 0 {
 			continue
 		}
-		tokens, counted = min(bucketSize, tokens+float64(at-counted)/float64(refill)), at
+		tokens, counted = min(bucketSize, tokens+int((at-counted)/refill)), at.Truncate(refill)
 		if tokens >= 1 {
 			tokens--
 			o.Events = append(o.Events, Write{at, h.head(strings.Join(lines, "\n"), batchLimit, &o)})

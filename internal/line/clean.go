@@ -32,17 +32,30 @@ func Clean(text []byte) []byte {
 // clean takes whole lines. It returns src itself if that is clean already.
 func (c *cleaner) clean(src []byte) []byte {
 	plain := plainPrefix(src)
-	c.out = slices.Grow(c.out[:0], len(src)+stride)
-	out := c.out[:len(src)+stride]
-	read, written := stripCommon(out[plain:], src[plain:])
+	read, written := 0, 0
+	if startsWithCommon(src[plain:]) {
+		read, written = stripCommon(c.room(src)[plain:], src[plain:])
+	}
 	rest := src[plain+read:]
 	words := (len(rest) + stride - 1) / stride
 	c.marks = slices.Grow(c.marks[:0], words)[:words]
 	if !mark(rest, c.marks) && read == written {
 		return src
 	}
+	out := c.room(src)
 	written += copy(out, src[:plain])
 	return out[:written+cleanMarked(out[written:], rest, c.marks)]
+}
+
+func (c *cleaner) room(src []byte) []byte {
+	if len(c.out) < len(src)+stride {
+		c.out = make([]byte, len(src)+len(src)/16+stride)
+	}
+	return c.out
+}
+
+func startsWithCommon(src []byte) bool {
+	return bytes.ContainsAny(src[:min(len(src), 2*stride)], "\x1b\r")
 }
 
 // cleanMarked cleans src into out, and returns how much it wrote.

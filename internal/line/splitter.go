@@ -60,7 +60,7 @@ func (s *Splitter) Space() []byte {
 			// Few, large steps keep the garbage small beside a very long line.
 			s.memory = make([]byte, max(need, min(8*len(held), s.maxLength)+s.readSize)+pageSize)
 		}
-		s.buf, s.start = append(s.memory[pad:pad], held...), 0
+		s.buf, s.start = s.memory[pad:pad+copy(s.memory[pad:], held)], 0
 	}
 	return s.buf[len(s.buf):][:s.readSize]
 }

@@ -2,11 +2,7 @@
 
 package line
 
-import (
-	"bytes"
-
-	"golang.org/x/sys/cpu"
-)
+import "golang.org/x/sys/cpu"
 
 func markWords(src []byte, marks []uint64) bool {
 	if cpu.X86.HasAVX2 {
@@ -27,7 +23,7 @@ func plainPrefix(src []byte) int {
 // stripCommon cleans the start of src into dst, which has a stride to spare, for
 // as long as there is nothing to remove but colour codes and the CR of CRLF.
 func stripCommon(dst, src []byte) (read, written int) {
-	if !cpu.X86.HasAVX2 || !bytes.ContainsAny(src[:min(len(src), 2*stride)], "\x1b\r") {
+	if !cpu.X86.HasAVX2 {
 		return 0, 0
 	}
 	return stripCommonAVX2(dst, src, &squeezes)

@@ -8,22 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"evt/internal/spool"
-)
-
-const (
-	// stopGrace is the time between TERM and KILL.
-	stopGrace = 2 * time.Second
-	// checkInterval is how often the keeper looks at processes that should be ending.
-	checkInterval = 20 * time.Millisecond
 )
 
 // IsKeeper reports whether this process was started to be a keeper.
@@ -141,22 +132,14 @@ func (k *keeper) reapUntilExit() (status unix.WaitStatus) {
 
 // obey waits for evt's first order and carries it out.
 func (k *keeper) obey(signals <-chan os.Signal, reported <-chan struct{}) {
-	orders, cut := make(chan byte, 1), make(chan struct{})
-	go func() {
-		var order [1]byte
-		if n, _ := os.Stdin.Read(order[:]); n == 1 {
-			orders <- order[0]
+	var order [1]byte
+	if n, _ := os.Stdin.Read(order[:]); n == 1 {
+		cut := make(chan struct{})
+		go func() {
 			_, _ = io.Copy(io.Discard, os.Stdin)
-		}
-		close(cut)
-	}()
-	select {
-	case <-cut:
-	case order := <-orders:
-		orders <- order
-	}
-	if len(orders) > 0 {
-		switch order := <-orders; order {
+			close(cut)
+		}()
+		switch order[0] {
 		case orderRelease:
 			if !k.probe {
 				k.outlive(signals, reported)
@@ -165,7 +148,7 @@ func (k *keeper) obey(signals <-chan os.Signal, reported <-chan struct{}) {
 		case orderStop:
 			k.stop(cut)
 		default:
-			k.pass(unix.Signal(order), cut)
+			k.pass(unix.Signal(order[0]), cut)
 		}
 	}
 	k.killAll()
@@ -195,65 +178,4 @@ func (k *keeper) outlive(signals <-chan os.Signal, exited <-chan struct{}) {
 	}
 }
 
-// pass signals everyone and waits for all who may act on it, however long: a
-// shell dies at once while its child is still saving a checkpoint. Those who
-// ignore the signal would never end, so they are stopped afterwards.
-func (k *keeper) pass(signal unix.Signal, cut <-chan struct{}) {
-	members := k.family()
-	var awaited []Identity
-	for _, p := range members {
-		if p.pid == k.pid || !ignores(p.pid, signal) {
-			awaited = append(awaited, Identity{Pid: p.pid, Started: p.started, Seen: true})
-		}
-	}
-	k.signalAll(members, signal)
-	if waitUntil(func() bool { return !slices.ContainsFunc(awaited, Identity.Alive) }, cut, nil) {
-		k.stop(cut)
-	}
-}
-
-func (k *keeper) stop(cut <-chan struct{}) {
-	k.signalAll(k.family(), unix.SIGTERM)
-	waitUntil(func() bool { return len(k.family()) == 0 }, cut, time.After(stopGrace))
-}
-
-// killAll repeats, to catch processes forked meanwhile. It gives up on those it
-// may not signal.
-func (k *keeper) killAll() {
-	waitUntil(func() bool {
-		members := k.family()
-		k.signalAll(members, unix.SIGKILL)
-		return len(members) == 0
-	}, nil, time.After(stopGrace))
-}
-
 func (k *keeper) family() []process { return family(os.Getpid(), k.pid) }
-
-// signalAll signals each member once, and wakes any that is stopped.
-func (k *keeper) signalAll(members []process, signal unix.Signal) {
-	var targets []int
-	for _, p := range members {
-		if p.group != k.pid {
-			targets = append(targets, p.pid)
-		} else if !slices.Contains(targets, -k.pid) {
-			targets = append(targets, -k.pid)
-		}
-	}
-	for _, target := range targets {
-		_ = unix.Kill(target, signal)
-		_ = unix.Kill(target, unix.SIGCONT)
-	}
-}
-
-func waitUntil(done func() bool, cut <-chan struct{}, deadline <-chan time.Time) bool {
-	for !done() {
-		select {
-		case <-time.After(checkInterval):
-		case <-cut:
-			return false
-		case <-deadline:
-			return false
-		}
-	}
-	return true
-}

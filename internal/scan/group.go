@@ -40,7 +40,7 @@ type group struct {
 
 func (g *group) add(e entry) {
 	g.entries = append(g.entries, e)
-	if g.size += len(e.Text); g.size > maxGroupBytes {
+	if g.size += len(e.Text); g.size > maxGroupBytes && e.wanted() {
 		g.flush()
 	}
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"slices"
 	"time"
 
 	"evt/internal/kind"
@@ -62,7 +63,7 @@ type Stamp struct {
 // Valid reports whether the Bookmark can be one for that many names.
 func (b *Bookmark) Valid(names int) bool {
 	for _, position := range b.Positions {
-		for _, m := range append(position.Open[:len(position.Open):len(position.Open)], position.Past...) {
+		for _, m := range slices.Concat(position.Open, position.Past) {
 			if m.Held < 0 || m.Held > m.Offset || m.Origin < 0 {
 				return false
 			}

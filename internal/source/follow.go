@@ -2,11 +2,9 @@ package source
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
-	"evt/internal/line"
 	"evt/internal/proc"
 )
 
@@ -45,23 +43,26 @@ type Follow struct {
 	pids  []proc.Identity
 	done  *doneFile
 	since time.Time
+	// over says that the watch wants no more facts.
+	over bool
 }
 
 // Watch follows until the pids are gone or the done file is complete.
 func (f *Follow) Watch(report Report) {
-	goOn := true
-	tell := func(fact Fact) bool { goOn = goOn && report(fact); return goOn }
+	tell := func(fact Fact) bool { f.over = f.over || !report(fact); return !f.over }
 	if end := f.begin(tell); end != nil {
 		tell(end)
 		return
 	}
 	hints := newHints()
 	timer := time.NewTimer(0)
-	for caughtUp, regular := false, true; goOn; {
-		if regular {
+	var watchedAt time.Time
+	for caughtUp := false; !f.over; {
+		if time.Since(watchedAt) > lookInterval/2 {
 			hints.watch(f.paths())
+			watchedAt = time.Now()
 		}
-		if end := f.look(tell, &goOn); end != nil {
+		if end := f.look(tell); end != nil {
 			tell(end)
 			return
 		}
@@ -69,17 +70,14 @@ func (f *Follow) Watch(report Report) {
 		if !caughtUp && !settling {
 			caughtUp = tell(CaughtUp{})
 		}
-		if regular {
-			timer.Reset(lookInterval)
-		}
+		wait := time.Until(time.Now().Truncate(lookInterval).Add(lookInterval))
 		if settling {
-			timer.Reset(min(lookInterval, time.Until(f.done.seenAt.Add(settleTime))))
+			wait = min(wait, time.Until(f.done.seenAt.Add(settleTime)))
 		}
+		timer.Reset(wait)
 		select {
 		case <-hints.changed:
-			regular = false
 		case <-timer.C:
-			regular = true
 		}
 	}
 }
@@ -94,112 +92,8 @@ func (f *Follow) paths() (paths []string) {
 	return paths
 }
 
-// begin finds the starting point. It returns a fact if that ends the watch.
-func (f *Follow) begin(report Report) Fact {
-	for i, path := range f.Paths {
-		f.names = append(f.names, &name{follow: f, index: i, path: path})
-	}
-	if f.DoneFile != "" {
-		f.done = &doneFile{path: f.DoneFile}
-	}
-	if f.Saved != nil {
-		return f.resume(report)
-	}
-	f.since = time.Now()
-	for _, pid := range f.Pids {
-		f.pids = append(f.pids, proc.Identify(pid))
-	}
-	for _, n := range f.names {
-		if n.reopen(); n.failure != nil && !absent(n.failure) {
-			return unreadable(n.path, n.failure)
-		}
-		if file := n.current; file != nil && f.From != FromStart {
-			if file.seek(file.info.Size()); f.From == FromEnd {
-				file.origin = file.offset
-			}
-		}
-	}
-	if end := f.judgeOldDoneFile(); end != nil {
-		return end
-	}
-	for _, n := range f.names {
-		n.skipRotated()
-		f.replay(n, report)
-	}
-	report(Began{f.bookmark()})
-	return nil
-}
-
-func (f *Follow) judgeOldDoneFile() Fact {
-	if f.done == nil {
-		return nil
-	}
-	switch err := f.done.look(); {
-	case err != nil:
-		return unreadable(f.done.path, err)
-	case f.From == FromEnd:
-		f.done.old = f.done.seen
-	case f.From == FromUnsaid && f.done.seen != nil:
-		return DoneFile{Path: f.done.path, Ambiguous: true, Written: time.Unix(0, f.done.seen.Modified)}
-	}
-	return nil
-}
-
-func (f *Follow) resume(report Report) Fact {
-	f.since, f.pids = f.Saved.Since, f.Saved.Pids
-	if f.done != nil {
-		f.done.old = f.Saved.OldDoneFile
-	}
-	for i, n := range f.names {
-		n.resume(f.Saved.Positions[i])
-		if file := n.current; file != nil {
-			f.replay(n, report)
-			file.restartSplitter(file.offset)
-		}
-	}
-	report(Began{f.bookmark()})
-	return nil
-}
-
-// replay reports a name's old text, as much as the watch has a use for.
-func (f *Follow) replay(n *name, report Report) {
-	file := n.current
-	if file == nil {
-		return
-	}
-	ambiguous := f.LookBack && f.Saved == nil && f.From == FromUnsaid
-	span := min(f.History, file.offset-file.origin)
-	if ambiguous {
-		span = math.MaxInt64
-	}
-	if span == 0 {
-		// This finds the start of a line that is still being written.
-		file.replay(line.BlockSize, func(Text) bool { return true })
-		return
-	}
-	if span == file.offset-file.origin && file.origin > 0 {
-		// The line end before the origin shows that a whole line starts there.
-		span++
-	}
-	file.replay(span, func(text Text) bool {
-		text.Stream = n.path
-		return report(Old{text, ambiguous, file.info.ModTime()})
-	})
-}
-
-func (f *Follow) bookmark() Bookmark {
-	b := Bookmark{Since: f.since, Pids: f.pids, Positions: []Position{}}
-	for _, n := range f.names {
-		b.Positions = append(b.Positions, *n.position())
-	}
-	if f.done != nil {
-		b.OldDoneFile = f.done.old
-	}
-	return b
-}
-
 // look reports all that is new. It returns a fact if that ends the watch.
-func (f *Follow) look(report Report, goOn *bool) Fact {
+func (f *Follow) look(report Report) Fact {
 	// These come before the reading, so that the last words are never missed.
 	gone := len(f.pids) > 0 && !slices.ContainsFunc(f.pids, proc.Identity.Alive)
 	complete := false
@@ -209,7 +103,7 @@ func (f *Follow) look(report Report, goOn *bool) Fact {
 			return unreadable(f.done.path, err)
 		}
 	}
-	for more := true; more && *goOn; {
+	for more := true; more && !f.over; {
 		more = false
 		for _, n := range f.names {
 			unread, err := n.read(report)

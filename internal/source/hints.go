@@ -56,7 +56,7 @@ func (h *hints) relay() {
 			if !h.concerns(filepath.Base(event.Name)) {
 				continue
 			}
-		case <-h.watcher.Errors:
+		case <-h.watcher.Errors: //nolint:errcheck // Lost events are just one more reason to look.
 		}
 		select {
 		case h.changed <- struct{}{}:

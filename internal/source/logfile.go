@@ -157,7 +157,7 @@ func (f *logFile) take(data []byte) Text {
 
 // replay reads the whole lines in up to span bytes before the offset. It leaves
 // an unfinished last line in the splitter, and passes that on with no Block.
-func (f *logFile) replay(span int64, each func(Text) bool) bool {
+func (f *logFile) replay(span int64, each func(Text) bool) {
 	// An even offset keeps UTF-16 in step.
 	at := max(0, f.offset-span) &^ 1
 	f.restartSplitter(at)
@@ -173,8 +173,8 @@ func (f *logFile) replay(span int64, each func(Text) bool) bool {
 			block, partial = block[bytes.IndexByte(block, '\n')+1:], false
 		}
 		if !each(Text{Block: block}) {
-			return false
+			return
 		}
 	}
-	return each(Text{Unfinished: f.splitter.Unfinished()})
+	each(Text{Unfinished: f.splitter.Unfinished()})
 }

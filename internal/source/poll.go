@@ -36,7 +36,7 @@ func (p *Poll) Watch(report Report) {
 func (p *Poll) probe(report Report) ProbeEnded {
 	job, over, err := p.start()
 	if err != nil {
-		return ProbeEnded{Problem: "cannot start the probe: " + err.Error(), NotStarted: true}
+		return ProbeEnded{Problem: err.Error(), NotStarted: true}
 	}
 	defer close(over)
 	defer job.Wait()

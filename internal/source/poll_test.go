@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -43,7 +44,7 @@ func measure(t *testing.T) usage {
 func TestProbesLeakNothing(t *testing.T) {
 	var before, after usage
 	count := 0
-	poll := &Poll{Argv: []string{"sh", "-c", "echo out; echo err >&2; sleep 600 &"}, Timeout: lookInterval * 60}
+	poll := &Poll{Argv: []string{"sh", "-c", "echo out; echo err >&2; sleep 600 &"}, Timeout: time.Minute}
 	poll.Watch(func(fact Fact) bool {
 		end, ok := fact.(ProbeEnded)
 		if !ok {

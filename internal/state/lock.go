@@ -17,7 +17,6 @@ const (
 	holderByte = 0
 	askerByte  = 1
 
-	askedInterval = 500 * time.Millisecond
 	retryInterval = 10 * time.Millisecond
 	takeoverTime  = 10 * time.Second
 )
@@ -68,7 +67,9 @@ func (l *lock) await(offset int64, deadline time.Time) error {
 }
 
 func (l *lock) watchForAsker() {
-	for range time.Tick(askedInterval) {
+	for {
+		// On the full second, follow is awake anyway.
+		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 		if asker, err := l.control(unix.F_GETLK, unix.F_WRLCK, askerByte); err == nil && asker.Type != unix.F_UNLCK {
 			close(l.wanted)
 			return

@@ -46,7 +46,11 @@ func Open(path string, sources []string, load func(progress []byte) error) (*Fil
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	f := &File{path: path, sources: sources}
+	f := &File{path: path}
+	for _, name := range sources {
+		// JSON holds nothing else, and they must compare equal when read back.
+		f.sources = append(f.sources, strings.ToValidUTF8(name, "\ufffd"))
+	}
 	// A command that is refused must not end the watch that holds the state.
 	if err := f.read(load); err != nil {
 		return nil, err

@@ -26,11 +26,11 @@ type answer struct {
 	digest       kind.Kind
 
 	// selected has a key for each group, and fresh the groups that previous lacks.
-	selected   []kind.Kind
-	fresh      [][]batch.Line
-	freshBytes int
-	uncompared int
-	lastFresh  bool
+	selected          []kind.Kind
+	fresh             [][]batch.Line
+	freshBytes        int
+	taken, uncompared int
+	lastFresh         bool
 }
 
 // read takes a block of the answer that starts at offset.
@@ -55,7 +55,7 @@ func (a *answer) read(rules *scan.Rules, block []byte, offset int64) {
 
 // take holds a selected group until the probe turns out to be an answer.
 func (a *answer) take(group []batch.Line) {
-	if len(a.selected) >= maxAnswerLines || a.freshBytes >= maxFreshBytes {
+	if a.taken += len(group); a.taken > maxAnswerLines || a.freshBytes >= maxFreshBytes {
 		a.uncompared += len(group)
 		return
 	}
@@ -67,9 +67,8 @@ func (a *answer) take(group []batch.Line) {
 	}
 	group = slices.Clone(group)
 	for i := range group {
-		const lineOverhead = 80
 		group[i].Text = slices.Clone(group[i].Text)
-		a.freshBytes += len(group[i].Text) + lineOverhead*min(i, 1)
+		a.freshBytes += len(group[i].Text)
 	}
 	a.fresh = append(a.fresh, group)
 }

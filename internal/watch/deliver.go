@@ -1,12 +1,8 @@
 package watch
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"evt/batch"
 	"evt/emit"
@@ -56,17 +52,15 @@ func (w *watch) clearPending() {
 	w.room.Broadcast()
 }
 
+// flushStreams takes the lines that wait for their traces. Those of a probe
+// that is still running stay where they are.
 func (w *watch) flushStreams() {
+	if w.Probe != nil {
+		return
+	}
 	for _, s := range w.streams {
 		s.Flush()
 	}
-}
-
-// saveUnshown saves and counts the pending lines instead of printing them.
-func (w *watch) saveUnshown() {
-	w.pending.Save()
-	w.unshown += w.pending.Len()
-	w.clearPending()
 }
 
 // deliver sends the next event if its time has come.
@@ -88,23 +82,6 @@ func (w *watch) deliver() {
 	}
 }
 
-// giveUpOnReader keeps a reader that has stopped from holding evt for good.
-func (w *watch) giveUpOnReader() {
-	result, patience := Result{Exit: emit.Interrupted.Exit() + int(w.signal)}, signalPatience
-	if w.signal == 0 {
-		if w.Valves.Timeout == 0 || !w.due(w.start.Add(w.Valves.Timeout)) {
-			return
-		}
-		result, patience = Result{Exit: emit.Expired.Exit()}, timeoutPatience
-	}
-	if w.giveUpAt.IsZero() {
-		w.giveUpAt = time.Now().Add(patience)
-	}
-	if w.due(w.giveUpAt) {
-		w.finish(result)
-	}
-}
-
 func (w *watch) deliverEvent() {
 	w.addTimelyNotes()
 	if w.muted {
@@ -118,9 +95,7 @@ func (w *watch) deliverEvent() {
 	if hasLines && !w.windowClosed() || !w.due(w.bucket.ReadyAt(w.now)) || !w.due(w.holdUntil) || hasLines && !w.tracesWhole() {
 		return
 	}
-	if w.Probe == nil {
-		w.flushStreams()
-	}
+	w.flushStreams()
 	switch {
 	case w.muted || w.pending.Len() == 0:
 		if w.saveOrDrop(); !w.urgent {
@@ -150,14 +125,6 @@ func (w *watch) deliverEvent() {
 	}
 }
 
-// saveOrDrop ends a window whose lines are muted, or were all repeats.
-func (w *watch) saveOrDrop() {
-	if w.pending.Len() > 0 {
-		w.saveUnshown()
-	}
-	w.pendingSince, w.readySince = time.Time{}, time.Time{}
-}
-
 func (w *watch) addTimelyNotes() {
 	if at, ok := w.memory.Dedupe.Due(); ok && w.due(at) {
 		for _, text := range w.memory.Dedupe.Tell() {
@@ -182,28 +149,6 @@ func (w *watch) tracesWhole() bool {
 	return w.Valves.Window == 0 || w.pending.Full() || w.Probe != nil || !slices.ContainsFunc(w.streams, func(s *stream) bool {
 		return s.Incomplete() && !w.due(limit) || s.InTrace() && !w.due(earlier(limit, s.grewAt.Add(w.Valves.Window)))
 	})
-}
-
-func (w *watch) judgeFlood() {
-	limit := fmt.Sprintf("the limit is %d in %s", w.Valves.FloodEvents, emit.Duration(w.Valves.FloodPeriod))
-	if !w.AwaitsVerdict {
-		w.conclude(emit.Flooded, "too many events", nil, limit, "re-arm with a tighter --match, or --exclude or --dedupe")
-		return
-	}
-	w.muted = true
-	w.saveUnshown()
-	w.note("muted: too many events, "+limit+"; matches are saved until a minute passes without one", true)
-}
-
-// keepMuted saves each window's lines, and ends the muting after a quiet spell.
-func (w *watch) keepMuted() {
-	if !w.pendingSince.IsZero() && w.windowClosed() {
-		if w.Probe == nil {
-			w.flushStreams()
-		}
-		w.saveOrDrop()
-	}
-	w.muted = !w.pendingSince.IsZero() || !w.due(w.matchedAt.Add(muteQuiet))
 }
 
 func (w *watch) deliverVerdict() {
@@ -259,42 +204,4 @@ func (w *watch) seal(event emit.Event, text []byte) {
 	w.saver.forgetError()
 	w.clearPending()
 	w.send(text, w.snapshot())
-}
-
-// send writes text and then stores progress, either of which may be empty, on a
-// goroutine of their own: the reader may block for good.
-func (w *watch) send(text, progress []byte) {
-	w.busy, w.writing = true, len(text) > 0
-	go func() {
-		if len(text) > 0 {
-			_, err := w.world.Output.Write(text)
-			if w.with(func() { w.wrote(len(text), err) }); err != nil {
-				return
-			}
-		}
-		var err error
-		if progress != nil {
-			err = w.world.Store(progress)
-		}
-		w.with(func() {
-			if w.busy, w.storedAt = false, w.now; err != nil && !w.storeFailed {
-				w.storeFailed = true
-				w.note("the state was not saved, so a re-arm may repeat lines: "+err.Error(), true)
-			}
-		})
-	}()
-}
-
-func (w *watch) wrote(size int, err error) {
-	switch w.writing = false; {
-	case w.isOver():
-	case errors.Is(err, unix.EPIPE) || errors.Is(err, unix.ECONNRESET):
-		w.finish(Result{Exit: ReaderGoneExit})
-	case err != nil:
-		w.finish(Result{Exit: emit.Unknown.Exit(), WriteError: err})
-	default:
-		w.printedAt, w.giveUpAt = w.now, time.Time{}
-		w.bucket.Take(w.now)
-		w.bytes.Spend(w.now, size)
-	}
 }

@@ -1,9 +1,7 @@
 package watch
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,7 +10,6 @@ import (
 
 	"evt/batch"
 	"evt/emit"
-	"evt/internal/cause"
 	"evt/internal/proc"
 	"evt/internal/scan"
 	"evt/internal/source"
@@ -31,6 +28,8 @@ func (w *watch) judgeTime() {
 		w.conclude(emit.Interrupted, "another watch took over the state", nil)
 	case w.signal != 0:
 		w.conclude(emit.Interrupted, "got "+proc.SignalName(w.signal), nil)
+	case expired && w.poll.problem != "":
+		w.conclude(emit.Expired, "the last probe gave no answer: "+w.poll.problem, w.lastLines(), w.rearmAdvice())
 	case expired && w.AwaitsVerdict:
 		w.conclude(emit.Expired, "no verdict yet", w.lastLines(), w.rearmAdvice())
 	case expired:
@@ -52,7 +51,7 @@ func (w *watch) stall(what string) {
 	silence := w.now.Sub(w.memory.ActiveAt)
 	// Whoever re-arms now has chosen to wait for another spell.
 	w.memory.ActiveAt = w.now
-	w.conclude(emit.Stalled, "stalled", w.cause(), what+" for "+emit.Duration(silence))
+	w.conclude(emit.Stalled, what+" for "+emit.Duration(silence), w.cause())
 }
 
 // decisionDeadline is when the deciding line has waited enough for what belongs to it.
@@ -111,7 +110,7 @@ func (w *watch) judgeEnd(fact source.Fact) {
 	case source.Exited:
 		w.judgeExit(f.Status)
 	case source.Unreadable:
-		w.conclude(emit.Unknown, "could not look", w.cause(), f.Reason)
+		w.conclude(emit.Unknown, f.Reason, w.cause())
 	case source.PidsGone:
 		w.judgePids(f)
 	case source.DoneFile:
@@ -184,9 +183,7 @@ func (w *watch) refuseSpent() {
 
 // conclude fixes the verdict.
 func (w *watch) conclude(word emit.Word, what string, evidence []batch.Line, details ...string) {
-	if w.Probe == nil {
-		w.flushStreams()
-	}
+	w.flushStreams()
 	if w.muted {
 		w.saveUnshown()
 	}
@@ -196,7 +193,7 @@ func (w *watch) conclude(word emit.Word, what string, evidence []batch.Line, det
 	}
 	v := &emit.Verdict{
 		Word: word, Exit: word.Exit(), Details: details, Status: w.status,
-		Reason: fmt.Sprintf("%s after %s, %s", what, emit.Duration(w.now.Sub(w.start)), emit.Count(w.events, "event")),
+		Reason: fmt.Sprintf("%s (after %s, %s)", what, emit.Duration(w.now.Sub(w.start)), emit.Count(w.events, "event")),
 	}
 	switch word {
 	case emit.Interrupted:
@@ -215,67 +212,26 @@ func (w *watch) conclude(word emit.Word, what string, evidence []batch.Line, det
 // describeJob says what becomes of the job, and where its output is.
 func (w *watch) describeJob(v *emit.Verdict) {
 	job := w.Job
-	var details []string
+	add := func(format string, number int) { v.Details = append(v.Details, fmt.Sprintf(format, number)) }
 	switch {
 	case job.Pid == 0:
 		return
 	case w.status != nil && w.decided != nil:
-		details = append(details, fmt.Sprintf("the job exited with status %d", *w.status))
+		add("the job exited with status %d", *w.status)
 	case w.status != nil:
 	case w.signal != 0:
-		details = append(details, fmt.Sprintf("waiting for the signalled job, pid %d", job.Pid))
+		add("waiting for the signalled job, pid %d", job.Pid)
 	case job.Kill:
-		details = append(details, fmt.Sprintf("stopping the job, pid %d", job.Pid))
+		add("stopping the job, pid %d", job.Pid)
 	default:
-		details = append(details, fmt.Sprintf("the job goes on as pid %d", job.Pid))
+		add("the job goes on as pid %d", job.Pid)
 	}
-	if older := spool.Older(job.Log); job.LogError != "" {
-		details = append(details, "output not saved: "+job.LogError)
-	} else if v.Log = job.Log; older != "" && w.Log == "" {
-		details = append(details, "earlier output in "+older, "output in "+job.Log)
-	} else {
-		details = append(details, "output in "+job.Log)
+	if job.LogError != "" {
+		v.Details = append(v.Details, "output not saved: "+job.LogError)
+		return
 	}
-	v.Details = append(v.Details, details...)
-}
-
-// cause returns the lines that explain a failure, the most telling first.
-func (w *watch) cause() []batch.Line {
-	var explanations []cause.Explanation
-	for _, s := range w.streams {
-		if w.decided == nil || w.decided == s {
-			explanations = append(explanations, s.Explain(s.unfinished))
-		}
+	v.Log, v.Details = job.Log, append(v.Details, "output in "+job.Log)
+	if older := spool.Older(job.Log); older != "" && w.Log == "" {
+		v.Details = append(v.Details, "earlier output in "+older)
 	}
-	if w.Probe != nil {
-		explanations = append(explanations, w.poll.explainErrors())
-	}
-	slices.SortStableFunc(explanations, func(a, b cause.Explanation) int { return cmp.Compare(b.Score, a.Score) })
-	var lists [][]batch.Line
-	for _, e := range explanations {
-		lists = append(lists, e.Lines)
-	}
-	return interleave(lists)
-}
-
-func (w *watch) lastLines() []batch.Line {
-	if w.Probe != nil {
-		return w.poll.last
-	}
-	var lists [][]batch.Line
-	for _, s := range w.streams {
-		lists = append(lists, s.Last(s.unfinished))
-	}
-	return interleave(lists)
-}
-
-// interleave takes the first line of each list, then the second, and so on.
-func interleave(lists [][]batch.Line) (lines []batch.Line) {
-	for i := 0; len(lists) > 0; i++ {
-		lists = slices.DeleteFunc(lists, func(list []batch.Line) bool { return i >= len(list) })
-		for _, list := range lists {
-			lines = append(lines, list[i])
-		}
-	}
-	return lines
 }

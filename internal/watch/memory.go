@@ -40,13 +40,16 @@ type PollMemory struct {
 	FailingSince time.Time `json:"failing_since,omitzero"`
 }
 
+// Polling is the number of files of a watch that polls.
+const Polling = -1
+
 // LoadMemory reads the progress of a watch that follows so many files, or that
-// polls if files is negative.
+// polls if files is Polling.
 func LoadMemory(progress []byte, files int) (m Memory, err error) {
 	if err := json.Unmarshal(progress, &m); err != nil {
 		return m, err
 	}
-	if m.ActiveAt.IsZero() || files >= 0 && (m.Follow == nil || !m.Follow.Valid(files)) {
+	if m.ActiveAt.IsZero() || files != Polling && (m.Follow == nil || !m.Follow.Valid(files)) {
 		return m, errors.New("parts are missing")
 	}
 	return m, nil

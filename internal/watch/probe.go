@@ -33,7 +33,8 @@ type poll struct {
 	// errors keeps the running probe's standard error.
 	errors     *scan.Scanner
 	complained bool
-	// last is the end of the last answer, or the last error.
+	// last is the end of the last answer or, if there is a problem, the last error.
+	problem      string
 	last         []batch.Line
 	notedTooLong bool
 }
@@ -70,7 +71,7 @@ func (w *watch) startProbe() {
 // judgeProbe sorts a probe into no answer, failed, done or waiting.
 func (w *watch) judgeProbe(end source.ProbeEnded) {
 	p, rules, code := &w.poll, w.Probe, end.Status.Code
-	w.flushStreams()
+	w.stream("").Flush()
 	w.unstored = true
 	exited := end.Problem == "" && end.Status.Signal == 0
 	listed := exited && slices.Contains(slices.Concat(rules.DoneExit, rules.FailedExit, rules.WaitingExit), code)
@@ -80,7 +81,7 @@ func (w *watch) judgeProbe(end source.ProbeEnded) {
 		return
 	}
 	a, memory := &p.answer, &w.memory.Poll
-	p.last = w.stream("").Last(nil)
+	p.last, p.problem = w.stream("").Last(nil), ""
 	changed := w.rememberAnswer()
 	switch done := (a.done != nil || slices.Contains(rules.DoneExit, code)) && !a.waiting; {
 	case a.failed != nil || slices.Contains(rules.FailedExit, code):
@@ -115,7 +116,7 @@ func (w *watch) judgeSilence(problem string, hopeless bool) {
 	if p.last = afterOutput(p.errors.Last(nil)); !p.complained {
 		p.last = w.stream("").Last(nil)
 	}
-	memory.DoneInARow = 0
+	p.problem, memory.DoneInARow = problem, 0
 	// One failure is always retried, however long it took.
 	retried := !memory.FailingSince.IsZero()
 	if !retried {
@@ -125,12 +126,10 @@ func (w *watch) judgeSilence(problem string, hopeless bool) {
 	switch {
 	case hopeless:
 		w.endOutage()
-		w.conclude(emit.Unknown, "the probe does not run", p.last, problem)
+		w.conclude(emit.Unknown, "the probe does not run: "+problem, p.last)
 	case retried && w.Probe.Grace > 0 && outage >= w.Probe.Grace:
 		w.endOutage()
-		w.conclude(emit.Unknown, "no answer", w.cause(),
-			fmt.Sprintf("probes have failed for %s, the last with: %s", emit.Duration(outage), problem),
-			"the work itself may be fine")
+		w.conclude(emit.Unknown, "no answer for "+emit.Duration(outage), w.cause(), "the last probe: "+problem, "the work itself may be fine")
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 func TestWindowRunsFromTheFirstLine(t *testing.T) {
 	play(t, filter(), lines(time.Second, "ERROR a"), lines(199*ms, "calm", "ERROR b"), lines(2*ms, "ERROR c"), eof(time.Second)).
-		expect(t, 0, at(1200*ms, "ERROR a\nERROR b\n"), at(1401*ms, "ERROR c\n"), at(2201*ms, "ENDED: input ended after 2s, 2 events"))
+		expect(t, 0, at(1200*ms, "ERROR a\nERROR b\n"), at(1401*ms, "ERROR c\n"), at(2201*ms, "ENDED: input ended (after 2s, 2 events)"))
 }
 
 func TestEventWithoutATokenWaitsAndGrows(t *testing.T) {
@@ -23,7 +23,7 @@ func TestEventWithoutATokenWaitsAndGrows(t *testing.T) {
 }
 
 func TestExpiry(t *testing.T) {
-	play(t, filter(), lines(289900*ms, "ERROR late")).expect(t, 124, at(290*time.Second, "ERROR late\nEXPIRED: time is up after 4m50s, 1 event; re-arm"))
+	play(t, filter(), lines(289900*ms, "ERROR late")).expect(t, 124, at(290*time.Second, "ERROR late\nEXPIRED: time is up (after 4m50s, 1 event); re-arm"))
 	play(t, awaiting(filter()), lines(0, "1", "2", "3", "4")).expect(t, 124, at(1790*time.Second, "2\n3\n4\nEXPIRED"))
 }
 
