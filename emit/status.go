@@ -20,7 +20,8 @@ const (
 	statusInterval = 250 * time.Millisecond
 	// The cursor rests at the start of the status line, so that erasing all
 	// below it also removes a line that a narrower window has wrapped, and ^C.
-	eraseStatus = "\r\x1b[J"
+	// Without the space, tmux takes that in the top row for a screen to keep in its history.
+	eraseStatus = "\r \x1b[J\r"
 	wrapOff     = "\x1b[?7l"
 	wrapOn      = "\x1b[?7h"
 )

@@ -52,7 +52,7 @@ func TestStatusLineThroughAResizeAndCtrlC(t *testing.T) {
 	exit := r.wait().exit
 	r.awaitScreen(".log\r\n")
 	shown := r.stdout.String()
-	if _, after, erased := strings.Cut(shown, "\r\x1b[J\x1b[1;33mINTERRUPTED:"); exit != 130 || !erased || strings.Contains(after, " · ") {
+	if _, after, erased := strings.Cut(shown, "\x1b[J\r\x1b[1;33mINTERRUPTED:"); exit != 130 || !erased || strings.Contains(after, " · ") {
 		t.Errorf("exit %d, and the screen got %q", exit, shown)
 	}
 }
