@@ -1,6 +1,6 @@
 module evt
 
-go 1.26.8
+go 1.26.0
 
 require (
 	golang.org/x/sys v0.50.0

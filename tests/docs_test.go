@@ -17,7 +17,8 @@ func (b *box) stage() {
 	// The real evt, in a hurry: flags given later win.
 	b.program("evt", `case "$*" in
 poll*) hurry='--every 10ms' ;;
-run* | *--done* | *--once*) hurry='--window 10ms' ;;
+skill) ;;
+run* | *--done*) hurry='--window 10ms' ;;
 *) hurry='-t 0.3' ;;
 esac
 for arg; do

@@ -77,6 +77,7 @@ func TestFirstVerdictLineWins(t *testing.T) {
 	args := []string{"--done", "ok", "--failed", "bad", "--exclude", "expected"}
 	b.filter("step\nbad, as expected\nok\nbad\n", args...).is("DONE", 0).shows("ok\n")
 	b.filter("step\nok but bad\nok\n", args...).is("FAILED", 1).shows("step\nok but bad\n")
+	b.filter("ValueError: bad\nKeyError: bad too\n", args...).is("FAILED", 1).shows("ValueError: bad\n")
 	b.filter("step\n", args...).is("UNKNOWN", 3).shows("step\n")
 	if r := b.filter("step\n", append(args, "--quiet-eof")...); r.exit != 3 || r.stdout != "" {
 		t.Errorf("--quiet-eof: exit %d, %q", r.exit, r.stdout)

@@ -49,7 +49,7 @@ var commands = []command{
 		StartsProgram: true,
 		Examples: []manual.Example{
 			{Does: "Wait for the tests, and learn why they failed", Line: "evt run -- make test"},
-			{Does: "Start a server and wait until it is up", Line: "evt run --done 'ready in' -t 2m -- npm run dev"},
+			{Does: "Start a server and wait until it is up", Line: "evt run -w --done 'ready in' -t 2m -- npm run dev"},
 		},
 	}, func() grammar { return new(runFlags) }},
 	{manual.Command{

@@ -70,9 +70,7 @@ func (s *Scanner) Scan(block []byte) {
 			hits = hits[1:]
 		}
 		end := at + bytes.IndexByte(block[at:], '\n')
-		if s.visit(block, at, end, hit); s.Settled() && s.shown <= s.offset+int64(at) {
-			break
-		}
+		s.visit(block, at, end, hit)
 		at = end + 1
 	}
 	s.group.keep()
@@ -261,7 +259,11 @@ func (s *Scanner) recent(unfinished []byte) (log []byte, start int64) {
 	}
 	log = slices.Concat(s.history.chunks...)
 	start = s.offset - int64(len(log))
-	if text := line.Clean(unfinished); len(text) > 0 && s.decision == Undecided {
+	if s.decision != Undecided {
+		// What came later was read only in search of the deciding line's trace.
+		return log[:max(0, s.shown-start)], start
+	}
+	if text := line.Clean(unfinished); len(text) > 0 {
 		log = append(append(log, text...), '\n')
 	}
 	return log, start
