@@ -19,7 +19,7 @@ func (b *box) stage() {
 poll*) hurry='--every 10ms' ;;
 skill) ;;
 run* | *--done*) hurry='--window 10ms' ;;
-*) hurry='-t 0.3' ;;
+*) hurry='-t 0.3' endless=1 ;;
 esac
 for arg; do
   shift
@@ -27,7 +27,9 @@ for arg; do
   set -- "$@" "$arg"
 done
 `+evt+` "$@" $hurry; code=$?
-echo $code >>exits; exit $code`)
+# Only a watch that awaits no verdict may expire.
+[ $code = 0 ] || [ "$endless$code" = 1124 ] || echo "exit $code" >&2
+exit $code`)
 	for name, script := range map[string]string{
 		"make":    "echo ok",
 		"npm":     "echo ready in 9 ms",
@@ -55,15 +57,8 @@ func TestExamplesInTheDocsWork(t *testing.T) {
 				b.stage()
 				blocks := example.FindAllStringSubmatch(b.project(doc), -1)
 				for _, block := range blocks {
-					b.write("exits", "")
-					r := b.launch(b.command(shell, "-c", block[1])).wait()
-					// Only a watch that awaits no verdict may expire.
-					want := `^(0\n)*$`
-					if !regexp.MustCompile(`--done|evt run`).MatchString(block[1]) {
-						want = `^((0|124)\n)*$`
-					}
-					if exits := b.read("exits"); !regexp.MustCompile(want).MatchString(exits) || r.stderr != "" {
-						t.Errorf("%s\nexits %q\n%s%s", block[1], exits, r.stdout, r.stderr)
+					if r := b.launch(b.command(shell, "-c", block[1])).wait(); r.stderr != "" {
+						t.Errorf("%s\n%s%s", block[1], r.stdout, r.stderr)
 					}
 				}
 				if len(blocks) == 0 {
