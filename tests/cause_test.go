@@ -59,6 +59,8 @@ func TestCrashesReportsEachLanguage(t *testing.T) {
 	} {
 		b.filter(b.corpusLog(name), "--crashes", "--window", "1m").is("ENDED", 0).has(want...).lacks("encoding/json", "HTTP/1.1")
 	}
+	python, node := "Traceback (most recent call last):\n  File \"a\", line 1, in f\nKeyError: 1\n", "TypeError: x\n    at f (a.js:1:1)\n"
+	b.filter("Error: mild\ncalm\n"+node+python+"calm\n"+node+"calm\n"+python, "--crashes").shows(node + python + node + python)
 	b.filter("Error: retrying\nValueError: as expected\nno panic: all is well\ntest_segfault ok\n0 failed\n", "--crashes").shows("")
 }
 

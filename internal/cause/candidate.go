@@ -19,7 +19,6 @@ const (
 	lastReads      = 1000
 
 	maxTraceLines = 5000
-	maxNeighbours = 8
 )
 
 // part is a line of the log that belongs to a candidate.
@@ -82,10 +81,10 @@ func (r *reader) candidates() (all []*candidate) {
 				if byKind[k] == nil {
 					c.first, byKind[k], all = number, c, append(all, c)
 				}
-				c = byKind[k]
+				c = byKind[k].absorb(c)
 			}
 			// A heading, or the start of a trace, may have other news each time.
-			if c == nil || traceEnd == 0 && c.role != heads {
+			if c == nil || traceEnd == 0 && c.role != heads && !bytes.Contains(text, []byte(pythonHeaderText)) {
 				judged[lineKind] = c
 			}
 		}
@@ -113,7 +112,7 @@ func (r *reader) read(offset int) (c *candidate, traceEnd int) {
 	if s.role == names && r.k.soundsCalm(body, s.weight) || r.excused(offset) {
 		c.weight, c.softened = c.weight/2, true
 	}
-	if r.addTrace(c) {
+	if r.addTrace(c, s.weight < strong) {
 		last := c.parts[len(c.parts)-1]
 		return c, last.offset + len(last.Text)
 	}
@@ -147,8 +146,9 @@ func (r *reader) excused(offset int) bool {
 	return false
 }
 
-// addTrace adds the trace that c's line starts or is followed by.
-func (r *reader) addTrace(c *candidate) bool {
+// addTrace adds the trace that c's line starts or is followed by. mild says
+// that the line is no crash itself.
+func (r *reader) addTrace(c *candidate, mild bool) bool {
 	head := c.parts[0]
 	tracer := r.k.Follow(head.Text)
 	parts, sure := []part{head}, 1
@@ -159,7 +159,7 @@ func (r *reader) addTrace(c *candidate) bool {
 		}
 		step, role := tracer.Next(text)
 		// An exception is a report of its own, whatever line stands above it.
-		if step == Ends || len(parts) > maxTraceLines || sure == 1 && c.weight < strong && (role == Message || tracer.python) {
+		if step == Ends || len(parts) > maxTraceLines || sure == 1 && mild && (role == Message || tracer.python) {
 			break
 		}
 		if parts = append(parts, part{TraceLine{Text: text, Role: role}, start + offset}); step == Joins {
@@ -197,6 +197,15 @@ func (r *reader) rankTrace(c *candidate) {
 	if wrapper && slices.ContainsFunc(lines, func(l TraceLine) bool { return l.Role == Message }) {
 		c.signal = signals[0]
 	}
+}
+
+// absorb takes a repeat, and shows that instead if it is graver: an error that
+// was shrugged off once may be fatal the next time.
+func (c *candidate) absorb(repeat *candidate) *candidate {
+	if repeat.weight > c.weight {
+		c.signal, c.parts, c.softened = repeat.signal, repeat.parts, repeat.softened
+	}
+	return c
 }
 
 // kind is the same for the copies of a report that ranks or retries print.

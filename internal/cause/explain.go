@@ -2,6 +2,7 @@ package cause
 
 import (
 	"bytes"
+	"slices"
 	"unicode"
 
 	"evt/batch"
@@ -45,24 +46,23 @@ func (k *Knowledge) Explain(log []byte, exclude *match.Matcher) Explanation {
 		e.add(c.headlines(), otherWidth)
 	}
 	e.add(last[:min(LastLines, len(last))], otherWidth)
-	for _, depth := range []int{2, 4} {
-		e.add(best.support(2*depth), otherWidth)
-		for _, c := range unlike(list.likely, 3) {
-			e.add(c.support(depth), otherWidth)
-		}
-		if depth == 2 {
-			for _, c := range list.others {
-				e.add(c.headlines(), otherWidth)
-			}
-		}
+	explained := unlike(list.likely, 3)
+	e.add(best.support(4), otherWidth)
+	for _, c := range slices.Concat(list.recent, explained) {
+		e.add(c.headlines(), otherWidth)
+		e.add(c.support(2), otherWidth)
 	}
-	if best.weight < strong {
-		// The failed step's own last lines, before those of the clean-up.
-		if list.wrapper != nil {
-			e.add(r.before(list.wrapper, moreLastLines), otherWidth)
-			last = nil
-		}
+	// The failed step's own last lines say more than those of the clean-up.
+	if !list.sure && list.wrapper != nil {
+		e.add(r.before(list.wrapper, moreLastLines), otherWidth)
+	} else if best.weight < strong {
 		e.add(last, otherWidth)
+	}
+	for _, c := range list.others {
+		e.add(c.headlines(), otherWidth)
+	}
+	for _, c := range explained {
+		e.add(c.support(maxNeighbours), otherWidth)
 	}
 	return Explanation{e.lines, best.score}
 }

@@ -7,16 +7,23 @@ import (
 	"evt/internal/line"
 )
 
+const (
+	maxNeighbours = 8
+	maxParagraph  = 4
+)
+
 // addNeighbours adds the lines that go on with c's line, or failing that, the
 // indented ones that lead up to it.
 func (r *reader) addNeighbours(c *candidate, body []byte) {
 	head := c.parts[0]
-	opens := bytes.HasSuffix(bytes.TrimSpace(body), []byte{':'})
+	// The paragraph under a line that opens one belongs to it, indented or not.
+	opens, inParagraph := r.k.is(&opening, body), true
 	var near []part
 	take := func(offset int, text []byte, belongs func(next []byte) bool) bool {
 		next := bodyOf(text)
 		switch {
 		case line.Blank(next):
+			inParagraph = inParagraph && len(near) == 0
 			return true
 		case len(near) == maxNeighbours || !belongs(next) || r.k.is(&harmless, next):
 			return false
@@ -29,7 +36,7 @@ func (r *reader) addNeighbours(c *candidate, body []byte) {
 	start := head.offset + len(head.Text) + 1
 	for offset, text := range line.Forward(r.log[start:r.lineEnd(start+maxNeighbours*shapeReach)]) {
 		if !take(start+offset, text, func(next []byte) bool {
-			return deeper(next) || r.k.is(&excerpt, next) || len(near) == 0 && opens || margin(next) != "" && margin(next) == margin(body)
+			return deeper(next) || r.k.is(&excerpt, next) || opens && inParagraph && len(near) < maxParagraph || margin(next) != "" && margin(next) == margin(body)
 		}) {
 			break
 		}

@@ -30,6 +30,7 @@ var (
 	pythonHeader  = patterns{`Traceback \(most recent call last\):`}
 	pythonFrame   = patterns{`^[\s|]*File ".+", line \d+(, in .+)?$`}
 	pythonMessage = patterns{`^\s*[\w.]*[a-z][\w.]*(:|$)`}
+	pythonLink    = patterns{`^[\s|]*(During handling of the above exception|The above exception was the direct cause)`}
 	// groupMargin is the tree that Python draws beside an ExceptionGroup.
 	groupMargin = patterns{`^\s+(\| |\|$|\+-)`}
 
@@ -62,8 +63,6 @@ var (
 	// location is the second line of a frame of Go or Rust.
 	location = patterns{`^\s+\S+\.(go|s):\d+( \+0x.*)?$`, `^\s{8,}at \S+:\d+:\d+$`}
 	link     = patterns{
-		`^[\s|]*During handling of the above exception`,
-		`^[\s|]*The above exception was the direct cause`,
 		`goroutine \d+ .*\[.*\]:$`,
 		`^\[signal SIG`,
 		`^(stack backtrace|Stack trace|runtime stack|Caused by):$`,
@@ -84,6 +83,7 @@ var (
 	// pointer only underlines the line before it.
 	pointer = patterns{`^[\s|]*[\^~]+\s*$`}
 
+	opening = patterns{`(:|\bFailure)\s*$`}
 	// excerpt is source text that a compiler quotes under its message.
 	excerpt = patterns{`^\s*\d*\s*\|`}
 )

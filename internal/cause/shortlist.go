@@ -22,14 +22,20 @@ const (
 	spread = 55
 	// perSort keeps many errors of one sort from hiding all others.
 	perSort = 5
-	// maxLikely and maxOthers are how many candidates share the byte budget.
-	maxLikely, maxOthers = 10, 10
+	// These are how many candidates share the byte budget.
+	maxLikely, maxOthers, maxRecent = 10, 10, 4
+	// justBefore is how near to the end, in lines, a failure leaves no doubt.
+	justBefore = 20
 )
 
 // shortlist is the candidates worth showing.
 type shortlist struct {
 	// likely is best first; others are shown if there is room.
 	likely, others []*candidate
+	// recent are the last signs of trouble, in case the job survived the graver ones.
+	recent []*candidate
+	// sure says that something grave happened just before the end.
+	sure bool
 	// wrapper is the last line that says that a step failed, if any.
 	wrapper *candidate
 }
@@ -60,12 +66,15 @@ func (r *reader) shortlist(all []*candidate) (list shortlist) {
 		c.score = float64(c.weight) + nearEndBonus*max(0, 1-math.Log1p(float64(distance))/math.Log(farAway))
 		if c.weight < strong && c.repeats > 3 {
 			c.score -= routinePenalty
+		} else if !c.softened {
+			list.recent = append(list.recent, c)
 		}
+		list.sure = list.sure || c.weight >= strong && distance <= justBefore+len(c.parts)
 	}
 	if origin := cascadeStart(causes); origin != nil {
 		origin.score += originBonus
 	}
-	latest := causes[len(causes)-1]
+	list.recent = list.recent[max(0, len(list.recent)-maxRecent):]
 	slices.SortStableFunc(causes, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
 	perWeight := map[int]int{}
 	for _, c := range causes {
@@ -75,9 +84,7 @@ func (r *reader) shortlist(all []*candidate) (list shortlist) {
 		switch {
 		case near && !outclassed && len(list.likely) < maxLikely && perWeight[c.weight] <= perSort:
 			list.likely = append(list.likely, c)
-		case c == latest && !c.softened && c.repeats <= 3:
-			list.others = slices.Insert(list.others, 0, c)
-		case (near || c.weight >= strong) && len(list.others) < maxOthers:
+		case (near && !c.softened || c.weight >= strong) && len(list.others) < maxOthers:
 			list.others = append(list.others, c)
 		}
 	}

@@ -101,6 +101,8 @@ var signals = []signal{
 		`command not found|: not found$|unbound variable|parameter not set|[Ss]yntax error`,
 		`^[\w./-]+: .*(No such file or directory|Permission denied|Connection refused|Operation not permitted|Read-only file system)`,
 	}},
+	// The two sides of a failed comparison.
+	{strong, names, patterns{`(?i)^[\s#]*(expected|actual|received|got|want|wanted):`}},
 	{60, names, patterns{
 		`\b(ERROR|SEVERE|ERR|FAIL|FAILED|FAILURE)\b|(?i:\b(level|severity)"?[=:] ?"?err)`,
 		`^[EF]\d{4} \d\d:`,

@@ -50,8 +50,8 @@ type Tracer struct {
 	unsure int
 
 	inTrace bool
-	// python means frames are coming, and then their message.
-	python bool
+	// python means frames are coming and then their message, after which it has ended.
+	python, pythonEnded bool
 	// announced means the next line is the message.
 	announced bool
 	// afterMessage means any line may be more of the message.
@@ -118,13 +118,18 @@ func (t *Tracer) Next(text []byte) (Step, Role) {
 		return t.sure(FrameBefore)
 	case t.python:
 		return t.inPython(body)
+	case is(&pythonLink):
+		t.afterLink = true
+		return t.sure(Filler)
+	case t.pythonEnded && !is(&message) && !is(&announcement):
+		// More of the message, if a link follows. Frames now are another crash's.
+		return t.guess(MayJoin, Filler)
 	case t.announced:
 		t.announced = false
 		return t.sure(Message)
 	case is(&chained):
 		return t.sure(Message)
 	case is(&link):
-		t.afterLink = true
 		return t.sure(Filler)
 	case is(&frame), t.inTrace && is(&closing):
 		return t.sure(Frame)
@@ -158,7 +163,7 @@ func (t *Tracer) inPython(body []byte) (Step, Role) {
 	case indentOf(body) > t.indent:
 		return t.guess(Joins, FrameBefore)
 	case t.k.is(&pythonMessage, body):
-		t.python = false
+		t.python, t.pythonEnded = false, true
 		return t.sure(Message)
 	}
 	// Another thread or process wrote in between.
