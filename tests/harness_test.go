@@ -49,6 +49,17 @@ func TestMain(m *testing.M) {
 	}())
 }
 
+// touchSources tells go test's cache, which records the files that a running
+// test looks at, that results depend on what the binary is built from.
+var touchSources = sync.OnceValue(func() error {
+	return filepath.Walk(root, func(path string, info os.FileInfo, err error) error {
+		if err == nil && info.IsDir() && path != root && strings.HasPrefix(info.Name(), ".") {
+			return filepath.SkipDir
+		}
+		return err
+	})
+})
+
 // A box is one test's own folder, which is also evt's TMPDIR.
 type box struct {
 	*testing.T
@@ -61,7 +72,7 @@ func newBox(t *testing.T) *box {
 	t.Parallel()
 	// Not t.TempDir: sockets and evt's notes need a short path.
 	dir, err := os.MkdirTemp("", "evt")
-	if err != nil {
+	if err = errors.Join(err, touchSources()); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
