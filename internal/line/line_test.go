@@ -157,6 +157,18 @@ func TestAgreesWithSlowCleaner(t *testing.T) {
 	}
 }
 
+func TestEveryByteAtEveryPlaceOfAPlainBlock(t *testing.T) {
+	for b := range 256 {
+		for at := 130; at < 270; at += 3 {
+			input := bytes.Repeat([]byte("plain\ttext\n"), 40)
+			input[at] = byte(b)
+			if got, want := string(new(cleaner).clean(input)), slowClean(input); got != want {
+				t.Fatalf("byte %#x at %d: got %q", b, at, got)
+			}
+		}
+	}
+}
+
 func FuzzCleaner(f *testing.F) {
 	f.Add([]byte("\x1b[31ma\x1b]0;t\a\r\nb\xc2\x85"), uint8(3))
 	f.Add(bytes.Repeat([]byte("\x1b[1;32mINFO\x1b[0m a coloured line\r\n"), 8), uint8(200))

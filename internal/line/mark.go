@@ -2,6 +2,12 @@ package line
 
 import "encoding/binary"
 
+// Multiplied by ones, a byte fills a register; low is all but each top bit.
+const (
+	ones = 0x0101010101010101
+	low  = 0x7f * ones
+)
+
 // mark sets one bit in marks for each byte of src that is a control character
 // other than tab and LF, or may start one. It reports whether it set any.
 func mark(src []byte, marks []uint64) bool {
@@ -19,12 +25,8 @@ func mark(src []byte, marks []uint64) bool {
 
 // markWordsPortable tests eight bytes at a time in an ordinary register.
 func markWordsPortable(src []byte, marks []uint64) bool {
-	const (
-		ones = 0x0101010101010101
-		low  = 0x7f * ones
-		// gather moves the top bit of each byte into the top byte.
-		gather = 0x0002040810204081
-	)
+	// gather moves the top bit of each byte into the top byte.
+	const gather = 0x0002040810204081
 	// nonZero sets the top bit of every byte that is not zero.
 	nonZero := func(x uint64) uint64 { return (x&low + low) | x }
 	var all uint64
@@ -41,4 +43,21 @@ func markWordsPortable(src []byte, marks []uint64) bool {
 		all |= word
 	}
 	return all != 0
+}
+
+func plainPrefixPortable(src []byte) (plain int) {
+	for ; plain+stride <= len(src); plain += stride {
+		chunk := (*[stride]byte)(src[plain:])
+		var unusual uint64
+		for i := 0; i < stride; i += 8 {
+			x := binary.LittleEndian.Uint64(chunk[i:])
+			// Adding 0x80-n sets the top bit of each ASCII byte from n up.
+			usual := (x + (0x80-'\t')*ones) ^ (x + (0x80-'\v')*ones) ^ (x + (0x80-' ')*ones) ^ (x + (0x80-del)*ones)
+			unusual |= x | ^usual
+		}
+		if unusual&^low != 0 {
+			break
+		}
+	}
+	return plain
 }

@@ -17,7 +17,7 @@ func plainPrefix(src []byte) int {
 	if cpu.X86.HasAVX2 {
 		return plainPrefixAVX2(src)
 	}
-	return 0
+	return plainPrefixPortable(src)
 }
 
 // stripCommon cleans the start of src into dst, which has a stride to spare, for

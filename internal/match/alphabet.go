@@ -51,14 +51,26 @@ func newAlphabet(prog *syntax.Prog) *alphabet {
 		}
 		a.ofRange = append(a.ofRange, c)
 	}
+	decode := slices.ContainsFunc(prog.Inst, seesPastASCII)
 	for b := range a.ofByte {
 		a.ofByte[b] = multibyte
-		if b < utf8.RuneSelf {
+		if b < utf8.RuneSelf || !decode {
 			a.ofByte[b] = a.ofRune(rune(b))
 		}
 	}
 	a.ofByte['\n'] = endOfLine
 	return a
+}
+
+// seesPastASCII reports whether an instruction could tell a character of
+// several bytes from as many characters that match nothing.
+func seesPastASCII(inst syntax.Inst) bool {
+	runes := inst.Rune
+	if len(runes) == 1 && syntax.Flags(inst.Arg)&syntax.FoldCase != 0 {
+		runes = caseForms(runes[0])
+	}
+	return len(runes) > 0 && slices.Max(runes) >= utf8.RuneSelf ||
+		inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&syntax.EmptyNoWordBoundary != 0
 }
 
 // distinctReaders returns one instruction for each set of characters that prog
