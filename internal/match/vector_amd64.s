@@ -22,6 +22,7 @@ TEXT ·skipToRareBytesAVX2(SB), NOSPLIT, $0-48
 loop:
 	CMPQ      CX, DX
 	JGT       done
+	PREFETCHT0 1024(SI)(CX*1)
 	VPCMPEQB  (R8)(CX*1), Y8, Y0
 	VPCMPEQB  (R9)(CX*1), Y9, Y1
 	VPCMPEQB  (R10)(CX*1), Y10, Y4
@@ -90,6 +91,7 @@ loop:
 	ADDQ      $32, CX
 	CMPQ      CX, DX
 	JGT       done
+	PREFETCHT0 1024(SI)(CX*1)
 	LOW(0, Y7, Y0)
 	LOW(1, Y8, Y1)
 	LOW(2, Y9, Y2)

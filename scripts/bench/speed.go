@@ -71,7 +71,7 @@ func compare(work, flags, file string, piped bool) float64 {
 		}
 		return "exec " + command + " " + direct + file
 	}
-	t := race(11, feed("evt "+exact+" "+flags, "<"), feed("rg -a "+flags, ""), feed("evt-portable "+exact+" "+flags, "<"))
+	t := race(21, feed("evt "+exact+" "+flags, "<"), feed("rg -a "+flags, ""), feed("evt-portable "+exact+" "+flags, "<"))
 	grep := race(1, feed("grep -aE "+flags, ""))[0]
 	mustAgree(work, t[0], t[1], t[2], grep)
 	row(work, fmt.Sprint(bytes.Count(t[0].output, []byte{'\n'})), t[0].String(), t[1].String(),
