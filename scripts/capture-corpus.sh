@@ -48,7 +48,7 @@ record() {
 	mkdir "$scratch/project"
 	(cd "$scratch/project" && exec bash -o pipefail -c "$script" ci.sh) 2>&1 </dev/null |
 		sed -e "s#$scratch#/ci#g; s#$(python3 -c 'import sys; print(sys.base_prefix)')/#/opt/python/#g; s#$HOME#/home/ci#g" \
-			-e 's#https\?://[^ )]*\(registry\|repo\.maven\|proxy\|pypi\|crates\)[^ )]*#https://packages.example#g' \
+			-e 's#crates\.[a-z]*#the registry#g' -e 's#https\?://[^ )]*\(registry\|repo\.maven\|proxy\|pypi\|crates\)[^ )]*#https://packages.example#g' \
 			>"$corpus/$name.log" || status=$?
 	rm -rf "$scratch/project"
 	if [[ $cause == - ]]; then ((status == 0)); else ((status != 0)) && grep -qF -- "$cause" "$corpus/$name.log"; fi ||
