@@ -27,8 +27,8 @@ type Rules struct {
 	Knowledge *cause.Knowledge
 
 	match, done, failed, waiting, exclude *match.Matcher
-	// any finds, in one pass, every line that one of the others may want.
-	any *match.Matcher
+	// onePass finds every line that one of the others may want.
+	onePass *match.Matcher
 	// verdict is done or failed, and shown is what a cut must keep.
 	verdict, shown *match.Matcher
 }
@@ -47,7 +47,7 @@ func NewRules(o Options) *Rules {
 	if o.Crashes {
 		wanted = slices.Concat(wanted, cause.CrashHints())
 	}
-	r.any = match.New(wanted...)
+	r.onePass = match.New(wanted...)
 	return r
 }
 
@@ -98,7 +98,7 @@ const (
 	failedLine
 )
 
-// classify takes a line that any matched.
+// classify takes a line that onePass matched.
 func (r *Rules) classify(text []byte) class {
 	switch {
 	case !r.WholeAnswers && r.failed.Match(text):

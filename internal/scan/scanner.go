@@ -55,7 +55,7 @@ func NewScanner(rules *Rules, source string, remember bool, take func([]batch.Li
 
 // Scan reads a block. After a deciding line it reads only what belongs to that.
 func (s *Scanner) Scan(block []byte) {
-	hits := s.rules.any.Lines(block)
+	hits := s.rules.onePass.Lines(block)
 	at := 0
 	for at < len(block) && !s.Settled() {
 		if !s.rules.All && !s.following() {
@@ -92,7 +92,7 @@ func (s *Scanner) advance(block []byte) {
 
 func (s *Scanner) following() bool { return s.tracing || s.after > 0 }
 
-// visit judges the line block[start:end]; hit says that rules.any matched it.
+// visit judges the line block[start:end]; hit says that rules.onePass matched it.
 func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 	text := block[start:end]
 	if s.rules.Ignores(text) {
