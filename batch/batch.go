@@ -81,10 +81,11 @@ func (b *Batch) unlimited() bool { return b.limits.Lines == 0 && b.limits.Bytes 
 func (b *Batch) Add(line Line) {
 	b.count++
 	line.number = b.count
-	line.Text = b.keepWhole(line)
 	// What is kept must leave the last cut, which knows the format, room to move.
-	if width := cmp.Or(b.limits.Width, b.limits.Bytes); width > 0 && len(line.Text) > 3*width {
-		line.clip(b.locate, 3*width)
+	room := 3 * cmp.Or(b.limits.Width, b.limits.Bytes)
+	tooWide := exceeds(len(line.Text), room)
+	if line.Text = b.keepWhole(line, tooWide); tooWide {
+		line.clip(b.locate, room)
 	}
 	if b.unlimited() {
 		b.head, b.headBytes = append(b.head, line), b.headBytes+len(line.Text)
@@ -104,13 +105,13 @@ func (b *Batch) Add(line Line) {
 }
 
 // keepWhole queues a line for saving and returns its text, which in an
-// unlimited Batch stays valid.
-func (b *Batch) keepWhole(line Line) []byte {
+// unlimited Batch stays valid unless it is tooWide to be kept as it is.
+func (b *Batch) keepWhole(line Line, tooWide bool) []byte {
 	if line.Source != "" {
 		b.unsaved = append(append(b.unsaved, line.Source...), ": "...)
 	}
 	text := line.Text
-	if len(b.unsaved)+len(text) > spillBytes && (!b.unlimited() || b.limits.Width > 0 && len(text) > spillBytes) {
+	if len(b.unsaved)+len(text) > spillBytes && (!b.unlimited() || tooWide && len(text) > spillBytes) {
 		b.Save()
 		b.save(text)
 	} else {

@@ -69,6 +69,19 @@ func TestEveryLineIsSavedAndLittleIsKept(t *testing.T) {
 	}
 }
 
+func TestKeptLineIsNeverBorrowed(t *testing.T) {
+	want := strings.Repeat("x", 2*spillBytes)
+	for _, limits := range []Limits{{}, {Width: len(want)}, {Lines: 1, Width: len(want)}} {
+		b := New(limits, noMatch, func([]byte) {})
+		text := []byte(want)
+		b.Add(Line{Text: text})
+		clear(text)
+		if got := b.Choose(nil, 0, plainMeasure{}); string(got[0].Text) != want {
+			t.Errorf("%+v: the line changed with the buffer it came in", limits)
+		}
+	}
+}
+
 func TestClipKeepsTheMatchAndWholeCharacters(t *testing.T) {
 	for before := range 30 {
 		for after := range 30 {
