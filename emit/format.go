@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-	"unicode/utf8"
 
 	"evt/batch"
 )
@@ -147,13 +146,6 @@ func defuse(text []byte, with string) []byte {
 		return text
 	}
 	return envelopeTag().ReplaceAll(text, []byte(with+"$1"))
-}
-
-func validUTF8(text []byte) []byte {
-	if utf8.Valid(text) {
-		return text
-	}
-	return bytes.ToValidUTF8(text, []byte("\ufffd"))
 }
 
 // plain makes one harmless line of a path or message from outside.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"evt/internal/line"
 )
 
 // Objects are put together by hand because each must be measured as it grows.
@@ -102,6 +104,6 @@ func quote(text []byte) []byte {
 	encoder := json.NewEncoder(&quoted)
 	encoder.SetEscapeHTML(false)
 	// Encoding a string into memory cannot fail.
-	_ = encoder.Encode(string(validUTF8(text)))
+	_ = encoder.Encode(string(line.ValidUTF8(text)))
 	return defuse(bytes.TrimSuffix(quoted.Bytes(), []byte{'\n'}), `\u003c`)
 }

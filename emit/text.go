@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"evt/batch"
+	"evt/internal/line"
 )
 
 const noteStart = "(" + batch.Ellipsis
@@ -80,7 +81,7 @@ func (f Format) own(text string, used int) string {
 
 // guardText keeps a source line from passing for a verdict, a note or markup.
 func guardText(text []byte) []byte {
-	text = defuse(validUTF8(text), "&lt;")
+	text = defuse(line.ValidUTF8(text), "&lt;")
 	start := bytes.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) })
 	lookalike := bytes.HasPrefix(start, []byte(noteStart)) || slices.ContainsFunc(Meanings, func(m Meaning) bool {
 		n := len(m.Word)

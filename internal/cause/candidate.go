@@ -50,8 +50,8 @@ type reader struct {
 // signalLines returns, in order, the offsets of the lines that may hold a signal.
 func (r *reader) signalLines() []int {
 	found := map[int]bool{}
-	for _, s := range signals {
-		for _, span := range match.New(anywhere(s.lines)...).Lines(r.log) {
+	for _, finder := range r.k.signalFinders() {
+		for _, span := range finder.Lines(r.log) {
 			found[span.Start] = true
 		}
 	}

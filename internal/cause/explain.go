@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// LastLines is how many of a log's last lines always come along.
-	LastLines = 3
+	// lastLines is how many of a log's last lines always come along.
+	lastLines = 3
 	// moreLastLines is how many come along when nothing else explains much.
 	moreLastLines = 10
 	// Lines are clipped so that one long guess leaves room for others.
@@ -45,7 +45,7 @@ func (k *Knowledge) Explain(log []byte, exclude *match.Matcher) Explanation {
 	for _, c := range list.likely {
 		e.add(c.headlines(), otherWidth)
 	}
-	e.add(last[:min(LastLines, len(last))], otherWidth)
+	e.add(last[:min(lastLines, len(last))], otherWidth)
 	explained := unlike(list.likely, 3)
 	e.add(best.support(4), otherWidth)
 	for _, c := range slices.Concat(list.recent, explained) {
@@ -67,10 +67,10 @@ func (k *Knowledge) Explain(log []byte, exclude *match.Matcher) Explanation {
 	return Explanation{e.lines, best.score}
 }
 
-// Last returns the last n lines of a block that say something, last first.
-func Last(log []byte, n int, exclude *match.Matcher) []batch.Line {
+// Last returns the last few lines of a block that say something, last first.
+func Last(log []byte, exclude *match.Matcher) []batch.Line {
 	e := excerpts{reader: &reader{log: log, exclude: exclude}, taken: map[int]bool{}}
-	e.add(e.last(n), bestWidth)
+	e.add(e.last(lastLines), bestWidth)
 	return e.lines
 }
 

@@ -22,6 +22,7 @@ import (
 type Knowledge struct {
 	compiled                map[*patterns]*match.Matcher
 	traceHints, crashStarts *match.Matcher
+	signalHints             []*match.Matcher
 }
 
 // New returns a Knowledge with nothing compiled yet.
@@ -46,6 +47,16 @@ func (k *Knowledge) hintsAtTrace(text []byte) bool {
 		k.traceHints = match.New(append(starts, match.MustParse(function...)...)...)
 	}
 	return k.traceHints.Match(text)
+}
+
+// signalFinders find the lines of a raw log that may be of each sort of signal.
+func (k *Knowledge) signalFinders() []*match.Matcher {
+	if k.signalHints == nil {
+		for _, s := range signals {
+			k.signalHints = append(k.signalHints, match.New(anywhere(s.lines)...))
+		}
+	}
+	return k.signalHints
 }
 
 // anywhere drops the anchors of patterns, to suit lines that still have their prefixes.

@@ -113,8 +113,11 @@ func (r *reader) suspect(wrapper *candidate, earlier []*candidate) []*candidate 
 	explained := slices.ContainsFunc(earlier, func(c *candidate) bool {
 		return c.weight >= weight && wrapper.first-c.last <= reach+len(c.parts)
 	})
-	parts := r.before(wrapper, LastLines+1)
-	if explained || len(parts) == 0 {
+	if explained {
+		return nil
+	}
+	parts := r.before(wrapper, lastLines+1)
+	if len(parts) == 0 {
 		return nil
 	}
 	for i := range parts {

@@ -3,10 +3,19 @@ package line
 import (
 	"bytes"
 	"iter"
+	"unicode/utf8"
 )
 
 // Blank reports whether text is only white space.
 func Blank(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 }
+
+// ValidUTF8 returns text with U+FFFD for its invalid bytes, copying only if it has any.
+func ValidUTF8(text []byte) []byte {
+	if utf8.Valid(text) {
+		return text
+	}
+	return bytes.ToValidUTF8(text, []byte("\ufffd"))
+}
 
 // Backward yields the lines of a block, last first, each with its offset.
 func Backward(block []byte) iter.Seq2[int, []byte] {

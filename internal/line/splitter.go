@@ -54,7 +54,7 @@ func (s *Splitter) Resume(head []byte) {
 func (s *Splitter) Space() []byte {
 	held := s.Unfinished()
 	if s.start > 0 || cap(s.buf)-len(s.buf) < s.readSize {
-		// The kernel copies up to twice as fast to the start of a page.
+		// The kernel copies faster to the start of a page.
 		pad := -len(held) & (pageSize - 1)
 		if need := pad + len(held) + s.readSize; need > len(s.memory) {
 			// Few, large steps keep the garbage small beside a very long line.

@@ -14,7 +14,6 @@ const (
 	endOfLine column = iota
 	// multibyte is where bytes over 0x7f lead; the character must be decoded.
 	multibyte
-	firstCharColumn
 )
 
 // alphabet maps characters to columns. Working on characters rather than bytes

@@ -94,9 +94,7 @@ func (g *group) appendTrace(entries []entry) {
 	for _, e := range entries {
 		g.trace = append(g.trace, cause.TraceLine{Text: e.Text, Role: e.role})
 	}
-	if len(entries) > 1 || len(entries) == 1 && entries[0].role != cause.Message {
-		g.rules.Knowledge.Rank(g.trace)
-	}
+	g.rules.Knowledge.Rank(g.trace)
 	for i, e := range entries {
 		if e.Detail = g.trace[i].Detail; e.leading {
 			e.Detail = batch.Context

@@ -113,7 +113,7 @@ func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 	case step == cause.MayJoin && !s.startsAfresh(text, class, hit):
 		s.countContext(&e)
 	case class != unwanted:
-		s.open(block, start, class)
+		s.open(block[:start], text, class)
 		e.role, e.traced = cause.Message, class != possibleCrash
 	default:
 		s.tracing = false
@@ -123,10 +123,10 @@ func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 		e.Deciding = true
 		s.decision = [...]Decision{doneLine: Done, failedLine: Failed}[class]
 	}
-	if e.traced || e.own || e.context {
+	if e.wanted() {
 		s.shown = s.offset + int64(end) + 1
 	}
-	if e.traced || e.own || e.context || s.tracing {
+	if e.wanted() || s.tracing {
 		s.group.add(e)
 	}
 	s.releaseIfOver()
@@ -165,10 +165,9 @@ func (s *Scanner) countContext(e *entry) {
 	}
 }
 
-// open starts a new group at the line that begins at block[start].
-func (s *Scanner) open(block []byte, start int, class class) {
+// open starts a new group at a line, above which its block has the lines in above.
+func (s *Scanner) open(above, text []byte, class class) {
 	s.group.close()
-	text := block[start : start+bytes.IndexByte(block[start:], '\n')]
 	s.opener, s.tracing = class, s.rules.Traces || class <= crash
 	switch {
 	case s.tracing && class == failedLine:
@@ -184,7 +183,7 @@ func (s *Scanner) open(block []byte, start int, class class) {
 	}
 	var before []entry
 	count := 0
-	for offset, text := range s.history.backward(block[:start]) {
+	for offset, text := range s.history.backward(above) {
 		if count++; count > s.rules.Before || s.offset+int64(offset) < s.shown {
 			break
 		}
@@ -248,7 +247,7 @@ func (s *Scanner) Explain(unfinished []byte) cause.Explanation {
 // Last returns the stream's last lines, last first.
 func (s *Scanner) Last(unfinished []byte) []batch.Line {
 	log, start := s.recent(unfinished)
-	lines := cause.Last(log, cause.LastLines, s.rules.exclude)
+	lines := cause.Last(log, s.rules.exclude)
 	s.place(lines, start)
 	return lines
 }

@@ -17,8 +17,16 @@ func (f *Follow) begin(report Report) Fact {
 		f.done = &doneFile{path: f.DoneFile}
 	}
 	if f.Saved != nil {
-		return f.resume(report)
+		f.resume(report)
+	} else if end := f.start(report); end != nil {
+		return end
 	}
+	report(Began{f.bookmark()})
+	return nil
+}
+
+// start is begin for a first watch.
+func (f *Follow) start(report Report) Fact {
 	f.since = time.Now()
 	for _, pid := range f.Pids {
 		f.pids = append(f.pids, proc.Identify(pid))
@@ -40,7 +48,6 @@ func (f *Follow) begin(report Report) Fact {
 		n.skipRotated()
 		f.replay(n, report)
 	}
-	report(Began{f.bookmark()})
 	return nil
 }
 
@@ -59,20 +66,18 @@ func (f *Follow) judgeOldDoneFile() Fact {
 	return nil
 }
 
-func (f *Follow) resume(report Report) Fact {
+func (f *Follow) resume(report Report) {
 	f.since, f.pids = f.Saved.Since, f.Saved.Pids
 	if f.done != nil {
 		f.done.old = f.Saved.OldDoneFile
 	}
 	for i, n := range f.names {
 		n.resume(f.Saved.Positions[i])
-		if file := n.current; file != nil {
+		if file := n.current; file != nil && f.History > 0 {
 			f.replay(n, report)
 			file.restartSplitter(file.offset)
 		}
 	}
-	report(Began{f.bookmark()})
-	return nil
 }
 
 // replay reports a name's old text, as much as the watch has a use for.

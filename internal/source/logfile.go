@@ -125,6 +125,12 @@ func (f *logFile) seek(offset int64) {
 	f.restartSplitter(offset)
 }
 
+// resumeAt makes reading go on with the line that was unfinished at a mark.
+func (f *logFile) resumeAt(m Mark) {
+	f.origin = m.Origin
+	f.seek(m.Offset - m.Held)
+}
+
 func (f *logFile) restartSplitter(offset int64) {
 	if f.splitter.Restart(); offset > 0 {
 		f.splitter.Resume(f.print.head)

@@ -6,8 +6,6 @@ import (
 	"os"
 	"slices"
 	"time"
-
-	"evt/internal/line"
 )
 
 const (
@@ -134,18 +132,20 @@ func (n *name) report(text Text, report Report) bool {
 	return report(text)
 }
 
-func (n *name) flush(splitter *line.Splitter, report Report) {
-	if block := splitter.Flush(); len(block) > 0 {
-		n.report(textOf(splitter, block), report)
+// flush reports a file's unfinished line, unless --from end said to ignore it.
+func (n *name) flush(f *logFile, report Report) {
+	if f.offset <= f.origin {
+		return
+	}
+	if block := f.splitter.Flush(); len(block) > 0 {
+		n.report(textOf(f.splitter, block), report)
 	}
 }
 
 // finish reports the unfinished lines, now that nobody will end them.
 func (n *name) finish(report Report) {
 	for _, f := range n.open {
-		if f.offset > f.origin {
-			n.flush(f.splitter, report)
-		}
+		n.flush(f, report)
 	}
 }
 
@@ -157,8 +157,8 @@ func (n *name) retire(report Report) {
 		}
 		quiet := time.Since(f.active)
 		closing := len(n.open) > maxOpen || quiet > deletedQuiet && f.unlinked()
-		if (closing || quiet > rotatedQuiet) && f.offset > f.origin {
-			n.flush(f.splitter, report)
+		if closing || quiet > rotatedQuiet {
+			n.flush(f, report)
 		}
 		if closing {
 			n.open = slices.DeleteFunc(n.open, func(other *logFile) bool { return other == f })

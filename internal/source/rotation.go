@@ -22,8 +22,7 @@ func (n *name) resume(saved Position) {
 	n.past = saved.Past
 	for i, m := range saved.Open {
 		if f := n.locate(m); f != nil {
-			f.origin = m.Origin
-			f.seek(m.Offset - m.Held)
+			f.resumeAt(m)
 			n.open = append(n.open, f)
 		} else {
 			n.lost = append(n.lost, lostFile{Mark: m, expected: i < len(saved.Open)-1})
@@ -176,9 +175,7 @@ func (n *name) findRotated(report Report) bool {
 			// More was read from the original than the copy holds.
 			past, n.lost[original].expected = append(past, f.skip()), true
 		case original >= 0:
-			lost := n.lost[original]
-			f.origin = lost.Origin
-			f.seek(lost.Offset - lost.Held)
+			f.resumeAt(n.lost[original].Mark)
 			n.lost, found = slices.Delete(n.lost, original, original+1), append(found, f.logFile)
 		case f.copying:
 			f.close()
@@ -194,9 +191,9 @@ func (n *name) findRotated(report Report) bool {
 	n.open, n.past, n.lost = slices.Insert(n.open, at, found...), past, nil
 	for _, file := range lost {
 		switch {
-		case file.was != nil && file.Offset > file.Origin:
-			n.flush(file.was.splitter, report)
-		case file.was == nil && !file.expected:
+		case file.was != nil:
+			n.flush(file.was, report)
+		case !file.expected:
 			report(Notice{Text: n.path + " was replaced or truncated since the last watch; lines written before that may be missed"})
 		}
 	}

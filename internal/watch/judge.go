@@ -18,7 +18,7 @@ import (
 
 // judgeTime gives the verdicts that time or a signal brings.
 func (w *watch) judgeTime() {
-	expired := w.Valves.Timeout > 0 && w.due(w.start.Add(w.Valves.Timeout))
+	expired := w.expired()
 	switch {
 	case w.decided != nil:
 		if expired || w.signal != 0 || w.due(w.decisionDeadline()) {
@@ -39,6 +39,8 @@ func (w *watch) judgeTime() {
 		w.stall("no output")
 	}
 }
+
+func (w *watch) expired() bool { return w.Valves.Timeout > 0 && w.due(w.start.Add(w.Valves.Timeout)) }
 
 func (w *watch) rearmAdvice() string {
 	if w.Job != nil && !w.Job.Kill {

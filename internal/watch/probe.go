@@ -33,7 +33,8 @@ type poll struct {
 	// errors keeps the running probe's standard error.
 	errors     *scan.Scanner
 	complained bool
-	// last is the end of the last answer or, if there is a problem, the last error.
+	// problem is why the last probe gave no answer, and last is the end of its
+	// error or answer.
 	problem      string
 	last         []batch.Line
 	notedTooLong bool
@@ -75,9 +76,9 @@ func (w *watch) judgeProbe(end source.ProbeEnded) {
 	w.unstored = true
 	exited := end.Problem == "" && end.Status.Signal == 0
 	listed := exited && slices.Contains(slices.Concat(rules.DoneExit, rules.FailedExit, rules.WaitingExit), code)
-	unusable := end.NotStarted || !listed && (code == cannotExecute || code == notFound)
-	if !listed && (!exited || code == sshFailed || code != 0 && p.answer.empty && p.complained) || unusable && p.count == 1 {
-		w.judgeSilence(cmp.Or(end.Problem, end.Status.String()), unusable && p.count == 1)
+	hopeless := p.count == 1 && (end.NotStarted || !listed && (code == cannotExecute || code == notFound))
+	if hopeless || !listed && (!exited || code == sshFailed || code != 0 && p.answer.empty && p.complained) {
+		w.judgeSilence(cmp.Or(end.Problem, end.Status.String()), hopeless)
 		return
 	}
 	a, memory := &p.answer, &w.memory.Poll
@@ -113,7 +114,9 @@ func because(deciding *batch.Line, flag string, end source.ProbeEnded) string {
 // judgeSilence rides out a probe that gave no answer, until the grace is over.
 func (w *watch) judgeSilence(problem string, hopeless bool) {
 	p, memory := &w.poll, &w.memory.Poll
-	if p.last = afterOutput(p.errors.Last(nil)); !p.complained {
+	if p.complained {
+		p.last = afterOutput(p.errors.Last(nil))
+	} else {
 		p.last = w.stream("").Last(nil)
 	}
 	p.problem, memory.DoneInARow = problem, 0

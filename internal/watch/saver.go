@@ -1,12 +1,11 @@
 package watch
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
-	"unicode/utf8"
 
+	"evt/internal/line"
 	"evt/internal/spool"
 )
 
@@ -32,10 +31,7 @@ func (s *saver) save(text []byte) {
 		}
 		s.file = spool.Bound(file, s.limit)
 	}
-	if !utf8.Valid(text) {
-		text = bytes.ToValidUTF8(text, []byte("\ufffd"))
-	}
-	_, s.err = s.file.Write(text)
+	_, s.err = s.file.Write(line.ValidUTF8(text))
 }
 
 // where returns the file that has the saved lines, or why none does.

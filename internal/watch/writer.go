@@ -51,7 +51,7 @@ func (w *watch) wrote(size int, err error) {
 func (w *watch) giveUpOnReader() {
 	result, patience := Result{Exit: emit.Interrupted.Exit() + int(w.signal)}, signalPatience
 	if w.signal == 0 {
-		if w.Valves.Timeout == 0 || !w.due(w.start.Add(w.Valves.Timeout)) {
+		if !w.expired() {
 			return
 		}
 		result, patience = Result{Exit: emit.Expired.Exit()}, timeoutPatience
