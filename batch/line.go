@@ -1,6 +1,10 @@
 package batch
 
-import "unicode/utf8"
+import (
+	"unicode/utf8"
+
+	"evt/internal/kind"
+)
 
 // Ellipsis marks where a line was cut.
 const Ellipsis = "…"
@@ -32,6 +36,18 @@ func (l Line) Selected() bool { return l.number > 0 }
 
 // Clipped reports that Text is only a part of the line.
 func (l Line) Clipped() bool { return l.clipped }
+
+// Key sums up a group by its matches and messages, each hashed with of. ok is
+// false for a group that only goes on with the trace or context of the last.
+// State files store keys.
+func Key(group []Line, of func([]byte) kind.Kind) (key kind.Kind, ok bool) {
+	for _, line := range group {
+		if line.Detail == 0 {
+			key, ok = key.Then(kind.Exact([]byte(line.Source))).Then(of(line.Text)), true
+		}
+	}
+	return key, ok
+}
 
 // A Locator returns the bounds of the part of a line that a cut must keep.
 type Locator func(text []byte) (from, to int)

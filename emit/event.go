@@ -61,11 +61,21 @@ type Verdict struct {
 	Word   Word
 	Exit   int
 	Reason string
+	// Took follows the reason in brackets, unless it is empty.
+	Took string
 	// Details follow the reason, the most important first.
 	Details []string
 	// Status is the job's exit status, and Log the file with all its output.
 	Status *int
 	Log    string
+}
+
+// headline is the reason with what it took.
+func (v *Verdict) headline() string {
+	if v.Took == "" {
+		return v.Reason
+	}
+	return v.Reason + " (" + v.Took + ")"
 }
 
 // An Event is what one write says.

@@ -68,7 +68,7 @@ func (f Format) closeLast(used int, e Event) []byte {
 		saved = e.Saved
 	}
 	if v := e.Verdict; v != nil {
-		saved, reason = cmp.Or(saved, v.Log), append([]string{v.Reason}, v.Details...)
+		saved, reason = cmp.Or(saved, v.Log), append([]string{v.headline()}, v.Details...)
 		after = fmt.Sprintf(`,"exit":%d`, v.Exit)
 		if v.Status != nil {
 			after += fmt.Sprintf(`,"status":%d`, *v.Status)

@@ -59,7 +59,7 @@ func cutNote(e Event) string {
 
 // verdictText returns what follows the word, and the details too wide to join it.
 func (f Format) verdictText(v *Verdict) (text string, overflow []string) {
-	text = v.Reason
+	text = v.headline()
 	for _, detail := range v.Details {
 		if longer := text + "; " + detail; f.Width == 0 || len(v.Word+": ")+len(longer) <= f.Width {
 			text = longer

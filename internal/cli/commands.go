@@ -9,78 +9,27 @@ import (
 
 	"evt/emit"
 	"evt/internal/manual"
-	"evt/internal/watch"
+	"evt/internal/outbox"
 )
 
-// A grammar is the flags of one command, which can set up its watch.
-type grammar interface {
-	common() *commonFlags
-	// plan takes what followed --, for a command that starts a program.
-	plan(argv []string) (*plan, error)
-}
-
-func (f *filterFlags) common() *commonFlags { return &f.Common }
-func (f *runFlags) common() *commonFlags    { return &f.Common }
-func (f *pollFlags) common() *commonFlags   { return &f.Common }
-func (f *followFlags) common() *commonFlags { return &f.Common }
+// commands lists what evt can do. The first, which has no name, is bare evt.
+var commands = []command{filterCommand, runCommand, followCommand, pollCommand}
 
 type command struct {
 	manual.Command
 	newGrammar func() grammar
 }
 
-// commands lists the ways to watch. The first, which has no name, is bare evt.
-var commands = []command{
-	{manual.Command{
-		Usage:   "PRODUCER | evt [FLAGS]",
-		Summary: "filter standard input",
-		About: "Reads standard input. With no --match or --crashes it reports every line, " +
-			"unless --done or --failed makes it wait for a verdict.",
-		Examples: []manual.Example{
-			{Does: "Report errors as they come", Line: "tail -F app.log | evt --match ERROR"},
-		},
-	}, func() grammar { return new(filterFlags) }},
-	{manual.Command{
-		Name:    "run",
-		Usage:   "evt run [FLAGS] -- PROGRAM [ARG...]",
-		Summary: "run a job to its verdict",
-		About: "Runs a job and saves its output. Exit 0 is DONE; anything else is FAILED, with the cause. " +
-			"If a pattern or a limit ends the watch first, the job goes on. A signal to evt is passed to the job.",
-		StartsProgram: true,
-		Examples: []manual.Example{
-			{Does: "Wait for the tests, and learn why they failed", Line: "evt run -- make test"},
-			{Does: "Start a server and wait until it is up", Line: "evt run -w --done 'ready in' -t 2m -- npm run dev"},
-		},
-	}, func() grammar { return new(runFlags) }},
-	{manual.Command{
-		Name:    "follow",
-		Usage:   "evt follow [FLAGS] [FILE...]",
-		Summary: "watch files and processes",
-		About: "Follows files by name, through rotation, from their end. " +
-			"With --pid it notices a job that dies without a word.",
-		TakesFiles: true,
-		Examples: []manual.Example{
-			{Does: "Watch a log, losing nothing between watches", Line: "evt follow app.log --match ERROR --crashes --state app.evt"},
-			{Does: "Wait for a result, a death or a hang", Line: "evt follow train.log --pid 4711 --done-file out/final.json --stall 10m"},
-		},
-	}, func() grammar { return new(followFlags) }},
-	{manual.Command{
-		Name:    "poll",
-		Usage:   "evt poll [FLAGS] -- PROGRAM [ARG...]",
-		Summary: "repeat a check until it has a result",
-		About: "Runs a probe again and again, and judges its standard output and exit code. A probe that times out, " +
-			"exits 255, or fails with only an error message gave no answer and is retried.",
-		StartsProgram: true,
-		Examples: []manual.Example{
-			{Does: "Check on remote workers, riding out ssh outages", Line: "evt poll --every 45s --done ALL_DONE --failed WORKERS_DEAD -- ssh gpu1 ./check"},
-			{Does: "The shell's until", Line: "evt poll --every 2s --done-exit 0 -- test -S db.sock"},
-		},
-	}, func() grammar { return new(pollFlags) }},
+// A grammar is the flags of one command.
+type grammar interface {
+	output() *outputFlags
+	// execute takes the program and its arguments, for a command that starts one.
+	execute(argv []string) (exit int, err error)
 }
 
 // newParser builds the model of one command only, which keeps start-up short.
 func newParser(g grammar) *kong.Kong {
-	d := watch.DefaultValves()
+	d := outbox.DefaultValves()
 	return kong.Must(g, kong.Name("evt"), kong.NoDefaultHelp(), kong.Vars{
 		"timeouts": fmt.Sprintf("%s; if a verdict is awaited, %s for follow and poll, else none",
 			emit.Duration(watchTimeout), emit.Duration(verdictTimeout)),

@@ -1,7 +1,7 @@
 package cli
 
-// These structs are the one list of flags. The parser, --help, the man page and
-// the completion scripts all come from them. A nil valve was not given.
+// These are the flags that commands share. The parser, --help, the man page and
+// the completion scripts all come from such structs. A nil valve was not given.
 
 type selectFlags struct {
 	Match        patterns `short:"e" placeholder:"RE" help:"Report the lines that match."`
@@ -33,12 +33,19 @@ type valveFlags struct {
 	NoLimits  bool      `help:"Turn off every limit that is not given; 0 turns off one."`
 }
 
-type commonFlags struct {
-	Select  selectFlags `embed:"" group:"Selecting"`
-	Valves  valveFlags  `embed:"" group:"Limits"`
-	JSON    bool        `name:"json" group:"Output" help:"Print one JSON object a line."`
-	Help    bool        `short:"h" group:"Output" help:"Show help."`
-	Version bool        `group:"Output" help:"Show the version."`
+type outputFlags struct {
+	JSON    bool `name:"json" group:"Output" help:"Print one JSON object a line."`
+	Help    bool `short:"h" group:"Output" help:"Show help."`
+	Version bool `group:"Output" help:"Show the version."`
+}
+
+func (f *outputFlags) output() *outputFlags { return f }
+
+// watchFlags belong to every command that watches.
+type watchFlags struct {
+	Select selectFlags `embed:"" group:"Selecting"`
+	Valves valveFlags  `embed:"" group:"Limits"`
+	outputFlags
 }
 
 type onceFlag struct {
@@ -51,46 +58,4 @@ type logFlag struct {
 
 type stateFlag struct {
 	State path `placeholder:"FILE" group:"Re-arming" help:"Go on where the last watch with this FILE stopped."`
-}
-
-type filterFlags struct {
-	Common   commonFlags `embed:""`
-	Once     onceFlag    `embed:""`
-	Log      logFlag     `embed:""`
-	QuietEOF bool        `name:"quiet-eof" group:"Output" help:"Print no verdict when input simply ends."`
-}
-
-type runFlags struct {
-	Kill   bool        `group:"The job" help:"Stop the job and its descendants when the watch ends."`
-	Common commonFlags `embed:""`
-	Log    logFlag     `embed:""`
-}
-
-type probeFlags struct {
-	Every        duration  `default:"30s" placeholder:"TIME" help:"Pause this long between probes (${default})."`
-	ProbeTimeout duration  `default:"60s" placeholder:"TIME" help:"Stop a probe that takes longer (${default})."`
-	Grace        duration  `default:"2m" placeholder:"TIME" help:"End as UNKNOWN after this long with no answer (${default})."`
-	Waiting      patterns  `placeholder:"RE" help:"An answer with a line that matches is not done."`
-	DoneExit     exitCodes `placeholder:"CODES" help:"These exit codes mean done."`
-	FailedExit   exitCodes `placeholder:"CODES" help:"These exit codes mean failed."`
-	WaitingExit  exitCodes `placeholder:"CODES" help:"These exit codes are answers too, not outages."`
-	Confirm      count     `default:"1" placeholder:"N" help:"Need N done answers in a row (${default})."`
-	Changes      bool      `help:"Report each line that the previous answer lacked."`
-}
-
-type pollFlags struct {
-	Probe  probeFlags  `embed:"" group:"The probe"`
-	State  stateFlag   `embed:""`
-	Common commonFlags `embed:""`
-	Once   onceFlag    `embed:""`
-}
-
-type followFlags struct {
-	Files    []path      `arg:"" optional:"" sep:"none"`
-	Pid      pids        `placeholder:"PID" group:"Following" help:"Judge the files when all these processes are gone."`
-	DoneFile path        `placeholder:"FILE" group:"Following" help:"End as DONE once FILE is written; a .json must parse."`
-	From     *string     `enum:"start,end" placeholder:"start|end" group:"Following" help:"Accept, or ignore, what is there already."`
-	State    stateFlag   `embed:""`
-	Common   commonFlags `embed:""`
-	Once     onceFlag    `embed:""`
 }

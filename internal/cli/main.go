@@ -19,6 +19,9 @@ const usageExit = 2
 // Main runs evt and returns its exit code.
 func Main(args []string) int {
 	exit, err := dispatch(args)
+	if errors.Is(err, errNoInput) {
+		err = fmt.Errorf("%w\n\n%s", err, manual.Usage(describe()))
+	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "evt:", err)
 		return usageExit
@@ -45,18 +48,14 @@ func dispatch(args []string) (exit int, err error) {
 		return 0, advise(c, err, argv != nil)
 	}
 	switch {
-	case g.common().Help:
+	case g.output().Help:
 		return show(manual.Help(describe(), index), nil)
-	case g.common().Version:
+	case g.output().Version:
 		return show("evt "+version+"\n", nil)
 	case c.StartsProgram && len(argv) == 0:
 		return 0, errors.New("name the program after --: " + c.Usage)
 	}
-	p, err := g.plan(argv)
-	if err != nil {
-		return 0, err
-	}
-	return p.run()
+	return g.execute(argv)
 }
 
 func commandIndex(name string) int {

@@ -18,11 +18,11 @@ type process struct {
 
 // An Identity names one process, not whichever has its pid at the time.
 type Identity struct {
-	Pid int `json:"pid"`
+	Pid int
 	// Started is empty if the system would not say.
-	Started string `json:"started,omitempty"`
+	Started string
 	// Seen is false for a pid that was absent from the start.
-	Seen bool `json:"seen"`
+	Seen bool
 }
 
 // Identify looks up whichever process has the pid now.

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os/exec"
 	"strconv"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -53,6 +55,7 @@ type Job struct {
 	keeper   *exec.Cmd
 	lifeline io.WriteCloser
 	frames   *os.File
+	gone     chan struct{}
 }
 
 // A Frame is one piece of news from a job. Its Payload must be read to the end
@@ -81,17 +84,21 @@ func Start(spec Spec) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := &Job{keeper: keeper, frames: frames}
+	job := &Job{keeper: keeper, frames: frames, gone: make(chan struct{})}
 	keeper.Stdout = keeperEnd
 	if job.lifeline, err = keeper.StdinPipe(); err == nil {
 		err = keeper.Start()
 	}
+	go func() {
+		_ = keeper.Wait()
+		close(job.gone)
+	}()
 	if err = errors.Join(err, keeperEnd.Close()); err == nil {
 		err = job.awaitStart()
 	}
 	if err != nil {
-		job.Kill()
-		job.Wait()
+		job.kill()
+		<-job.gone
 		return nil, err
 	}
 	return job, nil
@@ -149,20 +156,36 @@ func (j *Job) Stop() { j.order(orderStop) }
 // Signal passes a signal to the job and its descendants.
 func (j *Job) Signal(signal unix.Signal) { j.order(byte(signal)) }
 
-// Kill ends the job and its descendants at once, unless it was released.
-func (j *Job) Kill() {
+// kill ends the job and its descendants at once, unless it was released.
+func (j *Job) kill() {
 	if j.lifeline != nil {
 		_ = j.lifeline.Close()
 	}
 	_ = j.frames.Close()
 }
 
-// Wait returns when the keeper has no more to do.
-func (j *Job) Wait() { _ = j.keeper.Wait() }
+// Gone returns a channel that closes when the keeper has no more to do.
+func (j *Job) Gone() <-chan struct{} { return j.gone }
+
+// Wait waits for that. When hurry ends, the job is killed.
+func (j *Job) Wait(hurry context.Context) {
+	select {
+	case <-j.gone:
+		return
+	case <-hurry.Done():
+	}
+	j.kill()
+	select {
+	case <-j.gone:
+	case <-time.After(stopGrace):
+	}
+}
 
 func (j *Job) order(order byte) {
 	// A keeper that has gone needs no orders.
 	_, _ = j.lifeline.Write([]byte{order})
+	// One that was stopped could carry out none.
+	_ = j.keeper.Process.Signal(unix.SIGCONT)
 	// Unread frames must not block a job that is saving its work.
 	_ = j.frames.Close()
 }

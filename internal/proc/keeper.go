@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -152,9 +153,17 @@ func (k *keeper) obey(signals <-chan os.Signal, reported <-chan struct{}) {
 		}
 	}
 	k.killAll()
-	// The last words of the job belong in its log.
-	for _, p := range k.pumps {
-		p.catchUp()
+	// The last words of the job belong in its log, unless that is stuck.
+	logged := make(chan struct{})
+	go func() {
+		for _, p := range k.pumps {
+			p.catchUp()
+		}
+		close(logged)
+	}()
+	select {
+	case <-logged:
+	case <-time.After(time.Second):
 	}
 }
 

@@ -9,44 +9,64 @@ import (
 	"evt/internal/line"
 )
 
-// HistoryBytes is how much of a stream's latest text is there to explain a
-// failure, and to serve as context.
+// HistoryBytes is the most of a stream's latest text that is kept, to explain a
+// failure and to serve as context.
 const HistoryBytes = 4 << 20
 
 // history is the latest lines of a stream, in chunks that are used again.
 type history struct {
-	// Each chunk holds whole lines; together they are the last size bytes.
-	chunks [][]byte
-	size   int
+	// Each chunk holds whole lines; together they are the last size bytes, which
+	// are at most a chunk more than limit.
+	chunks      [][]byte
+	size, limit int
 }
 
+func (h *history) chunkBytes() int { return min(line.BlockSize, h.limit/8) }
+
 func (h *history) add(block []byte) {
-	if len(block) == 0 {
+	if len(block) > h.limit {
+		h.keepEnd(block)
 		return
 	}
-	huge := len(block) > HistoryBytes
-	if huge {
-		block = block[len(block)-HistoryBytes:]
-	}
 	h.size += len(block)
-	if n := len(h.chunks) - 1; n >= 0 && len(h.chunks[n])+len(block) <= line.BlockSize {
-		h.chunks[n] = append(h.chunks[n], block...)
+	if n := len(h.chunks) - 1; len(block) == 0 || n >= 0 && len(h.chunks[n])+len(block) <= h.chunkBytes() {
+		if len(block) > 0 {
+			h.chunks[n] = append(h.chunks[n], block...)
+		}
 		return
 	}
 	var chunk []byte
-	for len(h.chunks) > 0 && h.size-len(h.chunks[0]) >= HistoryBytes {
+	for len(h.chunks) > 0 && h.size-len(h.chunks[0]) >= h.limit {
 		chunk, h.size = h.chunks[0][:0], h.size-len(h.chunks[0])
 		h.chunks = slices.Delete(h.chunks, 0, 1)
 	}
 	// A chunk that once held a huge line must not keep its size for good.
-	if cap(chunk) > 2*max(len(block), line.BlockSize) {
+	if cap(chunk) > 2*max(len(block), h.chunkBytes()) {
 		chunk = nil
 	}
-	chunk = append(chunk, block...)
-	if huge && bytes.IndexByte(chunk, '\n') >= len(batch.Ellipsis) {
+	h.chunks = append(h.chunks, append(chunk, block...))
+}
+
+// keepEnd replaces the history with the end of a text that is over the limit.
+func (h *history) keepEnd(text []byte) {
+	var chunk []byte
+	if len(h.chunks) > 0 && cap(h.chunks[0]) <= 2*h.limit {
+		chunk = h.chunks[0][:0]
+	}
+	text = text[len(text)-h.limit:]
+	if first := bytes.IndexByte(text, '\n') + 1; first < len(text)/2 {
+		chunk = append(chunk, text[first:]...)
+	} else {
+		chunk = append(chunk, text...)
 		copy(chunk, batch.Ellipsis)
 	}
-	h.chunks = append(h.chunks, chunk)
+	h.chunks, h.size = [][]byte{chunk}, len(chunk)
+}
+
+func (h *history) shrink(limit int) {
+	if h.limit = limit; h.size > limit {
+		h.keepEnd(slices.Concat(h.chunks...))
+	}
 }
 
 // backward yields the lines of the history and then block, last first, each

@@ -29,8 +29,8 @@ type Rules struct {
 	match, done, failed, waiting, exclude *match.Matcher
 	// onePass finds every line that one of the others may want.
 	onePass *match.Matcher
-	// verdict is done or failed, and shown is what a cut must keep.
-	verdict, shown *match.Matcher
+	// verdict is done or failed.
+	verdict *match.Matcher
 }
 
 // NewRules prepares the options.
@@ -39,7 +39,7 @@ func NewRules(o Options) *Rules {
 	r := &Rules{
 		Options: o, Knowledge: cause.New(),
 		match: match.New(o.Match...), done: match.New(o.Done...), failed: match.New(o.Failed...), exclude: match.New(o.Exclude...),
-		waiting: match.New(o.Waiting...), verdict: match.New(slices.Concat(o.Done, o.Failed)...), shown: match.New(wanted...),
+		waiting: match.New(o.Waiting...), verdict: match.New(slices.Concat(o.Done, o.Failed)...),
 	}
 	if o.WholeAnswers {
 		wanted = o.Match
@@ -51,12 +51,20 @@ func NewRules(o Options) *Rules {
 	return r
 }
 
-// Locate returns the bounds of what made a line matter.
-func (r *Rules) Locate(text []byte) (from, to int) {
-	if from, to = r.verdict.Locate(text); to > 0 {
-		return from, to
+// Locator returns what finds the part of a line that made it matter. It has
+// caches of its own, so it may be used beside the Rules.
+func Locator(all ...Options) batch.Locator {
+	var deciding, matching []match.Pattern
+	for _, o := range all {
+		deciding, matching = slices.Concat(deciding, o.Done, o.Failed), slices.Concat(matching, o.Match)
 	}
-	return r.shown.Locate(text)
+	first, second := match.New(deciding...), match.New(matching...)
+	return func(text []byte) (from, to int) {
+		if from, to = first.Locate(text); to > 0 {
+			return from, to
+		}
+		return second.Locate(text)
+	}
 }
 
 // first returns a copy of the first line of a block that m matches and that

@@ -9,7 +9,6 @@ import (
 
 	"evt/batch"
 	"evt/internal/cause"
-	"evt/internal/line"
 )
 
 // A Decision is what a --done or --failed line said.
@@ -38,19 +37,48 @@ type Scanner struct {
 	// opener is why the group's first line was wanted.
 	opener class
 	// after counts the lines of context still due.
-	after    int
+	after int
+	take  func([]batch.Line)
+
 	decision Decision
+	// deciding is the line that gave the decision with what belongs to it, of which
+	// more may come while explaining.
+	deciding      []batch.Line
+	decidingBytes int
+	explaining    bool
 }
+
+// maxDecidingBytes bounds the trace that is kept with a deciding line.
+const maxDecidingBytes = 1 << 20
 
 // NewScanner returns a Scanner that hands each selected line to take, along
 // with its context and trace. Their text is borrowed. With remember it keeps
 // the history that Explain and Last need.
 func NewScanner(rules *Rules, source string, remember bool, take func([]batch.Line)) *Scanner {
-	s := &Scanner{rules: rules, source: source, group: group{rules: rules, take: take}}
+	s := &Scanner{rules: rules, source: source, take: take}
+	s.group = group{rules: rules, take: s.handOn}
 	if remember || rules.Before > 0 {
-		s.history = new(history)
+		s.history = &history{limit: HistoryBytes}
 	}
 	return s
+}
+
+// LimitHistory lowers the history's bound, for a watch of many streams.
+func (s *Scanner) LimitHistory(bytes int) {
+	if s.history != nil {
+		s.history.shrink(bytes)
+	}
+}
+
+func (s *Scanner) handOn(lines []batch.Line) {
+	if !s.explaining {
+		s.take(lines)
+		return
+	}
+	for _, l := range lines {
+		l.Text = slices.Clone(l.Text)
+		s.deciding, s.decidingBytes = append(s.deciding, l), s.decidingBytes+len(l.Text)
+	}
 }
 
 // Scan reads a block. After a deciding line it reads only what belongs to that.
@@ -120,7 +148,7 @@ func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 		s.countContext(&e)
 	}
 	if class >= doneLine {
-		e.Deciding = true
+		e.Deciding, s.explaining = true, true
 		s.decision = [...]Decision{doneLine: Done, failedLine: Failed}[class]
 	}
 	if e.wanted() {
@@ -201,22 +229,20 @@ func (s *Scanner) lineAt(start int, text []byte) batch.Line {
 }
 
 func (s *Scanner) releaseIfOver() {
+	if s.explaining && s.decidingBytes > maxDecidingBytes {
+		s.tracing, s.after = false, 0
+	}
 	if !s.following() {
 		s.group.close()
+		s.explaining = false
 	}
 }
 
 // Flush hands on the selected lines that were waiting for their trace to end.
 func (s *Scanner) Flush() { s.group.flush() }
 
-// Restart makes the next block the start of a new text, with no history.
-func (s *Scanner) Restart() {
-	s.group.close()
-	s.tracing, s.after, s.shown = false, 0, s.offset
-	if s.history != nil {
-		*s.history = history{}
-	}
-}
+// StartAt gives the first block an offset, to keep its lines apart from others'.
+func (s *Scanner) StartAt(offset int64) { s.offset, s.shown = offset, offset }
 
 // Offset returns where the next block starts.
 func (s *Scanner) Offset() int64 { return s.offset }
@@ -233,43 +259,8 @@ func (s *Scanner) Incomplete() bool { return s.tracing && s.tracer.Incomplete() 
 // Decision returns what the first --done or --failed line said.
 func (s *Scanner) Decision() Decision { return s.decision }
 
+// Deciding returns the line that gave the decision, with its trace and context as far as they were flushed.
+func (s *Scanner) Deciding() []batch.Line { return s.deciding }
+
 // Settled reports that there is a decision, and nothing more belongs to it.
-func (s *Scanner) Settled() bool { return s.decision != Undecided && !s.following() }
-
-// Explain says why the stream failed. unfinished is its last line, if that has no end yet.
-func (s *Scanner) Explain(unfinished []byte) cause.Explanation {
-	log, start := s.recent(unfinished)
-	explanation := s.rules.Knowledge.Explain(log, s.rules.exclude)
-	s.place(explanation.Lines, start)
-	return explanation
-}
-
-// Last returns the stream's last lines, last first.
-func (s *Scanner) Last(unfinished []byte) []batch.Line {
-	log, start := s.recent(unfinished)
-	lines := cause.Last(log, s.rules.exclude)
-	s.place(lines, start)
-	return lines
-}
-
-func (s *Scanner) recent(unfinished []byte) (log []byte, start int64) {
-	if s.history == nil {
-		return nil, s.offset
-	}
-	log = slices.Concat(s.history.chunks...)
-	start = s.offset - int64(len(log))
-	if s.decision != Undecided {
-		// What came later was read only in search of the deciding line's trace.
-		return log[:max(0, s.shown-start)], start
-	}
-	if text := line.Clean(unfinished); len(text) > 0 {
-		log = append(append(log, text...), '\n')
-	}
-	return log, start
-}
-
-func (s *Scanner) place(lines []batch.Line, start int64) {
-	for i := range lines {
-		lines[i].Source, lines[i].Offset = s.source, start+lines[i].Offset
-	}
-}
+func (s *Scanner) Settled() bool { return s.decision != Undecided && !s.explaining }

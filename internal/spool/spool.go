@@ -37,9 +37,14 @@ func Create(pattern string) (*os.File, error) {
 	return os.CreateTemp(dir, pattern)
 }
 
-// Append opens a file that the user named, private if it is new.
+// Append opens a file that the user named, private if it is new. A FIFO that
+// nobody reads is an error, not a wait.
 func Append(path string) (*os.File, error) {
-	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
+	if errors.Is(err, syscall.ENXIO) {
+		err = fmt.Errorf("nothing reads %s; start its reader first", path)
+	}
+	return file, err
 }
 
 // Bound makes an empty file keep only its newest limit bytes; 0 is no limit.

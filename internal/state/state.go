@@ -1,127 +1,98 @@
-// Package state keeps a --state file: it is read whole or refused, replaced
-// atomically, and held by one watch at a time.
+// Package state owns what evt stores: the schemas, their versions and
+// migrations, and the --state file, which one watch at a time holds.
 package state
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"evt/emit"
 )
 
+// The files that stand beside a state file have these suffixes.
 const (
-	formatName = "evt-state"
-	version    = 1
-	// maxBytes is far more than any state, so a log given by mistake is not read.
-	maxBytes = 64 << 20
+	LockSuffix  = ".lock"
+	DraftSuffix = ".evt-draft"
 )
+
+var stateFormat = format{name: "evt-state"}
 
 type envelope struct {
-	Format  string `json:"format"`
-	Version int    `json:"version"`
-	// Sources names what is watched.
-	Sources  []string        `json:"sources"`
-	Progress json.RawMessage `json:"progress"`
+	Header
+	Sources  []string `json:"sources"`
+	Progress Progress `json:"progress"`
 }
 
-// A File is a state file that this process holds.
+// A File is a watch's progress. The zero File keeps it in memory only.
 type File struct {
+	Progress
 	path    string
-	sources []string
+	sources Sources
 	lock    *lock
 }
 
-// Open takes over the state at path from any watch that holds it. load is given
-// the saved progress, if there is any, and may be called twice; it says whether
-// the progress makes sense. A file that is refused is not touched.
-func Open(path string, sources []string, load func(progress []byte) error) (*File, error) {
+// Open takes over the state at path from any watch that holds it. A file that
+// is refused is not touched.
+func Open(path string, sources Sources) (*File, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	f := &File{path: path}
-	for _, name := range sources {
-		// JSON holds nothing else, and they must compare equal when read back.
-		f.sources = append(f.sources, strings.ToValidUTF8(name, "\ufffd"))
-	}
+	f := &File{path: path, sources: sources}
 	// A command that is refused must not end the watch that holds the state.
-	if err := f.read(load); err != nil {
+	if err := f.load(); err != nil {
 		return nil, err
 	}
 	var err error
-	if f.lock, err = acquire(path + ".lock"); err != nil {
+	if f.lock, err = acquire(path + LockSuffix); err != nil {
 		return nil, err
 	}
-	return f, f.read(load)
+	return f, f.load()
 }
 
-func (f *File) read(load func([]byte) error) error {
+func (f *File) load() error {
 	const elsewhere = "; give --state another path"
-	const startAnew = "; delete it to start anew"
-	info, err := os.Stat(f.path)
+	saved, err := read[envelope](stateFormat, f.path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, errEmpty):
 		return nil
-	case err != nil:
-		return err
-	case !info.Mode().IsRegular() || info.Size() > maxBytes:
+	case errors.Is(err, errForeign):
 		return errors.New("it is not a state file of evt's" + elsewhere)
-	}
-	text, err := os.ReadFile(f.path)
-	if err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	}
-	if err != nil || len(text) == 0 {
-		return err
-	}
-	// A later version may have changed everything but these two.
-	var header struct {
-		Format  string
-		Version int
-	}
-	var saved envelope
-	switch err := json.Unmarshal(text, &header); {
-	case header.Format != formatName && (err == nil || !bytes.Contains(text, []byte(`"`+formatName+`"`))):
-		return errors.New("it is not a state file of evt's" + elsewhere)
-	case header.Version > version:
-		return fmt.Errorf("a newer evt wrote it (format version %d); upgrade evt, or delete it to start anew", header.Version)
-	case header.Version != version || json.Unmarshal(text, &saved) != nil:
-		return errors.New("it is damaged" + startAnew)
-	case !slices.Equal(saved.Sources, f.sources):
+	case errors.As(err, new(newerError)):
+		return fmt.Errorf("%w, or delete it to start anew", err)
+	case err == nil && !slices.Equal(saved.Sources, f.sources.names()):
 		return fmt.Errorf("it is the state of other sources (%s)%s", strings.Join(saved.Sources, ", "), elsewhere)
-	case load(saved.Progress) != nil:
-		return errors.New("it is damaged" + startAnew)
+	case errors.Is(err, errDamaged), err == nil && saved.Progress.check(f.sources) != nil:
+		return fmt.Errorf("%w; delete it to start anew", errDamaged)
 	}
-	return nil
+	f.Progress = saved.Progress
+	return err
 }
 
-// Save replaces the file. A crash leaves the old state or the new.
-func (f *File) Save(progress []byte) error {
-	text, err := json.Marshal(envelope{formatName, version, f.sources, progress})
-	if err != nil {
-		return err
+// Kept reports whether there is a file behind the progress.
+func (f *File) Kept() bool { return f.path != "" }
+
+// Seal returns what stores the progress as it is now, or nil if there is no
+// file. A DONE or FAILED spends the state.
+func (f *File) Seal(verdict *emit.Verdict) func() error {
+	if !f.Kept() {
+		return nil
 	}
-	// The lock makes one name safe, and a leftover from KILL is then cleared away.
-	draft := f.path + ".evt-draft"
-	_ = os.Remove(draft)
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
+	if verdict != nil && (verdict.Word == emit.Done || verdict.Word == emit.Failed) {
+		f.Spent = &Spent{string(verdict.Word), verdict.Reason, time.Now()}
 	}
-	_, err = file.Write(append(text, '\n'))
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		_ = os.Remove(draft)
-		return err
-	}
-	return os.Rename(draft, f.path)
+	text := encode(envelope{stateFormat.header(), f.sources.names(), f.Progress})
+	return func() error { return replace(f.path, text) }
 }
 
 // Wanted returns a channel that closes when another watch asks for the state.
-func (f *File) Wanted() <-chan struct{} { return f.lock.wanted }
+func (f *File) Wanted() <-chan struct{} {
+	if f.lock == nil {
+		return nil
+	}
+	return f.lock.wanted
+}

@@ -1,117 +1,93 @@
-package watch
+package watch_test
 
 import (
+	"context"
+	"io"
 	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"evt/internal/hostmodel"
 	"evt/internal/match"
+	"evt/internal/outbox"
 	"evt/internal/scan"
-	"evt/internal/source"
+	"evt/internal/subject"
+	"evt/internal/subject/stdin"
+	"evt/internal/watch"
+	"evt/internal/watch/watchtest"
+
+	"golang.org/x/sys/unix"
 )
 
 // A step is something that happens a while after the step before.
 type step struct {
 	after  time.Duration
-	fact   source.Fact
+	text   string
+	ends   bool
 	signal unix.Signal
 }
 
 func lines(after time.Duration, text ...string) step {
-	return step{after: after, fact: source.Text{Block: []byte(strings.Join(text, "\n") + "\n")}}
+	return step{after: after, text: strings.Join(text, "\n") + "\n"}
 }
 
-func eof(after time.Duration) step { return step{after: after, fact: source.InputEnded{}} }
+func eof(after time.Duration) step { return step{after: after, ends: true} }
 
-// script is a source that plays steps.
+// script is an input that plays steps.
 type script struct {
-	source.Passive
+	ctx     context.Context
 	steps   []step
 	signals chan os.Signal
-	stopped chan struct{}
-	// taken holds the facts that were handed over before the watch ended.
-	taken []source.Fact
+	// given is the text that was read.
+	given []string
 }
 
-func (s *script) Watch(report source.Report) {
-	for _, next := range s.steps {
-		if next.after > 0 {
-			select {
-			case <-time.After(next.after):
-			case <-s.stopped:
-				return
-			}
+func (s *script) Read(space []byte) (int, error) {
+	if len(s.steps) > 0 && subject.Sleep(s.ctx, s.steps[0].after) {
+		next := s.steps[0]
+		if s.steps = s.steps[1:]; next.after > 0 {
 			// Whatever else is due at this instant goes first.
 			synctest.Wait()
 		}
-		select {
-		case <-s.stopped:
-			return
-		default:
+		switch {
+		case next.ends:
+			return 0, io.EOF
+		case next.signal == 0:
+			s.given = append(s.given, next.text)
+			return copy(space, next.text), nil
 		}
-		if next.signal != 0 {
-			s.signals <- next.signal
-			return
-		}
-		s.taken = append(s.taken, next.fact)
-		report(next.fact)
+		s.signals <- next.signal
 	}
+	<-s.ctx.Done()
+	return 0, io.ErrClosedPipe
 }
 
-func (s *script) Stop(unix.Signal) { close(s.stopped) }
-
-// outcome is all that a watch printed, and how it ended.
-type outcome struct {
-	start  time.Time
-	writes []hostmodel.Write
-	exit   int
-	taken  []source.Fact
-	stored []byte
+// setup is a watch on standard input.
+type setup struct {
+	outbox.Config
+	subject.Options
+	timeout time.Duration
 }
 
-func (o *outcome) Write(text []byte) (int, error) {
-	o.writes = append(o.writes, hostmodel.Write{At: time.Since(o.start), Text: string(text)})
-	return len(text), nil
+type played struct {
+	*watchtest.Record
+	given []string
 }
 
-func (o *outcome) text() (all string) {
-	for _, w := range o.writes {
-		all += w.Text
-	}
-	return all
-}
-
-// play runs a watch on fake time.
-func play(t *testing.T, config Config, steps ...step) *outcome {
+func play(t *testing.T, c setup, steps ...step) played {
 	t.Helper()
-	t.Setenv("TMPDIR", t.TempDir())
-	o := new(outcome)
-	synctest.Test(t, func(*testing.T) {
-		o.start = time.Now()
-		s := &script{steps: steps, signals: make(chan os.Signal, 1), stopped: make(chan struct{})}
-		store := func(progress []byte) error { o.stored = progress; return nil }
-		o.exit = Run(config, s, World{Output: o, Signals: s.signals, Store: store}).Exit
-		time.Sleep(time.Second)
-		o.taken = s.taken
+	input := &script{steps: steps}
+	c.Format.Locate, c.Options.Window = scan.Locator(c.Select), c.Valves.Window
+	record := watchtest.Play(t, func(ctx context.Context) watch.Config {
+		input.ctx, input.signals = ctx, make(chan os.Signal, 1)
+		return watch.Config{
+			Subjects: []subject.Subject{&stdin.Subject{Options: c.Options, Input: input}}, Signals: input.signals,
+			Outbox: c.Config, Timeout: c.timeout, AwaitsVerdict: c.AwaitsVerdict, Rearm: "re-arm",
+		}
 	})
-	return o
-}
-
-// expect checks each write's time, and that it holds the given text.
-func (o *outcome) expect(t *testing.T, exit int, writes ...hostmodel.Write) {
-	t.Helper()
-	ok := o.exit == exit && len(o.writes) == len(writes)
-	for i := 0; ok && i < len(writes); i++ {
-		ok = o.writes[i].At == writes[i].At && strings.Contains(o.writes[i].Text, writes[i].Text)
-	}
-	if !ok {
-		t.Errorf("got exit %d and %q\nwant exit %d and %q", o.exit, o.writes, exit, writes)
-	}
+	return played{record, input.given}
 }
 
 func at(when time.Duration, text string) hostmodel.Write {
@@ -120,16 +96,18 @@ func at(when time.Duration, text string) hostmodel.Write {
 
 const ms = time.Millisecond
 
-// filter is the default watch for --match ERROR.
-func filter() Config {
-	c := Config{Valves: DefaultValves(), Select: scan.Options{Match: match.MustParse("ERROR"), Traces: true}}
-	c.Valves.Timeout = 290 * time.Second
-	return c
+// filter is a watch for --match ERROR that a flood ends.
+func filter() setup {
+	return setup{
+		Config:  outbox.Config{Valves: outbox.DefaultValves(), CountsEvents: true},
+		Options: subject.Options{Select: scan.Options{Match: match.MustParse("ERROR"), Traces: true}},
+		timeout: 290 * time.Second,
+	}
 }
 
 // awaiting adds --done READY --failed FATAL.
-func awaiting(c Config) Config {
+func awaiting(c setup) setup {
 	c.Select.Done, c.Select.Failed = match.MustParse("READY"), match.MustParse("FATAL")
-	c.AwaitsVerdict, c.AwaitsSuccess, c.Valves.Timeout = true, true, 1790*time.Second
+	c.AwaitsVerdict, c.AwaitsSuccess, c.Mutes, c.timeout = true, true, true, 1790*time.Second
 	return c
 }

@@ -1,4 +1,4 @@
-package watch
+package watch_test
 
 import (
 	"encoding/json"
@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/internal/hostmodel"
-	"evt/internal/source"
 )
 
 // arrivals makes bursts, trickles and pauses of awkward lines. Each line that
@@ -38,7 +37,7 @@ func arrivals(random *rand.Rand) (steps []step) {
 	last := step{after: pauses[random.IntN(7)]}
 	switch random.IntN(3) {
 	case 0:
-		last.fact = source.InputEnded{}
+		last.ends = true
 	case 1:
 		last.signal = unix.SIGTERM
 	default:
@@ -80,22 +79,22 @@ func TestNoHostEverCutsDropsOrStopsDefaultOutput(t *testing.T) {
 	for seed := range uint64(160) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			config := filter()
-			if config.JSON = seed%2 == 1; seed%4 >= 2 {
+			if config.Format.JSON = seed%2 == 1; seed%4 >= 2 {
 				config = awaiting(config)
-				config.Valves.Timeout = 0
+				config.timeout = 0
 			}
 			steps := arrivals(rand.New(rand.NewPCG(seed, 7)))
 			o := play(t, config, steps...)
 			for _, host := range hostmodel.Hosts {
-				if got := host.Deliver(o.writes); got.Cut > 0 || got.Dropped > 0 || got.Stopped {
+				if got := host.Deliver(o.Writes); got.Cut > 0 || got.Dropped > 0 || got.Stopped {
 					t.Errorf("%s: %d cut, %d dropped, stopped %v", host.Name, got.Cut, got.Dropped, got.Stopped)
 				}
 			}
-			checkByteBudget(t, o.writes)
-			if n := len(verdicts.FindAllString(o.text(), -1)); n != 1 {
+			checkByteBudget(t, o.Writes)
+			if n := len(verdicts.FindAllString(o.Text(), -1)); n != 1 {
 				t.Errorf("%d verdicts", n)
 			}
-			checkAccounts(t, o, config.JSON)
+			checkAccounts(t, o, config.Format.JSON)
 		})
 	}
 }
@@ -116,18 +115,13 @@ func checkByteBudget(t *testing.T, writes []hostmodel.Write) {
 }
 
 // checkAccounts holds that shown + counted = selected, and that what is not shown is saved.
-func checkAccounts(t *testing.T, o *outcome, isJSON bool) {
+func checkAccounts(t *testing.T, o played, isJSON bool) {
 	t.Helper()
-	var selected []string
-	for _, fact := range o.taken {
-		if text, ok := fact.(source.Text); ok {
-			selected = append(selected, numbered.FindAllString(string(text.Block), -1)...)
-		}
-	}
-	shown := numbered.FindAllString(o.text(), -1)
-	counted, path := heldBack(t, o.text(), isJSON)
+	selected := numbered.FindAllString(strings.Join(o.given, ""), -1)
+	shown := numbered.FindAllString(o.Text(), -1)
+	counted, path := heldBack(t, o.Text(), isJSON)
 	// A cut keeps the match, if not the number. UNKNOWN also quotes lines as evidence.
-	if n := strings.Count(o.text(), "ERROR"); o.exit != 3 && n+counted != len(selected) {
+	if n := strings.Count(o.Text(), "ERROR"); o.Exit != 3 && n+counted != len(selected) {
 		t.Errorf("%d shown + %d counted, but %d selected", n, counted, len(selected))
 	}
 	saved, _ := os.ReadFile(path)

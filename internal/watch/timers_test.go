@@ -1,4 +1,4 @@
-package watch
+package watch_test
 
 import (
 	"fmt"
@@ -7,24 +7,26 @@ import (
 	"testing"
 	"time"
 
+	"evt/internal/state"
+
 	"golang.org/x/sys/unix"
 )
 
 func TestWindowRunsFromTheFirstLine(t *testing.T) {
 	play(t, filter(), lines(time.Second, "ERROR a"), lines(199*ms, "calm", "ERROR b"), lines(2*ms, "ERROR c"), eof(time.Second)).
-		expect(t, 0, at(1200*ms, "ERROR a\nERROR b\n"), at(1401*ms, "ERROR c\n"), at(2201*ms, "ENDED: input ended (after 2s, 2 events)"))
+		Expect(t, 0, at(1200*ms, "ERROR a\nERROR b\n"), at(1401*ms, "ERROR c\n"), at(2201*ms, "ENDED: input ended (after 2s, 2 events)"))
 }
 
 func TestEventWithoutATokenWaitsAndGrows(t *testing.T) {
 	c := filter()
 	c.Valves.Burst = 1
 	play(t, c, lines(0, "ERROR a"), lines(time.Second, "ERROR b"), lines(time.Second, "ERROR c"), lines(time.Second, "ERROR d"), eof(500*ms)).
-		expect(t, 0, at(200*ms, "ERROR a\n"), at(2700*ms, "ERROR b\nERROR c\n"), at(3500*ms, "ERROR d\nENDED"))
+		Expect(t, 0, at(200*ms, "ERROR a\n"), at(2700*ms, "ERROR b\nERROR c\n"), at(3500*ms, "ERROR d\nENDED"))
 }
 
 func TestExpiry(t *testing.T) {
-	play(t, filter(), lines(289900*ms, "ERROR late")).expect(t, 124, at(290*time.Second, "ERROR late\nEXPIRED: time is up (after 4m50s, 1 event); re-arm"))
-	play(t, awaiting(filter()), lines(0, "1", "2", "3", "4")).expect(t, 124, at(1790*time.Second, "2\n3\n4\nEXPIRED"))
+	play(t, filter(), lines(289900*ms, "ERROR late")).Expect(t, 124, at(290*time.Second, "ERROR late\nEXPIRED: time is up (after 4m50s, 1 event); re-arm"))
+	play(t, awaiting(filter()), lines(0, "1", "2", "3", "4")).Expect(t, 124, at(1790*time.Second, "2\n3\n4\nEXPIRED"))
 }
 
 func storm(length time.Duration) (steps []step) {
@@ -36,48 +38,48 @@ func storm(length time.Duration) (steps []step) {
 
 func TestNonstopMatchesFloodAfterAboutThirtySeconds(t *testing.T) {
 	o := play(t, filter(), storm(time.Minute)...)
-	last := o.writes[len(o.writes)-1]
-	if o.exit != 5 || len(o.writes) != 21 || !strings.Contains(last.Text, "FLOODED: too many events") || last.At.Round(5*time.Second) != 35*time.Second {
-		t.Errorf("exit %d after %d writes, the last %q", o.exit, len(o.writes), last)
+	last := o.Writes[len(o.Writes)-1]
+	if o.Exit != 5 || len(o.Writes) != 21 || !strings.Contains(last.Text, "FLOODED: too many events") || last.At.Round(5*time.Second) != 35*time.Second {
+		t.Errorf("exit %d after %d writes, the last %q", o.Exit, len(o.Writes), last)
 	}
 }
 
 func TestFloodOnlyMutesAWatchThatAwaitsAVerdict(t *testing.T) {
 	steps := append(storm(time.Minute), lines(59*time.Second, "ERROR muted"), lines(61*time.Second, "ERROR heard"), lines(time.Second, "READY"), eof(0))
 	o := play(t, awaiting(filter()), steps...)
-	o.writes = o.writes[20:]
-	o.expect(t, 0, at(32750*ms, "(… muted: "), at(180200*ms, "ERROR heard\n(… 547 more lines in "), at(181*time.Second, "READY\nDONE"))
+	o.Writes = o.Writes[20:]
+	o.Expect(t, 0, at(32750*ms, "(… muted: "), at(180200*ms, "ERROR heard\n(… 547 more lines in "), at(181*time.Second, "READY\nDONE"))
 }
 
 func TestStallCountsFromTheLastOutput(t *testing.T) {
 	c := filter()
-	c.Valves.Stall = time.Minute
-	play(t, c, lines(50*time.Second, "step 1"), lines(50*time.Second, "step 2")).expect(t, 4, at(160*time.Second, "step 2\nSTALLED"))
+	c.Stall = time.Minute
+	play(t, c, lines(50*time.Second, "step 1"), lines(50*time.Second, "step 2")).Expect(t, 4, at(160*time.Second, "step 2\nSTALLED"))
 }
 
 func TestHeartbeatCountsFromTheLastEvent(t *testing.T) {
 	c := filter()
 	c.Valves.Heartbeat = time.Minute
 	play(t, c, lines(90*time.Second, "ERROR a"), eof(70*time.Second)).
-		expect(t, 0, at(time.Minute, "(… still watching"), at(90200*ms, "ERROR a"), at(150200*ms, "(… still watching"), at(160*time.Second, "1 event"))
+		Expect(t, 0, at(time.Minute, "(… still watching"), at(90200*ms, "ERROR a"), at(150200*ms, "(… still watching"), at(160*time.Second, "1 event"))
 }
 
 func TestOnceEndsInTheSameWrite(t *testing.T) {
 	c := filter()
 	c.Valves.Once = true
 	steps := []step{lines(0, "ERROR a"), lines(100*ms, "ERROR b"), lines(time.Second, "ERROR c")}
-	play(t, c, steps...).expect(t, 0, at(200*ms, "ERROR a\nERROR b\nENDED"))
-	play(t, awaiting(c), steps...).expect(t, 6, at(200*ms, "ERROR a\nERROR b\nPENDING"))
+	play(t, c, steps...).Expect(t, 0, at(200*ms, "ERROR a\nERROR b\nENDED"))
+	play(t, awaiting(c), steps...).Expect(t, 6, at(200*ms, "ERROR a\nERROR b\nPENDING"))
 }
 
 func TestRepeatsAreCountedAtDoublingIntervals(t *testing.T) {
 	c := filter()
-	c.Dedupe, c.Valves.Timeout = true, 0
+	c.Dedupe, c.timeout = new(state.Dedupe), 0
 	var steps []step
 	for i := range 45 {
 		steps = append(steps, lines(10*time.Second, fmt.Sprintf("ERROR db timeout after %dms", i)))
 	}
-	play(t, c, append(steps, lines(time.Second, "ERROR disk full"), eof(time.Second))...).expect(t, 0,
+	play(t, c, append(steps, lines(time.Second, "ERROR disk full"), eof(time.Second))...).Expect(t, 0,
 		at(10200*ms, "ERROR db timeout after 0ms"),
 		at(80200*ms, "(… 6 more like: ERROR db timeout"),
 		at(200200*ms, "(… 12 more like: "),
@@ -88,33 +90,33 @@ func TestRepeatsAreCountedAtDoublingIntervals(t *testing.T) {
 
 func TestDedupeTellsTracesApartByTheirMessages(t *testing.T) {
 	c := filter()
-	c.Dedupe = true
+	c.Dedupe = new(state.Dedupe)
 	crash := func(message string) step {
 		return lines(time.Second, "ERROR request failed", "Traceback (most recent call last):", `  File "a.py", line 1, in f`, message, "calm")
 	}
 	play(t, c, crash("KeyError: 1"), crash("KeyError: 2"), crash("OSError: 3"), eof(time.Second)).
-		expect(t, 0, at(1200*ms, "KeyError: 1"), at(3200*ms, "OSError: 3"), at(4*time.Second, "(… 1 more like: KeyError: 2)"))
+		Expect(t, 0, at(1200*ms, "KeyError: 1"), at(3200*ms, "OSError: 3"), at(4*time.Second, "(… 1 more like: KeyError: 2)"))
 }
 
 func TestSlowTraceIsStillOneEvent(t *testing.T) {
 	play(t, filter(), lines(0, "ERROR x", "Traceback (most recent call last):"), lines(400*ms, `  File "a.py", line 1, in f`), lines(300*ms, "KeyError: 1"), eof(2*time.Second)).
-		expect(t, 0, at(900*ms, "ERROR x\nTraceback (most recent call last):\n  File \"a.py\", line 1, in f\nKeyError: 1\n"), at(2700*ms, "ENDED"))
+		Expect(t, 0, at(900*ms, "ERROR x\nTraceback (most recent call last):\n  File \"a.py\", line 1, in f\nKeyError: 1\n"), at(2700*ms, "ENDED"))
 }
 
 func TestVerdictWaitsAtMostASecondForItsTrace(t *testing.T) {
 	play(t, awaiting(filter()), lines(0, "FATAL x"), lines(600*ms, "\tat A.f(A.java:1)"), lines(100*ms, "later")).
-		expect(t, 1, at(700*ms, "FATAL x\n\tat A.f(A.java:1)\nFAILED"))
+		Expect(t, 1, at(700*ms, "FATAL x\n\tat A.f(A.java:1)\nFAILED"))
 	endless := slices.Repeat([]step{lines(100*ms, "\tat A.f(A.java:1)")}, 50)
-	play(t, awaiting(filter()), append([]step{lines(0, "FATAL x")}, endless...)...).expect(t, 1, at(time.Second, "FAILED"))
+	play(t, awaiting(filter()), append([]step{lines(0, "FATAL x")}, endless...)...).Expect(t, 1, at(time.Second, "FAILED"))
 }
 
 func TestVerdictWaitsForTheByteBudgetUnlessSignalled(t *testing.T) {
 	big := slices.Repeat([]string{"ERROR " + strings.Repeat("x", 200)}, 20)
 	first, second := lines(0, big...), lines(250*ms, big...)
-	play(t, filter(), first, second, eof(0)).expect(t, 0, at(200*ms, "more lines"), at(700*ms, "ENDED"))
+	play(t, filter(), first, second, eof(0)).Expect(t, 0, at(200*ms, "more lines"), at(700*ms, "ENDED"))
 	o := play(t, filter(), first, second, step{signal: unix.SIGTERM})
-	o.expect(t, 143, at(200*ms, "more lines"), at(250*ms, "INTERRUPTED"))
-	if size := len(o.text()); size > 2800 {
+	o.Expect(t, 143, at(200*ms, "more lines"), at(250*ms, "INTERRUPTED"))
+	if size := len(o.Text()); size > 2800 {
 		t.Errorf("%d bytes within 500 ms", size)
 	}
 }

@@ -1,85 +1,46 @@
-// Package watch runs one watch to exactly one verdict. It owns every timer and
-// is the only judge.
+// Package watch is the life cycle of one watch: it runs its subjects until
+// enough of them have an outcome, time is up or a signal comes, and then has
+// exactly one verdict told. It knows no kind of subject.
 package watch
 
 import (
+	"context"
+	"errors"
 	"os"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"evt/batch"
 	"evt/emit"
-	"evt/internal/scan"
-	"evt/internal/source"
-	"evt/valve"
+	"evt/internal/outbox"
+	"evt/internal/subject"
 )
 
 // ReaderGoneExit is the exit code of a program killed by SIGPIPE.
 const ReaderGoneExit = 128 + int(unix.SIGPIPE)
 
-// A watch passes through these states:
-//
-//	watching  facts come in, and events go out as the valves allow
-//	decided   a line gave the verdict; its trace may still be coming
-//	ending    the verdict is fixed, the source stopped, and the last event waits its turn
-//	over      the last event is out, or cannot be
-//
-// Whoever brings news (the source, the timer, a signal, the writer) takes the
-// lock, records it and calls advance, which does all that is due and sets the
-// one timer. So a block is scanned on the goroutine that read it, and an idle
-// watch never wakes.
-type watch struct {
-	Config
-	world  World
-	source source.Source
-	rules  *scan.Rules
-	format emit.Format
+// echoTime is how soon after a signal another is the same one: timeout(1) sends
+// its signal to the process and then to the group.
+const echoTime = 25 * time.Millisecond
 
-	mu sync.Mutex
-	// room wakes a source that waits for a full batch to go out.
-	room *sync.Cond
-	// now is the time of the news in hand, and next the earliest deadline after it.
-	start, now, next time.Time
-	timer            *time.Timer
-	armedFor         time.Time
+// Config says what a watch waits for.
+type Config struct {
+	Subjects []subject.Subject
+	// Need is how many subjects must be done; 0 is all.
+	Need    int
+	Timeout time.Duration
+	// AwaitsVerdict means that only DONE exits 0.
+	AwaitsVerdict bool
+	// Rearm is the advice for a watch that ends before its subjects do, if they give none.
+	Rearm  string
+	Outbox outbox.Config
 
-	streams []*stream
-	poll    poll
-	memory  Memory
-	// began says that memory is fit to be stored, and unstored that it has changed.
-	began, unstored bool
-	storedAt        time.Time
-	// caughtUp says that silence since memory.ActiveAt is real.
-	caughtUp bool
-
-	outbox
-	ending
-}
-
-// ending is how far a watch has come towards its end.
-type ending struct {
-	decided   *stream
-	decidedAt time.Time
-	// status is the job's, once it has exited.
-	status *int
-
-	verdict  *emit.Verdict
-	evidence []batch.Line
-	// quiet leaves the verdict unprinted.
-	quiet bool
-
-	// signal is the first one, or TERM for a takeover.
-	signal     unix.Signal
-	signalAt   time.Time
-	takenOver  bool
-	readerGone bool
-	stopped    bool
-	giveUpAt   time.Time
-
-	result Result
-	over   chan struct{}
+	Signals <-chan os.Signal
+	// ReaderGone closes when nobody reads the output, and Wanted when another watch waits for the state.
+	ReaderGone, Wanted <-chan struct{}
+	// Told, if set, is called after the last write, before any wait for a process.
+	Told func()
 }
 
 // A Result is how a watch ended.
@@ -89,161 +50,196 @@ type Result struct {
 	WriteError error
 }
 
-// Run watches a source until there is a verdict and it has been told.
-func Run(config Config, src source.Source, world World) Result {
-	w := newWatch(config, src, world)
-	if w.memory.Spent != nil {
-		w.with(w.refuseSpent)
-	} else {
-		w.with(func() {})
-		go src.Watch(w.report)
+// A phase only ever gives way to a later one.
+type phase uint8
+
+const (
+	// watching: lines come in, and events go out as the valves allow.
+	watching phase = iota
+	// gathering: the subjects have been told to stop, and to say how things stand.
+	gathering
+	// telling: the verdict is fixed, and the last event is on its way.
+	telling
+	// closing: the processes that end with the watch are being waited for.
+	closing
+	over
+)
+
+type watch struct {
+	Config
+	phase phase
+	box   *outbox.Outbox
+
+	// outcomes has what each subject said, or nil; awaited counts those that are nil.
+	outcomes []*subject.Outcome
+	awaited  int
+	// ending is why watching ended, unless the subjects decided that.
+	ending error
+	// signal is the first one, or TERM for a takeover.
+	signal   unix.Signal
+	signalAt time.Time
+	result   Result
+
+	// stopSubjects ends the watching. press bounds every wait from then on, and
+	// hurry kills what is still ending.
+	stopSubjects, press context.CancelCauseFunc
+	pressed, hurried    context.Context
+	hurry               context.CancelFunc
+
+	reports chan report
+	// impatience fires when subjects that are stuck are no longer waited for.
+	impatience <-chan time.Time
+	told       chan error
+	closed     chan struct{}
+}
+
+type report struct {
+	index   int
+	outcome subject.Outcome
+}
+
+// pressure is the outbox's reason to end a watch.
+type pressure outbox.Pressure
+
+func (pressure) Error() string { return "the outbox has stopped" }
+
+var errReaderGone = errors.New("the reader has left")
+
+// Run watches until there is a verdict and it has been told. All slow work is
+// on other goroutines, so this loop always answers the clock and signals.
+func Run(config Config) Result {
+	w := begin(config)
+	var expiry <-chan time.Time
+	if w.Timeout > 0 {
+		expiry = time.After(w.Timeout)
 	}
-	readerGone, wanted := world.ReaderGone, world.Wanted
-	for over := w.over; over != nil; {
+	for w.phase != over {
 		select {
-		case <-w.timer.C:
-			w.with(func() { w.armedFor = time.Time{} })
-		case s := <-world.Signals:
-			w.with(func() { w.interrupt(s) })
-		case <-wanted:
-			wanted = nil
-			w.with(func() { w.takenOver = w.signal == 0; w.interrupt(unix.SIGTERM) })
-		case <-readerGone:
-			readerGone = nil
-			w.with(func() { w.readerGone = true })
-		case <-over:
-			over = nil
+		case r := <-w.reports:
+			w.record(r)
+		case <-expiry:
+			w.press(subject.ErrExpired)
+			w.end(subject.ErrExpired)
+		case s := <-w.Signals:
+			w.interrupt(subject.Interrupted{Signal: s.(unix.Signal)})
+		case <-w.Wanted:
+			w.Wanted = nil
+			w.interrupt(subject.Interrupted{Signal: unix.SIGTERM, TakenOver: true})
+		case <-w.ReaderGone:
+			w.ReaderGone = nil
+			w.end(errReaderGone)
+		case p := <-w.box.Pressure():
+			w.end(pressure(p))
+		case <-w.impatience:
+			w.tell()
+		case err := <-w.told:
+			w.close(err)
+		case <-w.closed:
+			w.phase = over
 		}
 	}
-	if world.Ended != nil {
-		world.Ended()
-	}
-	w.awaitSource()
 	return w.result
 }
 
-func newWatch(config Config, src source.Source, world World) *watch {
-	now := time.Now()
-	w := &watch{Config: config, world: world, source: src, rules: scan.NewRules(config.Select), start: now, memory: world.Memory}
-	w.format = emit.Format{JSON: w.JSON, Colour: w.Colour, Width: w.Valves.Width, Locate: w.rules.Locate}
-	w.room, w.over, w.timer = sync.NewCond(&w.mu), make(chan struct{}), time.NewTimer(time.Hour)
-	w.timer.Stop()
-	w.outbox = outbox{
-		seq: 1, printedAt: now, saver: saver{log: w.Log, limit: w.SaveLimit},
-		bucket: valve.NewBucket(w.Valves.Burst, w.Valves.Refill),
-		bytes:  valve.Quota{Limit: w.Valves.Bytes, Period: bytePeriod},
-		flood:  valve.Quota{Limit: w.Valves.FloodEvents, Period: w.Valves.FloodPeriod},
+func begin(config Config) *watch {
+	count := len(config.Subjects)
+	w := &watch{
+		Config: config, box: outbox.Open(config.Outbox), outcomes: make([]*subject.Outcome, count), awaited: count,
+		reports: make(chan report, count), told: make(chan error),
 	}
-	w.clearPending()
-	if w.memory.ActiveAt.IsZero() || w.memory.ActiveAt.After(now) {
-		w.memory.ActiveAt = now
+	if w.Need == 0 {
+		w.Need = count
 	}
-	_, follows := src.(*source.Follow)
-	w.caughtUp = !follows && w.Probe == nil
-	w.began, w.unstored = w.Probe != nil && w.memory.Spent == nil, true
+	w.pressed, w.press = context.WithCancelCause(context.Background())
+	w.hurried, w.hurry = context.WithCancel(context.Background())
+	ctx, stop := context.WithCancelCause(context.Background())
+	w.stopSubjects = stop
+	for i, s := range w.Subjects {
+		go func() { w.reports <- report{i, s.Watch(ctx, w.box)} }()
+	}
 	return w
 }
 
-// with records news under the lock, and acts on it.
-func (w *watch) with(record func()) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.now = time.Now()
-	record()
-	w.advance()
-}
-
-// report takes a fact, and holds the source up while there is no room for more.
-func (w *watch) report(fact source.Fact) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.stopped {
-		return false
-	}
-	w.now = time.Now()
-	w.record(fact)
-	w.advance()
-	for w.pending.Full() && !w.stopped && w.decided == nil {
-		w.room.Wait()
-		w.memory.ActiveAt = time.Now()
-	}
-	return !w.stopped
-}
-
-func (w *watch) advance() {
-	if w.isOver() {
+func (w *watch) record(r report) {
+	if w.phase > gathering {
 		return
 	}
-	w.next = time.Time{}
-	if w.verdict == nil {
-		w.judgeTime()
-	}
-	w.deliver()
-	// A timer that is early does no harm, and moving it for every block would.
-	if !w.next.IsZero() && (w.armedFor.IsZero() || w.next.Before(w.armedFor)) {
-		w.armedFor = w.next
-		w.timer.Reset(time.Until(w.next))
-	}
-}
-
-// due reports whether a time has come, and if not, asks to be woken then.
-func (w *watch) due(at time.Time) bool {
-	if !at.After(w.now) {
-		return true
-	}
-	if w.next.IsZero() || at.Before(w.next) {
-		w.next = at
-	}
-	return false
-}
-
-func (w *watch) interrupt(s os.Signal) {
-	switch {
-	case w.signal == 0:
-		w.signal, _ = s.(unix.Signal)
-		w.signalAt = w.now
-	case w.stopped && w.now.Sub(w.signalAt) >= echoTime:
-		w.source.Kill()
-	}
-}
-
-func (w *watch) stopSource() {
-	if !w.stopped {
-		w.stopped = true
-		w.source.Stop(w.signal)
-		w.room.Broadcast()
-	}
-}
-
-func (w *watch) finish(result Result) {
-	w.stopSource()
-	w.timer.Stop()
-	w.result = result
-	close(w.over)
-}
-
-func (w *watch) isOver() bool {
+	w.outcomes[r.index], w.awaited = &r.outcome, w.awaited-1
+	// A signal to the whole pipeline ends the input too, and is the real news.
 	select {
-	case <-w.over:
-		return true
+	case s := <-w.Signals:
+		w.interrupt(subject.Interrupted{Signal: s.(unix.Signal)})
 	default:
-		return false
+	}
+	if quorum(w.outcomes, w.Need) != "" {
+		w.end(nil)
+	}
+	if w.awaited == 0 {
+		w.tell()
 	}
 }
 
-// awaitSource waits for a job that may be saving its work, until told not to.
-func (w *watch) awaitSource() {
-	ended := make(chan struct{})
+func (w *watch) interrupt(i subject.Interrupted) {
+	again := w.signal != 0 && time.Since(w.signalAt) >= echoTime
+	if !i.TakenOver && (again || w.signal == 0 && w.phase == closing) {
+		w.hurry()
+	}
+	if w.signal == 0 {
+		w.signal, w.signalAt = i.Signal, time.Now()
+		w.press(i)
+		w.end(i)
+	}
+}
+
+// end stops the watching, for a reason or because the subjects have decided.
+func (w *watch) end(reason error) {
+	if w.phase == watching {
+		w.phase, w.ending = gathering, reason
+		w.box.Close()
+		w.stopSubjects(reason)
+	}
+	if w.phase == gathering && w.impatience == nil && w.pressed.Err() != nil {
+		w.impatience = time.After(outbox.Patience)
+	}
+}
+
+// tell fixes the verdict, has it printed, and lets the subjects end their processes.
+func (w *watch) tell() {
+	w.phase, w.impatience = telling, nil
+	last := w.verdict()
+	w.result.Exit = last.Exit
+	var closing sync.WaitGroup
+	signal, echoEnds := w.signal, w.signalAt.Add(echoTime)
+	for _, s := range w.Subjects {
+		closing.Go(func() { s.Close(w.hurried, signal) })
+	}
+	closed, unread := make(chan struct{}), errors.Is(w.ending, errReaderGone)
+	w.closed = closed
 	go func() {
-		w.source.Wait()
-		close(ended)
-	}()
-	for {
-		select {
-		case <-ended:
-			return
-		case <-w.world.Signals:
-			w.source.Kill()
+		// Whoever sees the verdict and signals again means it.
+		time.Sleep(time.Until(echoEnds))
+		err := errReaderGone
+		if !unread {
+			err = w.box.Finish(w.pressed, last)
 		}
+		w.told <- err
+		closing.Wait()
+		close(closed)
+	}()
+}
+
+func (w *watch) close(err error) {
+	if w.phase = closing; w.Told != nil {
+		w.Told()
+	}
+	switch {
+	case errors.Is(err, errReaderGone), errors.Is(err, unix.EPIPE), errors.Is(err, unix.ECONNRESET):
+		w.result.Exit = ReaderGoneExit
+	case errors.Is(err, outbox.ErrStuck) && w.signal != 0:
+		w.result.Exit = emit.Interrupted.Exit() + int(w.signal)
+	case errors.Is(err, outbox.ErrStuck):
+		w.result.Exit = emit.Expired.Exit()
+	case err != nil:
+		w.result = Result{Exit: emit.Unknown.Exit(), WriteError: err}
 	}
 }

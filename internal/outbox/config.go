@@ -1,0 +1,52 @@
+package outbox
+
+import (
+	"io"
+	"time"
+
+	"evt/batch"
+	"evt/emit"
+	"evt/internal/state"
+)
+
+// Valves limit what a watch prints; 0 is off.
+type Valves struct {
+	batch.Limits
+	Window      time.Duration
+	Burst       int
+	Refill      time.Duration
+	FloodEvents int
+	FloodPeriod time.Duration
+	Heartbeat   time.Duration
+	// Once reports pressure instead of printing the first event.
+	Once bool
+	// Mutes makes a flood mute the outbox instead of being reported as pressure.
+	Mutes bool
+}
+
+// DefaultValves keep within the limits of every host that batches its input.
+func DefaultValves() Valves {
+	return Valves{
+		Limits: batch.Limits{Lines: 50, Bytes: 2800, Width: 500},
+		Window: 200 * time.Millisecond,
+		Burst:  8, Refill: 2500 * time.Millisecond,
+		FloodEvents: 20, FloodPeriod: time.Minute,
+	}
+}
+
+// Config says how an Outbox tells.
+type Config struct {
+	Valves
+	Output io.Writer
+	// Format takes its Width from the Valves.
+	Format emit.Format
+	// CountsEvents makes the verdict say how many events had matches.
+	CountsEvents bool
+	// Dedupe, if set, is where repeats are counted instead of being printed.
+	Dedupe *state.Dedupe
+	// Log is the user's file with the raw stream, and LogFailed says whether it is
+	// incomplete. Without one, cut events are saved in a file that keeps SaveLimit bytes.
+	Log       string
+	LogFailed func() bool
+	SaveLimit int64
+}

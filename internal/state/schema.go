@@ -1,0 +1,137 @@
+package state
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"evt/internal/kind"
+)
+
+// These structs are the stored format, and docs/json.md describes them. A key
+// that older files lack must mean, when absent, what those files meant.
+
+// Progress is what one watch leaves to the next.
+type Progress struct {
+	// Spent is set once the awaited verdict has been delivered.
+	Spent *Spent `json:"spent,omitempty"`
+	// ActiveAt is when there was last new output, or a changed answer.
+	ActiveAt time.Time `json:"active_at"`
+	Follow   *Follow   `json:"follow,omitempty"`
+	Poll     Poll      `json:"poll,omitzero"`
+	Dedupe   Dedupe    `json:"dedupe,omitzero"`
+}
+
+// Spent quotes a DONE or FAILED.
+type Spent struct {
+	Word   string    `json:"word"`
+	Reason string    `json:"reason"`
+	At     time.Time `json:"at"`
+}
+
+// Poll is what earlier probes said.
+type Poll struct {
+	// Answer hashes the last answer, and Lines the selected lines of the last
+	// one that was not empty.
+	Answer     kind.Kind   `json:"answer"`
+	Lines      []kind.Kind `json:"lines,omitempty"`
+	DoneInARow int         `json:"done_in_a_row,omitempty"`
+	// FailingSince is when the probes that gave no answer began.
+	FailingSince time.Time `json:"failing_since,omitzero"`
+}
+
+// Dedupe is the kinds of line that were reported, and their repeats.
+type Dedupe struct {
+	// Reported is oldest first.
+	Reported []kind.Kind `json:"reported,omitempty"`
+	Tallies  []Tally     `json:"tallies,omitempty"`
+	// Others counts the repeats that have no Tally.
+	Others int `json:"others,omitempty"`
+	// Since is when the first repeat not yet told came, and Told how often counts were.
+	Since time.Time `json:"since,omitzero"`
+	Told  int       `json:"told,omitempty"`
+}
+
+// A Tally counts the repeats of one kind.
+type Tally struct {
+	Kind   kind.Kind `json:"kind"`
+	Count  int       `json:"count"`
+	Sample string    `json:"sample"`
+}
+
+// Follow is how far files were read. It holds hashes of their text, never the text.
+type Follow struct {
+	// Since is when the first of these watches began.
+	Since time.Time `json:"since"`
+	// Positions has one entry for each argument, in order.
+	Positions []Position `json:"positions"`
+	Pids      []Process  `json:"pids,omitempty"`
+	// OldDoneFile is a done file that --from end said to ignore.
+	OldDoneFile *Stamp `json:"old_done_file,omitempty"`
+}
+
+// A Position is how far the files behind one followed path were read.
+type Position struct {
+	// Open lists the files still being read, oldest first.
+	Open []Mark `json:"open,omitempty"`
+	// Past lists files beside them that are not to be read.
+	Past []Mark `json:"past,omitempty"`
+}
+
+// A FileID names a file whatever its path. Device numbers are left out because
+// they change between mounts.
+type FileID struct {
+	Inode uint64 `json:"inode"`
+	// Born tells apart the uses of an inode; it is 0 where the system does not say.
+	Born int64 `json:"born,omitempty"`
+}
+
+// A Mark is a place in a file.
+type Mark struct {
+	FileID
+	// Dir is the folder that the file was opened in, after symlinks.
+	Dir string `json:"dir"`
+	// Offset bytes were read, of which the last Held are an unfinished line.
+	Offset int64 `json:"offset"`
+	Held   int64 `json:"held,omitempty"`
+	// Origin is where --from end said that the text of interest starts.
+	Origin int64 `json:"origin,omitempty"`
+	// Head and Tail hash the first and the last bytes before Offset.
+	Head kind.Kind `json:"head"`
+	Tail kind.Kind `json:"tail"`
+}
+
+// A Stamp changes whenever its file does.
+type Stamp struct {
+	Inode    uint64 `json:"inode"`
+	Size     int64  `json:"size"`
+	Modified int64  `json:"modified"`
+}
+
+// A Process is one use of a pid.
+type Process struct {
+	Pid     int    `json:"pid"`
+	Started string `json:"started,omitempty"`
+	Seen    bool   `json:"seen"`
+}
+
+var errIncomplete = errors.New("parts are missing")
+
+// check says whether the progress can be that of a watch on these sources.
+func (p *Progress) check(sources Sources) error {
+	switch {
+	case p.ActiveAt.IsZero():
+		return errIncomplete
+	case len(sources.Probe) > 0:
+		return nil
+	case p.Follow == nil, len(p.Follow.Positions) != len(sources.Files),
+		slices.ContainsFunc(p.Follow.Positions, Position.impossible),
+		slices.ContainsFunc(p.Follow.Pids, func(p Process) bool { return p.Pid <= 0 }):
+		return errIncomplete
+	}
+	return nil
+}
+
+func (p Position) impossible() bool {
+	return slices.ContainsFunc(slices.Concat(p.Open, p.Past), func(m Mark) bool { return m.Held < 0 || m.Held > m.Offset || m.Origin < 0 })
+}

@@ -1,0 +1,272 @@
+package subject
+
+import (
+	"context"
+	"math/bits"
+	"time"
+
+	"evt/emit"
+	"evt/internal/scan"
+	"evt/valve"
+)
+
+const (
+	// traceWait is the longest that anything waits for the rest of a trace.
+	traceWait = time.Second
+	// historyBudget is shared by the streams of a feed, which get minHistory at least.
+	historyBudget = 16 << 20
+	minHistory    = 2 << 10
+)
+
+// Options say what a subject looks for in its lines.
+type Options struct {
+	Select scan.Options
+	// AwaitsVerdict means that only DONE exits 0, and AwaitsSuccess that there
+	// is a sign of success to wait for.
+	AwaitsVerdict, AwaitsSuccess bool
+	Stall                        time.Duration
+	// Window is the pause after which a trace is taken to have ended.
+	Window time.Duration
+	// Saw, if set, is shown each block of new lines.
+	Saw func(block []byte)
+}
+
+// NeedsHistory reports whether an outcome can call for evidence.
+func (o *Options) NeedsHistory() bool { return o.AwaitsVerdict || o.Stall > 0 }
+
+// A Feed scans the streams of one subject, and keeps the time for what its
+// lines, or their absence, decide. Its exported fields are set before Run.
+type Feed struct {
+	Options
+	// Labelled puts a stream's name before its lines.
+	Labelled bool
+	// Keep, if set, is the Holder's Seal.
+	Keep func(*emit.Verdict) func() error
+
+	sink  Sink
+	rules *scan.Rules
+	// news wakes Run.
+	news chan struct{}
+
+	// The rest belongs to whoever has the turn, and once closed, to Run's caller.
+	closed  bool
+	streams []*stream
+	byName  map[string]*stream
+	// holding lists the streams that may have lines to flush, and decided those with a decision.
+	holding, decided []*stream
+	// activeAt is when there was last new output.
+	activeAt time.Time
+	// behind says that the reader has yet to catch up, so silence proves nothing.
+	behind, stalled bool
+	obstacles       []string
+}
+
+// NewFeed returns a Feed whose lines go to sink.
+func NewFeed(sink Sink, options Options) *Feed {
+	return &Feed{
+		Options: options, sink: sink, rules: scan.NewRules(options.Select), news: make(chan struct{}, 1),
+		byName: map[string]*stream{}, activeAt: time.Now(),
+	}
+}
+
+// Run calls read on a goroutine of its own, since that may block for good. It
+// returns when read has, which it reports, when a line or silence has decided,
+// or when ctx has ended. The Feed then takes no more.
+func (f *Feed) Run(ctx context.Context, read func(ctx context.Context)) (ended bool) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	f.sink.Turn(func() { f.sink.Attach(f) })
+	finished := make(chan struct{})
+	go func() {
+		if read(ctx); ctx.Err() == nil {
+			close(finished)
+		}
+	}()
+	for {
+		var duty valve.Duty
+		var now time.Time
+		f.sink.Turn(func() {
+			now = time.Now()
+			if ended || ctx.Err() != nil {
+				f.close()
+			}
+			for duty = f.nextDuty(now); duty.Due(now) && !f.closed; duty = f.nextDuty(now) {
+				duty.Do()
+			}
+		})
+		if f.closed {
+			return ended
+		}
+		select {
+		case <-duty.Alarm(now):
+		case <-f.news:
+		case <-finished:
+			ended = true
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (f *Feed) close() {
+	f.Flush()
+	f.closed = true
+}
+
+func (f *Feed) wake() {
+	select {
+	case f.news <- struct{}{}:
+	default:
+	}
+}
+
+// Turn runs work in a turn of the sink, unless the Feed has closed. It reports
+// whether to go on. The methods that take news are called from within it.
+func (f *Feed) Turn(work func()) (open bool) {
+	heldUp := f.sink.Turn(func() {
+		if open = !f.closed; open {
+			work()
+		}
+	})
+	if heldUp > 0 {
+		// A subject that is held up by the reader is not silent.
+		return f.Turn(func() { f.activeAt = time.Now() })
+	}
+	return open
+}
+
+// Take scans new text of a stream.
+func (f *Feed) Take(name string, text Text) {
+	s, now := f.stream(name), time.Now()
+	if f.Saw != nil {
+		f.Saw(text.Block)
+	}
+	if text.Cut {
+		f.noteCut(s)
+	}
+	was := s.Decision()
+	s.Scan(text.Block)
+	s.keepUnfinished(text.Unfinished)
+	s.grewAt, f.activeAt = now, now
+	if s.Holding() {
+		f.hold(s)
+	}
+	if s.Decision() != was {
+		f.decided, s.decidedAt = append(f.decided, s), now
+	}
+	if len(f.decided) > 0 {
+		f.wake()
+	}
+}
+
+func (f *Feed) noteCut(s *stream) {
+	if !s.notedCut {
+		s.notedCut = true
+		f.sink.Note(CutNote, false)
+	}
+}
+
+func (f *Feed) hold(s *stream) {
+	if f.sink.Expect(); !s.listed {
+		f.holding, s.listed = append(f.holding, s), true
+	}
+}
+
+// Remember takes text that is only history, such as a file's old lines.
+func (f *Feed) Remember(name string, text Text) {
+	s := f.stream(name)
+	s.Skip(text.Block)
+	s.keepUnfinished(text.Unfinished)
+}
+
+// Note passes a note to the sink.
+func (f *Feed) Note(text string, urgent bool) { f.sink.Note(text, urgent) }
+
+// Advanced tells the sink that there is progress to store.
+func (f *Feed) Advanced() { f.sink.Advanced() }
+
+// SetBehind says whether there is text from before the watch that is still to be read.
+func (f *Feed) SetBehind(behind bool) {
+	if f.behind != behind {
+		f.behind = behind
+		f.wake()
+	}
+}
+
+// SetObstacles says what stands in the way of success.
+func (f *Feed) SetObstacles(obstacles []string) { f.obstacles = obstacles }
+
+// ActiveAt returns when there was last new output.
+func (f *Feed) ActiveAt() time.Time { return f.activeAt }
+
+// ResumeSilence makes the stall's clock run on from an earlier watch's ActiveAt.
+func (f *Feed) ResumeSilence(activeAt time.Time) {
+	if !activeAt.IsZero() {
+		f.activeAt = valve.Earlier(activeAt, f.activeAt)
+	}
+}
+
+// Rules returns the Feed's own rules, for use within a turn or after Run.
+func (f *Feed) Rules() *scan.Rules { return f.rules }
+
+// HistoryBytes returns how much each of so many streams remembers.
+func HistoryBytes(streams int) int {
+	return min(max(historyBudget>>bits.Len(uint(max(streams, 1)-1)), minHistory), scan.HistoryBytes)
+}
+
+func (f *Feed) stream(name string) *stream {
+	if s := f.byName[name]; s != nil {
+		return s
+	}
+	s := new(stream)
+	if f.Labelled {
+		s.label = name
+	}
+	s.Scanner = scan.NewScanner(f.rules, s.label, f.NeedsHistory(), f.sink.Add)
+	f.streams, f.byName[name] = append(f.streams, s), s
+	share := HistoryBytes(len(f.streams))
+	if s.LimitHistory(share); share < HistoryBytes(len(f.streams)-1) {
+		for _, other := range f.streams {
+			other.LimitHistory(share)
+		}
+	}
+	return s
+}
+
+// HoldUntil implements Holder: an event waits a little for a trace that is
+// still arriving, and for a verdict that is about to come.
+func (f *Feed) HoldUntil(ready time.Time) (until time.Time) {
+	if f.closed {
+		return until
+	}
+	if at, ok := f.decidesAt(); ok {
+		return at.Add(traceWait)
+	}
+	limit := ready.Add(traceWait - f.Window)
+	for _, s := range f.holding {
+		switch {
+		case f.Window == 0:
+		case s.Incomplete():
+			return limit
+		case s.InTrace():
+			until = valve.Later(until, valve.Earlier(limit, s.grewAt.Add(f.Window)))
+		}
+	}
+	return until
+}
+
+// Flush implements Holder.
+func (f *Feed) Flush() {
+	for _, s := range f.holding {
+		s.Flush()
+		s.listed = false
+	}
+	f.holding = f.holding[:0]
+}
+
+// Seal implements Holder.
+func (f *Feed) Seal(verdict *emit.Verdict) func() error {
+	if f.Keep == nil {
+		return nil
+	}
+	return f.Keep(verdict)
+}

@@ -1,0 +1,201 @@
+// Package poll watches a check that is made again and again. Each run is sorted
+// into no answer, failed, done or waiting.
+package poll
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"evt/batch"
+	"evt/emit"
+	"evt/internal/scan"
+	"evt/internal/state"
+	"evt/internal/subject"
+	"evt/valve"
+)
+
+// Exit codes with a meaning of their own.
+const (
+	cannotExecute = 126
+	notFound      = 127
+	sshFailed     = 255
+)
+
+// A Subject is a probe, and how its answers are judged.
+type Subject struct {
+	subject.Options
+	Probe Probe
+	// Every is the pause between probes.
+	Every                             time.Duration
+	DoneExit, FailedExit, WaitingExit []int
+	Grace                             time.Duration
+	Confirm                           int
+	// State is changed only within a turn.
+	State *state.File
+
+	sink   subject.Sink
+	probes int
+	// standing is what the last probe left to say if time runs out.
+	standing     subject.Outcome
+	notedTooLong bool
+}
+
+// Watch probes until an answer, or the lack of one, decides.
+func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
+	s.sink = sink
+	sink.Turn(func() {
+		if now := time.Now(); s.State.ActiveAt.IsZero() || s.State.ActiveAt.After(now) {
+			s.State.ActiveAt = now
+		}
+		sink.Attach(holder{s.State})
+		sink.Advanced()
+	})
+	rules := scan.NewRules(s.Select)
+	for offset := int64(0); ; {
+		a, startedAt := newAnswer(rules, s.State.Poll.Lines, offset), time.Now()
+		end := s.Probe.Run(ctx, func(text subject.Text) {
+			if a.readOutput(text); s.Saw != nil {
+				s.Saw(text.Block)
+			}
+		}, a.readErrors)
+		if ctx.Err() != nil && end.Problem != "" {
+			break
+		}
+		a.output.Flush()
+		s.probes, offset = s.probes+1, a.output.Offset()
+		if outcome := s.judge(a, end, startedAt); outcome.Word != "" {
+			return outcome
+		}
+		if !subject.Sleep(ctx, s.Every) {
+			break
+		}
+	}
+	if subject.Expired(ctx) {
+		return s.standing
+	}
+	return subject.Outcome{}
+}
+
+// Close implements subject.Subject.
+func (s *Subject) Close(hurry context.Context, _ unix.Signal) { s.Probe.Close(hurry) }
+
+// judge returns an outcome with no Word to go on probing.
+func (s *Subject) judge(a *answer, end End, startedAt time.Time) (outcome subject.Outcome) {
+	code := end.Status.Code
+	exited := end.Problem == "" && end.Status.Signal == 0
+	listed := exited && slices.Contains(slices.Concat(s.DoneExit, s.FailedExit, s.WaitingExit), code)
+	hopeless := s.probes == 1 && (end.NotStarted || !listed && (code == cannotExecute || code == notFound))
+	unanswered := hopeless || !listed && (!exited || code == sshFailed || code != 0 && !a.spoke && a.complained)
+	s.sink.Turn(func() {
+		if s.sink.Advanced(); unanswered {
+			outcome = s.judgeOutage(cmp.Or(end.Problem, end.Status.String()), hopeless, startedAt)
+		} else {
+			outcome = s.judgeAnswer(a, end)
+		}
+	})
+	switch {
+	case outcome.Word == "" && (unanswered || s.AwaitsVerdict):
+		s.standing = outcome.Showing(a.last(unanswered))
+	case outcome.Word == "":
+		s.standing = outcome
+	case hopeless:
+		outcome.Evidence = a.last(true)
+	case outcome.Word != emit.Done:
+		outcome.Evidence = a.cause()
+	}
+	return outcome
+}
+
+func (s *Subject) judgeAnswer(a *answer, end End) subject.Outcome {
+	memory, code := &s.State.Poll, end.Status.Code
+	changed := s.remember(a)
+	decide := func(word emit.Word, deciding *batch.Line, flag string) subject.Outcome {
+		outcome := subject.Says(word, "the probe gave "+end.Status.String())
+		if outcome.Deciding = a.freshWith(deciding); deciding != nil {
+			outcome.Reason = "the answer matched " + flag
+		}
+		return outcome
+	}
+	done := (a.done != nil || slices.Contains(s.DoneExit, code)) && !a.waiting
+	switch {
+	case a.failed != nil || slices.Contains(s.FailedExit, code):
+		return decide(emit.Failed, a.failed, "--failed")
+	case done && memory.DoneInARow+1 >= s.Confirm:
+		return decide(emit.Done, a.done, "--done")
+	}
+	for _, group := range a.fresh {
+		s.sink.Add(group)
+	}
+	if done {
+		memory.DoneInARow++
+		return subject.Outcome{}
+	}
+	memory.DoneInARow = 0
+	// Only a look can show that nothing has changed, so no timer judges this.
+	if silence := time.Since(s.State.ActiveAt); !changed && s.Stall > 0 && silence >= s.Stall {
+		// Whoever re-arms now has chosen to wait for another spell.
+		s.State.ActiveAt = time.Now()
+		return subject.Says(emit.Stalled, "the same answer for "+emit.Duration(silence))
+	}
+	return subject.Outcome{}
+}
+
+// judgeOutage rides out a probe that gave no answer, until the grace is over.
+func (s *Subject) judgeOutage(problem string, hopeless bool, startedAt time.Time) subject.Outcome {
+	memory := &s.State.Poll
+	memory.DoneInARow = 0
+	// One failure is always retried, however long it took.
+	retried := !memory.FailingSince.IsZero()
+	if !retried {
+		memory.FailingSince = startedAt
+	}
+	outage := time.Since(memory.FailingSince)
+	switch {
+	case hopeless:
+		s.endOutage()
+		return subject.Says(emit.Unknown, "the probe does not run: "+problem)
+	case retried && s.Grace > 0 && outage >= s.Grace:
+		s.endOutage()
+		return subject.Says(emit.Unknown, "no answer for "+emit.Duration(outage), "the last probe: "+problem, "the work itself may be fine")
+	}
+	return subject.Says("", "", "the last probe gave no answer: "+problem)
+}
+
+// endOutage takes the time without answers out of the stall's account.
+func (s *Subject) endOutage() {
+	if since := &s.State.Poll.FailingSince; !since.IsZero() {
+		s.State.ActiveAt = valve.Earlier(time.Now(), s.State.ActiveAt.Add(time.Since(*since)))
+		*since = time.Time{}
+	}
+}
+
+func (s *Subject) remember(a *answer) (changed bool) {
+	memory := &s.State.Poll
+	s.endOutage()
+	if changed = a.digest != memory.Answer; changed {
+		memory.Answer, s.State.ActiveAt = a.digest, time.Now()
+	}
+	if a.spoke {
+		memory.Lines = a.selected
+	}
+	if a.cut {
+		s.sink.Note(subject.CutNote, false)
+	}
+	if a.uncompared > 0 && !s.notedTooLong {
+		s.notedTooLong = true
+		s.sink.Note(fmt.Sprintf("the answer is too long to compare; its last %d selected lines are not reported", a.uncompared), true)
+	}
+	return changed
+}
+
+// holder has the progress; an answer's lines are never held back.
+type holder struct{ *state.File }
+
+func (holder) HoldUntil(time.Time) (none time.Time) { return none }
+
+func (holder) Flush() {}

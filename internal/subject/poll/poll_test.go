@@ -1,0 +1,164 @@
+package poll
+
+import (
+	"context"
+	"slices"
+	"testing"
+	"time"
+
+	"evt/emit"
+	"evt/internal/hostmodel"
+	"evt/internal/match"
+	"evt/internal/outbox"
+	"evt/internal/proc"
+	"evt/internal/scan"
+	"evt/internal/state"
+	"evt/internal/subject"
+	"evt/internal/watch"
+	"evt/internal/watch/watchtest"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	every = 45 * time.Second
+	ms    = time.Millisecond
+)
+
+// A reply is one run of a scripted probe.
+type reply struct {
+	takes          time.Duration
+	stdout, stderr string
+	End
+}
+
+// replies is a Probe that hangs when it has none left.
+type replies []reply
+
+func (r *replies) Run(ctx context.Context, output, errorOutput func(subject.Text)) End {
+	if len(*r) == 0 {
+		<-ctx.Done()
+		return End{Problem: "stopped"}
+	}
+	next := (*r)[0]
+	*r = (*r)[1:]
+	time.Sleep(next.takes)
+	output(subject.Text{Block: []byte(next.stdout + "\n")})
+	errorOutput(subject.Text{Block: []byte(next.stderr + "\n")})
+	return next.End
+}
+
+func (*replies) Close(context.Context) {}
+
+func polling() *Subject {
+	return &Subject{
+		Options: subject.Options{
+			Select: scan.Options{
+				Done: match.MustParse("READY"), Failed: match.MustParse("FATAL"), Waiting: match.MustParse("running"),
+				Traces: true, WholeAnswers: true,
+			},
+			AwaitsVerdict: true, AwaitsSuccess: true,
+		},
+		Every: every, Grace: 2 * time.Minute, Confirm: 1, State: new(state.File),
+	}
+}
+
+// play makes the first probe at time 0.
+func play(t *testing.T, s *Subject, script ...reply) *watchtest.Record {
+	t.Helper()
+	s.Probe = new(replies(script))
+	return watchtest.Play(t, func(context.Context) watch.Config {
+		return watch.Config{
+			Subjects: []subject.Subject{s}, Timeout: time.Hour, AwaitsVerdict: true,
+			Outbox: outbox.Config{Valves: outbox.DefaultValves(), Format: emit.Format{Locate: scan.Locator(s.Select)}},
+		}
+	})
+}
+
+func at(when time.Duration, text string) hostmodel.Write {
+	return hostmodel.Write{At: when, Text: text}
+}
+
+func probe(code int, stdout, stderr string) []reply {
+	return []reply{{stdout: stdout, stderr: stderr, End: End{Status: proc.Status{Code: code}}}}
+}
+
+var (
+	running = probe(0, "1 READY\n2 running", "")
+	ready   = probe(0, "1 READY\n2 READY", "")
+	outage  = probe(255, "", "ssh: connect to host gpu1 port 22: Connection refused")
+	hung    = []reply{{takes: time.Minute, End: End{Problem: "timed out after 1m0s"}}}
+)
+
+func TestHalfAnHourOfSilenceThenOneVerdict(t *testing.T) {
+	steps := slices.Concat(slices.Repeat(running, 20), outage, outage, running, hung, slices.Repeat(running, 15), ready)
+	play(t, polling(), steps...).Expect(t, 0, at(39*every+time.Minute, "DONE"))
+}
+
+func TestLastingOutageIsUnknown(t *testing.T) {
+	play(t, polling(), slices.Concat(running, slices.Repeat(outage, 9))...).Expect(t, 3, at(4*every, "Connection refused\nUNKNOWN"))
+}
+
+func TestOneFailureIsRetriedHoweverShortTheGrace(t *testing.T) {
+	c := polling()
+	c.Grace = time.Second
+	play(t, c, slices.Concat(hung, ready)...).Expect(t, 0, at(every+time.Minute, "DONE"))
+}
+
+func TestProbeOutcomes(t *testing.T) {
+	killed := []reply{{stdout: "READY", End: End{Status: proc.Status{Code: 137, Signal: unix.SIGKILL}}}}
+	const waiting, noAnswer = 124, 3
+	for name, c := range map[string]struct {
+		probe                 []reply
+		done, failed, waiting []int
+		exit                  int
+	}{
+		"failed beats done":        {probe: probe(0, "READY\nFATAL", ""), exit: 1},
+		"cut off by ssh":           {probe: probe(255, "READY", ""), exit: noAnswer},
+		"killed":                   {probe: killed, exit: noAnswer},
+		"only an error":            {probe: probe(1, "", "HTTP 502"), exit: noAnswer},
+		"silent failure":           {probe: probe(1, "", ""), exit: waiting},
+		"patterns skip stderr":     {probe: probe(0, "", "READY FATAL"), exit: waiting},
+		"answer with a bad code":   {probe: probe(8, "READY", "warning"), exit: 0},
+		"listed as waiting":        {probe: probe(1, "", "not yet"), waiting: []int{1}, exit: waiting},
+		"listed as failed":         {probe: probe(255, "", "gone"), failed: []int{255}, exit: 1},
+		"listed as done":           {probe: probe(127, "", ""), done: []int{127}, exit: 0},
+		"--waiting beats the code": {probe: running, done: []int{0}, exit: waiting},
+	} {
+		s := polling()
+		s.DoneExit, s.FailedExit, s.WaitingExit = c.done, c.failed, c.waiting
+		if o := play(t, s, slices.Repeat(c.probe, 5)...); o.Exit != c.exit {
+			t.Errorf("%s: exit %d, want %d: %s", name, o.Exit, c.exit, o.Text())
+		}
+	}
+}
+
+func TestOnlyTheFirstProbeMustStart(t *testing.T) {
+	missing := probe(127, "", "sh: check: not found")
+	play(t, polling(), missing...).Expect(t, 3, at(0, "not found\nUNKNOWN"))
+	play(t, polling(), slices.Concat(running, missing, ready)...).Expect(t, 0, at(2*every, "DONE"))
+}
+
+func TestConfirmStartsOverAfterWaitingOrNoAnswer(t *testing.T) {
+	c := polling()
+	c.Confirm = 2
+	play(t, c, slices.Concat(ready, running, ready, outage, ready, ready)...).Expect(t, 0, at(5*every, "DONE"))
+}
+
+func TestOutagePausesTheStall(t *testing.T) {
+	c := polling()
+	c.Stall = 2 * every
+	play(t, c, slices.Concat(running, outage, outage, slices.Repeat(running, 5))...).Expect(t, 4, at(4*every, "2 running\nSTALLED"))
+}
+
+func TestMatchReportsOnlyWhatThePreviousAnswerLacked(t *testing.T) {
+	c := polling()
+	c.Select.Match = match.MustParse("ERROR")
+	steps := slices.Concat(probe(0, "ERROR a", ""), probe(0, "", ""), probe(255, "ERROR lost", ""), probe(0, "ERROR a\nERROR b", ""),
+		probe(0, "ERROR b", ""), probe(0, "ERROR a\nREADY", ""))
+	o := play(t, c, steps...)
+	o.Expect(t, 0, at(200*ms, "ERROR a\n"), at(3*every+200*ms, "ERROR b\n"), at(5*every, "ERROR a\nREADY\nDONE"))
+	if got := o.Writes[1].Text; got != "ERROR b\n" {
+		t.Errorf("got %q", got)
+	}
+}

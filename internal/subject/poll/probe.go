@@ -1,0 +1,102 @@
+package poll
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"evt/internal/line"
+	"evt/internal/proc"
+	"evt/internal/subject"
+)
+
+// An End is how one run of a probe ended. It has a Status only if it has no Problem.
+type End struct {
+	Status  proc.Status
+	Problem string
+	// NotStarted says that the Problem kept it from running at all.
+	NotStarted bool
+}
+
+// A Probe is a check that can be made again and again.
+type Probe interface {
+	// Run passes on standard output and standard error, and gives up when ctx ends.
+	Run(ctx context.Context, output, errorOutput func(subject.Text)) End
+	// Close waits until nothing is left of the last run, which is killed when hurry ends.
+	Close(hurry context.Context)
+}
+
+// A Command is a probe that is a program.
+type Command struct {
+	Argv []string
+	// A Timeout of 0 is none.
+	Timeout time.Duration
+
+	splitters [2]*line.Splitter
+	// last is the run that has not been waited for, if any.
+	last atomic.Pointer[proc.Job]
+}
+
+// Run implements Probe.
+func (c *Command) Run(ctx context.Context, output, errorOutput func(subject.Text)) End {
+	job, err := proc.Start(proc.Spec{Argv: c.Argv, Probe: true})
+	if err != nil {
+		return End{Problem: err.Error(), NotStarted: true}
+	}
+	c.last.Store(job)
+	limited := ctx
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, c.Timeout)
+		defer cancel()
+	}
+	inTime := context.AfterFunc(limited, job.Stop)
+	status, err := c.relay(job, [2]func(subject.Text){output, errorOutput})
+	end := End{Status: status}
+	switch {
+	case !inTime() && err != nil:
+		end = End{Problem: "timed out after " + c.Timeout.String()}
+	case err != nil:
+		end = End{Problem: err.Error()}
+		job.Stop()
+	default:
+		job.Release()
+	}
+	select {
+	case <-job.Gone():
+	case <-ctx.Done():
+	}
+	return end
+}
+
+// relay passes on a probe's frames until it exits.
+func (c *Command) relay(job *proc.Job, takers [2]func(subject.Text)) (proc.Status, error) {
+	for i, take := range takers {
+		if c.splitters[i] == nil {
+			c.splitters[i] = line.NewSplitter()
+		}
+		splitter := c.splitters[i]
+		splitter.Restart()
+		// Unfinished lines are passed on however the frames end.
+		defer func() { take(subject.TextOf(splitter, splitter.Flush())) }()
+	}
+	for {
+		frame, err := job.Next()
+		if err != nil {
+			return proc.Status{}, err
+		}
+		if frame.Kind == proc.Exited {
+			return frame.Status()
+		}
+		i := frame.Kind - proc.Output
+		// An error shows when the next frame is asked for.
+		_ = subject.Drain(frame.Payload, c.splitters[i], func(text subject.Text) bool { takers[i](text); return true })
+	}
+}
+
+// Close implements Probe.
+func (c *Command) Close(hurry context.Context) {
+	if job := c.last.Load(); job != nil {
+		job.Wait(hurry)
+	}
+}

@@ -1,0 +1,102 @@
+// Package stdin watches a stream that someone else produces.
+package stdin
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"evt/emit"
+	"evt/internal/line"
+	"evt/internal/subject"
+)
+
+// A Subject is standard input.
+type Subject struct {
+	subject.Passive
+	subject.Options
+	Input io.Reader
+	// Log, if set, gets the raw stream.
+	Log      io.Writer
+	QuietEOF bool
+
+	logFailed atomic.Bool
+}
+
+// LogFailed reports that the Log is incomplete.
+func (s *Subject) LogFailed() bool { return s.logFailed.Load() }
+
+// Watch reads the stream to its end.
+func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
+	feed := subject.NewFeed(sink, s.Options)
+	var err error
+	ended := feed.Run(ctx, func(context.Context) { err = s.read(feed) })
+	if outcome, ok := feed.Decided(); ok {
+		return outcome
+	}
+	switch {
+	case !ended:
+		return feed.Standing(ctx)
+	case !errors.Is(err, io.EOF):
+		return subject.Says(emit.Unknown, "cannot read standard input: "+subject.PlainError(err)).Showing(feed.Cause())
+	}
+	outcome := subject.Says(emit.Ended, "input ended")
+	if s.AwaitsVerdict {
+		outcome = subject.Says(emit.Unknown, "input ended without a verdict", "evt run would see the job's exit status")
+	}
+	if s.AwaitsVerdict && !s.QuietEOF {
+		outcome.Evidence = feed.Cause()
+	}
+	outcome.Quiet, outcome.MayBeSignal = s.QuietEOF, true
+	return outcome
+}
+
+func (s *Subject) read(feed *subject.Feed) error {
+	input, splitter := s.Input, line.NewSplitter()
+	if s.Log != nil {
+		input = io.TeeReader(input, log{s, feed})
+	}
+	take := func(text subject.Text) bool { return feed.Turn(func() { feed.Take("", text) }) }
+	err := subject.Drain(input, splitter, take)
+	take(subject.TextOf(splitter, splitter.Flush()))
+	return err
+}
+
+// log never fails: the watch goes on without it.
+type log struct {
+	*Subject
+	feed *subject.Feed
+}
+
+func (l log) Write(text []byte) (int, error) {
+	if !l.LogFailed() {
+		if _, err := l.Log.Write(text); err != nil {
+			l.feed.Turn(func() {
+				l.logFailed.Store(true)
+				l.feed.Note("the log is incomplete: "+err.Error(), false)
+			})
+		}
+	}
+	return len(text), nil
+}
+
+// SettledReader delays the end of a file until signals already received have
+// been relayed. Ctrl-C ends a producer and evt together, and that is an
+// interruption, not the end of input.
+type SettledReader struct{ File *os.File }
+
+func (r SettledReader) Read(p []byte) (int, error) {
+	n, err := r.File.Read(p)
+	if err != nil {
+		// Stop waits for the runtime's signal queue to empty.
+		idle := make(chan os.Signal, 1)
+		signal.Notify(idle, unix.SIGTERM)
+		signal.Stop(idle)
+	}
+	return n, err
+}

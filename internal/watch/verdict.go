@@ -1,0 +1,50 @@
+package watch
+
+import (
+	"errors"
+
+	"evt/emit"
+	"evt/internal/outbox"
+	"evt/internal/subject"
+)
+
+// verdict returns the last event. What the subjects have decided beats the
+// reason for which the watch ended.
+func (w *watch) verdict() outbox.Last {
+	outcome, states := combine(w.outcomes, w.Need)
+	interrupted, isSignal := errors.AsType[subject.Interrupted](w.ending)
+	if isSignal && outcome.MayBeSignal {
+		outcome = subject.Outcome{}
+	}
+	if outcome.Word == "" {
+		var advice []string
+		outcome.Word, outcome.Reason, advice = w.ownVerdict()
+		outcome.Details = append(outcome.Details, advice...)
+	}
+	if outcome.Exit = outcome.Word.Exit(); outcome.Word == emit.Interrupted {
+		outcome.Exit += int(interrupted.Signal)
+	}
+	return outbox.Last{Outcome: outcome, Notes: states}
+}
+
+// ownVerdict is for a watch that ended before its subjects had decided.
+func (w *watch) ownVerdict() (word emit.Word, reason string, advice []string) {
+	pressure, pressed := errors.AsType[pressure](w.ending)
+	expired := errors.Is(w.ending, subject.ErrExpired)
+	if w.Rearm != "" {
+		advice = []string{w.Rearm}
+	}
+	switch {
+	case expired && w.AwaitsVerdict:
+		return emit.Expired, "no verdict yet", advice
+	case expired:
+		return emit.Expired, w.ending.Error(), advice
+	case !pressed:
+		return emit.Interrupted, w.ending.Error(), nil
+	case pressure.Flood != "":
+		return emit.Flooded, "too many events", []string{pressure.Flood, "re-arm with a tighter --match, or --exclude or --dedupe"}
+	case w.AwaitsVerdict:
+		return emit.Pending, "no verdict yet", advice
+	}
+	return emit.Ended, "--once had its event", nil
+}
