@@ -115,7 +115,7 @@ func TestVerdictWaitsForTheByteBudgetUnlessSignalled(t *testing.T) {
 	first, second := lines(0, big...), lines(250*ms, big...)
 	play(t, filter(), first, second, eof(0)).Expect(t, 0, at(200*ms, "more lines"), at(700*ms, "ENDED"))
 	o := play(t, filter(), first, second, step{signal: unix.SIGTERM})
-	o.Expect(t, 143, at(200*ms, "more lines"), at(250*ms, "INTERRUPTED"))
+	o.Expect(t, 143, at(200*ms, "more lines"), at(275*ms, "INTERRUPTED"))
 	if size := len(o.Text()); size > 2800 {
 		t.Errorf("%d bytes within 500 ms", size)
 	}

@@ -1,0 +1,39 @@
+package state
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestVersion1IsReadWhole(t *testing.T) {
+	for _, name := range []string{"v1-follow.json", "v1-poll.json"} {
+		path := filepath.Join("../../tests/testdata/state", name)
+		want, _ := os.ReadFile(path)
+		saved, err := read[envelope](stateFormat, path)
+		if got := encode(saved); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("%s came back as %s, %v", name, got, err)
+		}
+	}
+}
+
+func TestMigrationsRunFromTheStoredVersionOn(t *testing.T) {
+	rename := func(from, to string) func([]byte) ([]byte, error) {
+		return func(text []byte) ([]byte, error) { return bytes.ReplaceAll(text, []byte(from), []byte(to)), nil }
+	}
+	f := format{name: "test", migrations: []func([]byte) ([]byte, error){rename("one", "two"), rename("two", "three")}}
+	for stored, want := range map[string]string{
+		`{"format":"test","version":1,"one":0}`: `"three"`,
+		`{"format":"test","version":2,"one":0}`: `"one"`,
+		`{"format":"test","version":3,"two":0}`: `"two"`,
+	} {
+		if got, err := f.upgrade([]byte(stored)); err != nil || !bytes.Contains(got, []byte(want)) {
+			t.Errorf("%s became %s, %v", stored, got, err)
+		}
+	}
+	if _, err := f.upgrade([]byte(`{"format":"test","version":4}`)); !errors.As(err, new(newerError)) {
+		t.Errorf("a later version gave %v", err)
+	}
+}
