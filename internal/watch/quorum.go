@@ -61,7 +61,10 @@ func combine(outcomes []*subject.Outcome, need int) (all subject.Outcome, states
 	}
 	// The earliest of those that brought the word speaks for all.
 	rank := func(o *subject.Outcome) int {
-		return slices.Index([]emit.Word{emit.Unknown, emit.Failed, word}, o.Word)
+		if o.Word == word {
+			return 2
+		}
+		return slices.Index([]emit.Word{emit.Unknown, emit.Failed}, o.Word)
 	}
 	slices.SortStableFunc(known, func(a, b *subject.Outcome) int {
 		return cmp.Or(cmp.Compare(rank(b), rank(a)), a.At.Compare(b.At), cmp.Compare(a.Name, b.Name))
