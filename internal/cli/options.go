@@ -37,6 +37,9 @@ func (f *selectFlags) parse(flag string, texts patterns) (parsed []match.Pattern
 		if err != nil {
 			return nil, fmt.Errorf("%s %#q: %w", flag, text, err)
 		}
+		if (flag == "--done" || flag == "--failed") && p.MatchesEveryLine() {
+			return nil, fmt.Errorf("%s %#q matches every line; look for an empty side of a |, or write '.' to mean any line", flag, text)
+		}
 		parsed = append(parsed, p)
 	}
 	return parsed, nil

@@ -27,8 +27,12 @@ type alphabet struct {
 	samples []rune
 }
 
-func newAlphabet(prog *syntax.Prog) *alphabet {
-	readers, starts := distinctReaders(prog)
+func newAlphabet(n *nfa) *alphabet {
+	insts := n.prog.Inst
+	if n.unicodeWords {
+		insts = append(slices.Clip(insts), syntax.Inst{Op: syntax.InstRune, Rune: MustParse("[" + wordClass + "]")[0].tree.Rune})
+	}
+	readers, starts := distinctReaders(insts)
 	a := &alphabet{starts: starts, samples: []rune{endOfLine: -1, multibyte: utf8.RuneError}}
 	columns := map[string]column{}
 	signature := make([]byte, len(readers)+1)
@@ -39,9 +43,7 @@ func newAlphabet(prog *syntax.Prog) *alphabet {
 				signature[i] = 1
 			}
 		}
-		if syntax.IsWordChar(r) {
-			signature[len(readers)] = 1
-		}
+		signature[len(readers)] = byte(n.sideOf(r))
 		c, known := columns[string(signature)]
 		if !known {
 			c = column(len(a.samples))
@@ -50,7 +52,7 @@ func newAlphabet(prog *syntax.Prog) *alphabet {
 		}
 		a.ofRange = append(a.ofRange, c)
 	}
-	decode := slices.ContainsFunc(prog.Inst, seesPastASCII)
+	decode := slices.ContainsFunc(insts, seesPastASCII)
 	for b := range a.ofByte {
 		a.ofByte[b] = multibyte
 		if b < utf8.RuneSelf || !decode {
@@ -72,9 +74,9 @@ func seesPastASCII(inst syntax.Inst) bool {
 		inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&syntax.EmptyNoWordBoundary != 0
 }
 
-// distinctReaders returns one instruction for each set of characters that prog
-// reads, and the characters at which membership of any set may change.
-func distinctReaders(prog *syntax.Prog) (readers []*syntax.Inst, starts []rune) {
+// distinctReaders returns one instruction for each set of characters that is
+// read, and the characters at which membership of any set may change.
+func distinctReaders(insts []syntax.Inst) (readers []*syntax.Inst, starts []rune) {
 	// LF is no sample for other characters: it would count as a line's edge.
 	starts = []rune{0, '0', '9' + 1, 'A', 'Z' + 1, '_', '_' + 1, 'a', 'z' + 1}
 	type set struct {
@@ -82,8 +84,8 @@ func distinctReaders(prog *syntax.Prog) (readers []*syntax.Inst, starts []rune) 
 		flags uint32
 	}
 	seen := map[set]bool{}
-	for i := range prog.Inst {
-		inst := &prog.Inst[i]
+	for i := range insts {
+		inst := &insts[i]
 		if inst.Op != syntax.InstRune && inst.Op != syntax.InstRune1 {
 			continue
 		}

@@ -2,7 +2,6 @@ package match
 
 import (
 	"encoding/binary"
-	"regexp/syntax"
 	"slices"
 	"unicode/utf8"
 )
@@ -27,15 +26,14 @@ const (
 
 // threads is what a state stands for.
 type threads struct {
-	// before is -1 at the start of a line, else a word or a non-word character.
-	before rune
+	before side
 	// waiting holds the instructions reached, before any empty step.
 	waiting []uint32
 }
 
 // dfa tells whether lines match, building its states as the text needs them.
 type dfa struct {
-	prog     *syntax.Prog
+	*nfa
 	alphabet *alphabet
 
 	table   []state
@@ -46,23 +44,19 @@ type dfa struct {
 	// served counts the bytes read since the cache was last emptied.
 	served int
 
-	// visited[pc] == round marks an instruction seen in the current step.
-	visited []uint64
-	round   uint64
-	stack   []uint32
+	// Scratch space for advance.
+	threads, next []thread
 }
 
-func newDFA(tree *syntax.Regexp, maxSize int) *dfa {
-	// Compile never fails.
-	prog, _ := syntax.Compile(tree)
-	d := &dfa{prog: prog, alphabet: newAlphabet(prog), maxSize: maxSize, visited: make([]uint64, len(prog.Inst))}
+func newDFA(n *nfa, maxSize int) *dfa {
+	d := &dfa{nfa: n, alphabet: newAlphabet(n), maxSize: maxSize}
 	d.reset()
 	return d
 }
 
 func (d *dfa) reset() {
 	d.table, d.rows, d.byKey, d.size, d.served = d.table[:0], nil, map[string]state{}, 0, 0
-	d.intern(threads{before: -1})
+	d.intern(threads{before: edge})
 }
 
 // paidOff reports whether the cached states were used enough to be worth building.
@@ -75,7 +69,7 @@ func (d *dfa) firstEnd(line []byte) (end int, ok bool) {
 	for at := 0; at < len(line); {
 		next, size := d.table[s+d.alphabet.ofByte[line[at]]], 1
 		if next&exit != 0 {
-			if next, size = d.step(s, line[at:]); next == full {
+			if next, size = d.read(s, line[at:]); next == full {
 				return 0, false
 			} else if next == matched {
 				d.served += at
@@ -96,8 +90,8 @@ func (d *dfa) firstEnd(line []byte) (end int, ok bool) {
 	return end, true
 }
 
-// step reads the first character of text.
-func (d *dfa) step(s state, text []byte) (next state, size int) {
+// read follows the first character of text.
+func (d *dfa) read(s state, text []byte) (next state, size int) {
 	c, size := d.alphabet.ofByte[text[0]], 1
 	if c == multibyte {
 		var r rune
@@ -117,40 +111,20 @@ func (d *dfa) follow(s state, c column) state {
 
 // advance runs the NFA over one character, r, with a new thread started as well.
 func (d *dfa) advance(from threads, r rune) state {
-	holds := syntax.EmptyOpContext(from.before, r)
-	next := threads{before: ' '}
-	if syntax.IsWordChar(r) {
-		next.before = 'a'
+	d.threads = append(d.threads[:0], thread{pc: uint32(d.prog.Start)})
+	for _, pc := range from.waiting {
+		d.threads = append(d.threads, thread{pc: pc})
 	}
-	d.round++
-	d.stack = append(append(d.stack[:0], uint32(d.prog.Start)), from.waiting...)
-	for len(d.stack) > 0 {
-		pc := d.stack[len(d.stack)-1]
-		d.stack = d.stack[:len(d.stack)-1]
-		if d.visited[pc] == d.round {
-			continue
-		}
-		d.visited[pc] = d.round
-		switch inst := &d.prog.Inst[pc]; inst.Op {
-		case syntax.InstMatch:
-			return matched
-		case syntax.InstAlt, syntax.InstAltMatch:
-			d.stack = append(d.stack, inst.Out, inst.Arg)
-		case syntax.InstCapture, syntax.InstNop:
-			d.stack = append(d.stack, inst.Out)
-		case syntax.InstEmptyWidth:
-			if syntax.EmptyOp(inst.Arg)&^holds == 0 {
-				d.stack = append(d.stack, inst.Out)
-			}
-		case syntax.InstRune, syntax.InstRune1, syntax.InstRuneAny, syntax.InstRuneAnyNotNL:
-			if inst.MatchRune(r) {
-				next.waiting = append(next.waiting, inst.Out)
-			}
-		case syntax.InstFail:
-		}
+	var matchedFrom int32
+	if d.next, matchedFrom = d.step(d.threads, d.next[:0], from.before, r); matchedFrom >= 0 {
+		return matched
 	}
 	if r < 0 {
 		return lineStart
+	}
+	next := threads{before: d.sideOf(r)}
+	for _, t := range d.next {
+		next.waiting = append(next.waiting, t.pc)
 	}
 	slices.Sort(next.waiting)
 	next.waiting = slices.Compact(next.waiting)

@@ -13,7 +13,9 @@ const laneCount = 4
 // A lane is a run of whole lines, block[at:end], being read in state s.
 type lane struct {
 	at, end int
-	s       state
+	// from is the start of a line at or before at.
+	from int
+	s    state
 }
 
 // scan appends the matching lines of block[from:] to spans.
@@ -49,7 +51,7 @@ func divide(block []byte, from int) (lanes [laneCount]lane) {
 		if end < len(block) {
 			end += bytes.IndexByte(block[end:], '\n') + 1
 		}
-		lanes[i] = lane{at: from, end: end}
+		lanes[i] = lane{at: from, end: end, from: from}
 		from = end
 	}
 	return lanes
@@ -95,13 +97,13 @@ func (d *dfa) walk(block []byte, l *lane) {
 // after it, or past its line if that matches.
 func (d *dfa) clear(block []byte, l *lane, spans []Span) (_ []Span, ok bool) {
 	for l.at < l.end {
-		next, size := d.step(l.s, block[l.at:])
+		next, size := d.read(l.s, block[l.at:])
 		switch next {
 		case full:
 			return nil, false
 		case matched:
-			line := lineAround(block, l.at)
-			l.at, l.s = line.End+1, lineStart
+			line := lineAround(block, l.from, l.at)
+			l.from, l.at, l.s = line.End+1, line.End+1, lineStart
 			return append(spans, line), true
 		}
 		l.at, l.s = l.at+size, next

@@ -22,6 +22,10 @@ type cell struct{ value, fold byte }
 
 type literal []cell
 
+func (l literal) folds() bool {
+	return slices.ContainsFunc(l, func(c cell) bool { return c.fold != 0 })
+}
+
 func (l literal) prefixOf(text []byte) bool {
 	if len(text) < len(l) {
 		return false
@@ -48,21 +52,29 @@ func emptyString() needs { return needs{[]literal{nil}, true} }
 // extractor walks a simplified syntax tree.
 type extractor struct {
 	// oddFolds are the non-ASCII forms of k and s that -i admits. Literals
-	// leave them out; instead any line that holds one is a candidate.
+	// leave them out, so they say nothing of a block that holds one.
 	oddFolds []rune
 }
 
-// requiredLiterals returns literals of which each matching line holds one.
-func requiredLiterals(tree *syntax.Regexp) []literal {
-	var e extractor
-	literals := e.needs(tree).literals
-	if frequency(literals) >= 1 {
-		return nil
+// required returns literals of which each matching line holds one, or none. It
+// is exact if each line that holds one matches.
+func (e *extractor) required(patterns []Pattern) needs {
+	all := needs{exact: true}
+	for _, p := range patterns {
+		for _, tree := range p.alternatives() {
+			part := e.needs(tree)
+			if frequency(part.literals) >= 1 {
+				return needs{}
+			}
+			all.literals = append(all.literals, part.literals...)
+			all.exact = all.exact && part.exact && !p.word && !asserts(tree, assertions...)
+		}
 	}
-	for _, r := range e.oddFolds {
-		literals = append(literals, spell(r))
-	}
-	return literals
+	return all
+}
+
+var assertions = []syntax.Op{
+	syntax.OpBeginLine, syntax.OpEndLine, syntax.OpBeginText, syntax.OpEndText, syntax.OpWordBoundary, syntax.OpNoWordBoundary,
 }
 
 func (e *extractor) needs(re *syntax.Regexp) needs {
@@ -71,6 +83,9 @@ func (e *extractor) needs(re *syntax.Regexp) needs {
 		syntax.OpWordBoundary, syntax.OpNoWordBoundary:
 		return emptyString()
 	case syntax.OpLiteral:
+		if l := e.plainText(re); l != nil {
+			return needs{[]literal{l}, true}
+		}
 		parts := make([]needs, len(re.Rune))
 		for i, r := range re.Rune {
 			parts[i] = e.char(r, re.Flags&syntax.FoldCase != 0)
@@ -91,6 +106,21 @@ func (e *extractor) needs(re *syntax.Regexp) needs {
 	default:
 		return needs{}
 	}
+}
+
+// plainText spells a short ASCII literal in one step, since there may be thousands.
+func (e *extractor) plainText(re *syntax.Regexp) (l literal) {
+	if len(re.Rune) > maxLiteralBytes || slices.ContainsFunc(re.Rune, func(r rune) bool { return r >= utf8.RuneSelf || r == '\n' }) {
+		return nil
+	}
+	for _, r := range re.Rune {
+		c := cell{value: byte(r)}
+		if re.Flags&syntax.FoldCase != 0 {
+			c = e.char(r, true).literals[0][0]
+		}
+		l = append(l, c)
+	}
+	return l
 }
 
 func (e *extractor) each(subs []*syntax.Regexp) []needs {
@@ -137,7 +167,7 @@ func smallClass(ranges []rune) needs {
 }
 
 func anyOf(runes []rune) needs {
-	result := needs{exact: len(runes) > 0}
+	result := needs{exact: len(runes) > 0 && !slices.Contains(runes, '\n')}
 	for _, r := range runes {
 		// U+FFFD also matches any invalid byte, so it has no one spelling.
 		if r == utf8.RuneError || !utf8.ValidRune(r) {

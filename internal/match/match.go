@@ -1,19 +1,17 @@
 // Package match finds the lines of a block that match any of some patterns.
 //
-// The answer is always that of package regexp applied to each line. To get it
-// faster, a vector search for literals that every match must contain proposes
-// lines and a lazy DFA confirms them. Without such literals the DFA reads
-// everything, and when the DFA outgrows its cache, regexp takes over.
+// A search for literals that every match must contain proposes lines, and a
+// lazy DFA confirms them. Without such literals the DFA reads everything, and
+// when it outgrows its cache, the NFA behind it takes over for a while.
 package match
 
 import (
 	"bytes"
-	"regexp"
-	"regexp/syntax"
+	"slices"
 )
 
 const (
-	// restBytes is how much text regexp handles before a DFA that overflowed
+	// restBytes is how much text the NFA handles before a DFA that overflowed
 	// gets another try.
 	restBytes = 4 << 20
 	// locateReach is how far from a match's end Locate looks for its bounds.
@@ -27,13 +25,10 @@ type Span struct{ Start, End int }
 // matches nothing.
 type Matcher struct {
 	patterns []Pattern
-	tree     *syntax.Regexp
-
 	// These are built on first use, which keeps start-up short.
 	planned   bool
 	prefilter *prefilter
 	lazyDFA   *dfa
-	regexps   []*regexp.Regexp
 
 	cacheBytes int
 	// resting counts down the bytes until the DFA is tried again.
@@ -46,11 +41,7 @@ func New(patterns ...Pattern) *Matcher {
 	if len(patterns) == 0 {
 		return nil
 	}
-	union := &syntax.Regexp{Op: syntax.OpAlternate}
-	for _, p := range patterns {
-		union.Sub = append(union.Sub, p.tree.Simplify())
-	}
-	return &Matcher{patterns: patterns, tree: union, cacheBytes: dfaCacheBytes}
+	return &Matcher{patterns: patterns, cacheBytes: dfaCacheBytes}
 }
 
 // Lines returns the matching lines of a block whose every line ends in LF.
@@ -60,11 +51,11 @@ func (m *Matcher) Lines(block []byte) []Span {
 		return nil
 	}
 	if !m.planned {
-		m.planned, m.prefilter = true, newPrefilter(m.tree)
+		m.planned, m.prefilter = true, newPrefilter(m.patterns)
 	}
 	m.spans = m.spans[:0]
 	from := 0
-	if m.prefilter != nil {
+	if m.prefilter != nil && m.prefilter.suits(block) {
 		from = m.confirmCandidates(block)
 	}
 	if from < len(block) {
@@ -86,11 +77,42 @@ func (m *Matcher) Locate(line []byte) (from, to int) {
 	if end < 0 {
 		return 0, 0
 	}
-	offset := max(0, end-locateReach)
-	if at := m.find(line[offset:min(len(line), end+locateReach)]); at != nil {
-		return offset + at[0], offset + at[1]
+	if from, to = m.dfa().find(line, max(0, end-locateReach), min(len(line), end+locateReach), true); to >= 0 {
+		return from, to
 	}
 	return end, end
+}
+
+// MatchesWhateverFollows reports that a line which starts so is sure to match.
+func (m *Matcher) MatchesWhateverFollows(start []byte) bool {
+	if !m.Match(start) {
+		return false
+	}
+	// A match can ask no more of what follows it than whether that is a word character.
+	for _, next := range []byte("a ") {
+		if end := m.firstEnd(append(slices.Clip(start), next)); end < 0 || end > len(start) {
+			return false
+		}
+	}
+	return true
+}
+
+// MatchesEveryLine reports a pattern that no line, even an empty one, escapes.
+func (p Pattern) MatchesEveryLine() bool {
+	m := New(p)
+	if !m.Match(nil) {
+		return false
+	}
+	// Each row that is reached gets its turn, since following adds rows.
+	d := m.dfa()
+	for s := lineStart; int(s) < len(d.table); s += state(len(d.alphabet.samples)) {
+		for c := range column(len(d.alphabet.samples)) {
+			if next := d.follow(s, c); next == full || c == endOfLine && next != matched {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // confirmCandidates handles the block up to the offset that it returns: all of
@@ -101,7 +123,7 @@ func (m *Matcher) confirmCandidates(block []byte) int {
 		patience = 4096
 	)
 	wasted := 0
-	for at := 0; ; {
+	for at, lineFrom := 0, 0; ; {
 		found, sure := m.prefilter.next(block, at)
 		if found < 0 {
 			return len(block)
@@ -111,17 +133,17 @@ func (m *Matcher) confirmCandidates(block []byte) int {
 		if !sure && wasted <= found+patience {
 			continue
 		}
-		line := lineAround(block, found)
+		line := lineAround(block, lineFrom, found)
 		if wasted > found+patience {
 			return line.Start
 		}
-		if m.Match(block[line.Start:line.End]) {
+		if m.prefilter.decides || m.Match(block[line.Start:line.End]) {
 			m.spans = append(m.spans, line)
 			wasted -= missCost
 		} else {
 			wasted += 2 * (line.End - line.Start)
 		}
-		at = line.End + 1
+		at, lineFrom = line.End+1, line.End+1
 	}
 }
 
@@ -153,10 +175,8 @@ func (m *Matcher) firstEnd(line []byte) int {
 		m.overflowed()
 	}
 	m.resting -= len(line) + 1
-	if at := m.find(line); at != nil {
-		return at[1]
-	}
-	return -1
+	_, end := m.dfa().find(line, 0, len(line), false)
+	return end
 }
 
 // overflowed empties the DFA's cache, and rests it if filling it did not pay.
@@ -169,25 +189,17 @@ func (m *Matcher) overflowed() {
 
 func (m *Matcher) dfa() *dfa {
 	if m.lazyDFA == nil {
-		m.lazyDFA = newDFA(m.tree, m.cacheBytes)
+		m.lazyDFA = newDFA(newNFA(m.patterns), m.cacheBytes)
 	}
 	return m.lazyDFA
 }
 
-// find returns the bounds of the leftmost match according to package regexp.
-func (m *Matcher) find(text []byte) (first []int) {
-	for _, p := range m.patterns[len(m.regexps):] {
-		m.regexps = append(m.regexps, p.compile())
+// lineAround returns the line that holds or is ended by block[at]. A line
+// starts at from, which is often this one.
+func lineAround(block []byte, from, at int) Span {
+	end := from + bytes.IndexByte(block[from:], '\n')
+	if end >= at {
+		return Span{from, end}
 	}
-	for _, re := range m.regexps {
-		if at := re.FindIndex(text); at != nil && (first == nil || at[0] < first[0]) {
-			first = at
-		}
-	}
-	return first
-}
-
-// lineAround returns the line that holds or is ended by block[at].
-func lineAround(block []byte, at int) Span {
 	return Span{bytes.LastIndexByte(block[:at], '\n') + 1, at + bytes.IndexByte(block[at:], '\n')}
 }

@@ -11,11 +11,15 @@ import (
 )
 
 // checkAgainstRegexp holds every path through the matcher against the oracle.
-func checkAgainstRegexp(t *testing.T, patterns []Pattern, block []byte) {
+func checkAgainstRegexp(t *testing.T, texts []string, word bool, block []byte) {
 	t.Helper()
+	patterns := MustParse(texts...)
 	var oracles []*regexp.Regexp
-	for _, p := range patterns {
-		oracles = append(oracles, p.compile())
+	for i, text := range texts {
+		if patterns[i].word = word; word {
+			text = `(?:^|[^\pL\pN_])(?:` + text + `)(?:$|[^\pL\pN_])`
+		}
+		oracles = append(oracles, regexp.MustCompile(text))
 	}
 	var want []Span
 	single := New(patterns...)
@@ -51,7 +55,7 @@ func pick(random *rand.Rand, choices ...string) string { return choices[random.I
 func randomPattern(random *rand.Rand, depth int) string {
 	if depth == 0 {
 		return pick(random, "a", "b", "k", "S", "ERROR", "error", "Task", "é", "σ", "ß", "世界", " ", "1", "=", ".", `\d`, `\w`, `\W`, `\s`,
-			"[ab]", "[^a]", "[Kk]", `\pL`, `\b`, `\B`, "^", "$", `\A`, `\z`, `\x{FFFD}`, `\n`, `[\n-\r]`, `[\t-\n]`, "(?m:^)", "(?s:.)", "")
+			"[ab]", "[^a]", "[Kk]", `\pL`, `\b`, `\B`, "^", "$", `\A`, `\z`, `\x{FFFD}`, `\n`, `[\n-\r]`, `[\t-\n]`, "(?s:.)", "")
 	}
 	sub := func() string { return randomPattern(random, random.IntN(depth)) }
 	switch random.IntN(6) {
@@ -76,15 +80,11 @@ func randomBlock(random *rand.Rand) (block []byte) {
 func TestAgreesWithRegexp(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 2500 {
-		options := Options{IgnoreCase: random.IntN(4) == 0, Word: random.IntN(20) == 0}
-		patterns := make([]Pattern, 1+random.IntN(2)*random.IntN(4))
-		for i := range patterns {
-			var err error
-			if patterns[i], err = Parse(randomPattern(random, 1+random.IntN(3)), options); err != nil {
-				t.Fatal(err)
-			}
+		texts := make([]string, 1+random.IntN(2)*random.IntN(4))
+		for i := range texts {
+			texts[i] = pick(random, "", "", "", "(?i)") + randomPattern(random, 1+random.IntN(3))
 		}
-		checkAgainstRegexp(t, patterns, randomBlock(random))
+		checkAgainstRegexp(t, texts, random.IntN(20) == 0, randomBlock(random))
 	}
 }
 
@@ -93,7 +93,7 @@ func TestLiteralAtEveryOffsetOfABlock(t *testing.T) {
 		for before := range 140 {
 			for _, after := range []int{0, 1, 3, 30, 70} {
 				block := strings.Repeat(".", before) + "FATALx" + strings.Repeat(".", after) + "\n"
-				checkAgainstRegexp(t, MustParse(pattern), []byte(block))
+				checkAgainstRegexp(t, []string{pattern}, false, []byte(block))
 			}
 		}
 	}
@@ -107,7 +107,46 @@ func TestManyLiteralsAndFalseAlarms(t *testing.T) {
 			words = append(words, fmt.Sprintf("job%dX", i*7))
 			block = fmt.Appendf(block, "%s job%dX\n", strings.Repeat("job7 b14X ", 20), i*3)
 		}
-		checkAgainstRegexp(t, MustParse(words...), block)
+		checkAgainstRegexp(t, words, false, block)
+	}
+}
+
+func TestLargeSetsOfWords(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	word := func(length int) (text string) {
+		for range length {
+			text += pick(random, "a", "b", "c", "k", "S", "é", "-")
+		}
+		return text
+	}
+	for round := range 60 {
+		words, shortest := make([]string, 1+random.IntN(200)), 1+round%10
+		var block []byte
+		for i := range words {
+			words[i] = word(shortest + random.IntN(4))
+			block = fmt.Appendf(block, "%s%s%s", word(random.IntN(20)), pick(random, words[i], strings.ToUpper(words[i]), "", " "), pick(random, "\n", " "))
+			words[i] = []string{"", "(?i)", ""}[round%3] + words[i] + []string{"", "", "", `\b`}[round%4]
+		}
+		checkAgainstRegexp(t, words, round%7 == 0, append(block, '\n'))
+	}
+}
+
+func TestMatchesWhateverFollows(t *testing.T) {
+	for text, want := range map[string]bool{"epoch": true, "10": true, `epoch\b`: true, "10$": false, `10\b`: false, "10($|[^0-9])": false, "11": false} {
+		if New(MustParse(text)...).MatchesWhateverFollows([]byte("epoch 10")) != want {
+			t.Errorf("%q: want %v", text, want)
+		}
+	}
+}
+
+func TestMatchesEveryLine(t *testing.T) {
+	for text, want := range map[string]bool{
+		"DONE|": true, "x*": true, "^": true, "$": true, "^.*$": true, "(ok)?": true,
+		".": false, "^$": false, "^[^x]*$": false, "ok": false, `^\s*$|ok`: false,
+	} {
+		if p, err := Parse(text, Options{}); err != nil || p.MatchesEveryLine() != want {
+			t.Errorf("%q: want %v; error %v", text, want, err)
+		}
 	}
 }
 
@@ -120,9 +159,8 @@ func TestExplodingPatternStaysInItsCache(t *testing.T) {
 		}
 		block = append(block, '\n')
 	}
-	patterns := MustParse(`a[ab]{24}$`)
-	checkAgainstRegexp(t, patterns, block)
-	m := New(patterns...)
+	checkAgainstRegexp(t, []string{`a[ab]{24}$`}, false, block)
+	m := New(MustParse(`a[ab]{24}$`)...)
 	m.Lines(block)
 	if m.resting <= 0 || m.lazyDFA.size > dfaCacheBytes {
 		t.Errorf("resting %d with %d bytes of states", m.resting, m.lazyDFA.size)
@@ -163,10 +201,14 @@ func FuzzMatcher(f *testing.F) {
 	f.Add(`\bk+s$`, "\u212aſ\nks\xff", true, false)
 	f.Add(`[A-Z]{3}\d`, "x ABC1 é", false, true)
 	f.Fuzz(func(t *testing.T, pattern, text string, ignoreCase, word bool) {
-		p, err := Parse(pattern, Options{IgnoreCase: ignoreCase, Word: word})
-		if err != nil || len(pattern) > 200 {
+		_, _ = Parse(pattern, Options{IgnoreCase: ignoreCase, Word: word})
+		if ignoreCase {
+			pattern = "(?i)" + pattern
+		}
+		// A flag m would bring the operators that stand for the edges of a word here.
+		if _, err := regexp.Compile(pattern); err != nil || len(pattern) > 200 || strings.ContainsAny(pattern, "mQ") {
 			t.Skip()
 		}
-		checkAgainstRegexp(t, []Pattern{p}, []byte(text+"\n"+strings.Repeat("-", 70)+text+"\n"))
+		checkAgainstRegexp(t, []string{pattern}, word, []byte(text+"\n"+strings.Repeat("-", 70)+text+"\n"))
 	})
 }

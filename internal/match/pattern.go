@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 )
 
@@ -15,46 +16,57 @@ type Options struct {
 	Word       bool
 }
 
-// A Pattern is one checked RE2 expression with its options applied.
+// A Pattern is one checked expression with its options applied.
 type Pattern struct {
 	tree *syntax.Regexp
-	// source is empty if the tree was made, not parsed.
-	source string
+	// word wants no word character beside the match, and grep says that the user wrote it.
+	word, grep bool
 }
 
-func (p Pattern) compile() *regexp.Regexp {
-	if p.source == "" {
-		return regexp.MustCompile(p.tree.String())
-	}
-	return regexp.MustCompile(p.source)
-}
-
-// notWord is what may stand beside a match under -w. Unlike \b it knows
-// Unicode, and suits a pattern that starts with punctuation.
-const notWord = `[^\pL\pN_]`
-
-// Parse checks a pattern. Its error names the fix.
-func Parse(text string, options Options) (Pattern, error) {
+// Parse checks a user's pattern, which means what it does to grep -E in a UTF-8
+// locale, with RE2's additions. Its error names the fix.
+func Parse(text string, options Options) (p Pattern, err error) {
 	if strings.ContainsAny(text, "\r\n") {
-		return Pattern{}, errors.New("a pattern sees one line at a time; repeat the flag for each line")
+		return p, errors.New("a pattern sees one line at a time; repeat the flag for each line")
+	}
+	flags := syntax.Perl
+	if options.IgnoreCase {
+		flags |= syntax.FoldCase
 	}
 	if options.Fixed {
-		text = regexp.QuoteMeta(text)
+		flags |= syntax.Literal
+	} else if text, err = fromGrep(text, options.IgnoreCase); err != nil {
+		return p, err
 	}
-	tree, err := syntax.Parse(text, syntax.Perl)
-	if err != nil {
-		return Pattern{}, explain(err)
+	if p.tree, err = syntax.Parse(text, flags); err != nil {
+		return p, explain(err)
 	}
-	if !options.Word && !options.IgnoreCase {
-		return Pattern{tree, text}, nil
+	if options.Word && canBeEmpty(p.tree) {
+		return p, errors.New("with -w a pattern must match some text; write + for *, or leave out -w")
 	}
-	if options.IgnoreCase {
-		text = "(?i)" + text
+	p.word, p.grep = options.Word, true
+	return p, nil
+}
+
+func canBeEmpty(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpLiteral, syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL, syntax.OpNoMatch:
+		return re.Op == syntax.OpLiteral && len(re.Rune) == 0
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !canBeEmpty(sub) })
+	case syntax.OpAlternate, syntax.OpRepeat:
+		return re.Op == syntax.OpRepeat && re.Min == 0 || slices.ContainsFunc(re.Sub, canBeEmpty)
+	default:
+		return true
 	}
-	if options.Word {
-		text = "(?:^|" + notWord + ")(?:" + text + ")(?:$|" + notWord + ")"
-	}
-	return Parse(text, Options{})
+}
+
+// AnyCase returns a pattern for plain text in any case.
+func AnyCase(text string) Pattern { return MustParse("(?i)" + regexp.QuoteMeta(text))[0] }
+
+// asserts reports whether an expression has one of some empty-width operators.
+func asserts(re *syntax.Regexp, ops ...syntax.Op) bool {
+	return slices.Contains(ops, re.Op) || slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return asserts(sub, ops...) })
 }
 
 // Unanchored returns a pattern that matches wherever p would with ^ and $ left out.
@@ -74,17 +86,19 @@ func (p Pattern) Unanchored() Pattern {
 	return Pattern{tree: loosen(p.tree)}
 }
 
-// MustParse is Parse for patterns in evt's own tables.
+// MustParse takes patterns from evt's own tables, in plain RE2 syntax.
 func MustParse(texts ...string) []Pattern {
 	patterns := make([]Pattern, len(texts))
 	for i, text := range texts {
 		var err error
-		if patterns[i], err = Parse(text, Options{}); err != nil {
+		if patterns[i].tree, err = syntax.Parse(text, syntax.Perl); err != nil {
 			panic(err)
 		}
 	}
 	return patterns
 }
+
+var errBackreference = errors.New("RE2 has no backreferences; write the repeated part out again")
 
 func explain(err error) error {
 	var bad *syntax.Error
@@ -104,8 +118,10 @@ func explain(err error) error {
 		return errors.New("RE2 has no negative lookahead or lookbehind; drop the unwanted lines with --exclude")
 	case begins("(?=", "(?<="):
 		return errors.New("RE2 has no lookahead or lookbehind; match that text too, as in 'a.*b|b.*a'")
-	case bad.Code == syntax.ErrInvalidEscape && strings.ContainsAny(bad.Expr[1:2], "123456789kg"), begins("(?P="):
-		return errors.New("RE2 has no backreferences; write the repeated part out again")
+	case bad.Code == syntax.ErrInvalidEscape && begins(`\k`, `\g`), begins("(?P="):
+		return errBackreference
+	case bad.Code == syntax.ErrMissingParen, bad.Code == syntax.ErrUnexpectedParen:
+		return fmt.Errorf("%s; escape a bracket with a backslash, or use -F for plain text", bad.Code)
 	case bad.Code == syntax.ErrInvalidUTF8:
 		return errors.New(`the pattern is not UTF-8; '.' matches an invalid byte`)
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"math/bits"
-	"regexp/syntax"
 	"slices"
 )
 
@@ -39,28 +38,48 @@ type rareBytes [3]struct {
 	value  byte
 }
 
-// prefilter finds places where one of a few literals may stand: one literal by
-// its rarest bytes, and several by the Teddy algorithm.
+// prefilter finds places where one of some literals may stand. Vector code finds
+// one by its rarest bytes and a few by the Teddy algorithm; a sampler does the rest.
 type prefilter struct {
 	single anchored
 	rare   rareBytes
 
 	masks   *teddyMasks
 	buckets [buckets][]anchored
+
+	sampler *sampler
+
+	oddFolds []rune
+	// decides says that a line which surely holds a literal matches.
+	decides bool
 }
 
 // newPrefilter returns nil where the DFA alone is the better choice.
-func newPrefilter(tree *syntax.Regexp) *prefilter {
-	literals := requiredLiterals(tree)
+func newPrefilter(patterns []Pattern) (p *prefilter) {
+	var e extractor
+	needed := e.required(patterns)
+	literals := needed.literals
+	single := len(literals) == 1 && !literals[0].folds()
 	switch {
 	case len(literals) == 0:
 		return nil
-	case len(literals) == 1 && !slices.ContainsFunc(literals[0], func(c cell) bool { return c.fold != 0 }):
-		return newSingle(literals[0])
-	case vectorized:
-		return newTeddy(literals)
+	case single && (vectorized || len(literals[0]) <= minSampled):
+		p = newSingle(literals[0])
+	case vectorized && len(literals) <= maxLiterals:
+		p = newTeddy(literals)
+	default:
+		if p = (&prefilter{sampler: newSampler(literals)}); p.sampler == nil {
+			return nil
+		}
+		needed.exact = needed.exact && !p.sampler.crowded
 	}
-	return nil
+	p.oddFolds, p.decides = e.oddFolds, needed.exact
+	return p
+}
+
+// suits reports that every match in block holds one of the literals.
+func (p *prefilter) suits(block []byte) bool {
+	return !slices.ContainsFunc(p.oddFolds, func(r rune) bool { return bytes.Contains(block, []byte(string(r))) })
 }
 
 func newSingle(l literal) *prefilter {
@@ -126,6 +145,9 @@ func (m *teddyMasks) lookup(text []byte) byte {
 // next returns the first candidate at or after from, or -1, and whether a
 // whole literal stands there.
 func (p *prefilter) next(block []byte, from int) (found int, sure bool) {
+	if p.sampler != nil {
+		return p.sampler.next(block, from)
+	}
 	if p.masks != nil {
 		return p.nextTeddy(block, from)
 	}

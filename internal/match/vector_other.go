@@ -2,8 +2,7 @@
 
 package match
 
-// Without vector code of our own, one literal is found with bytes.IndexByte,
-// and several by the DFA.
+// Without vector code of our own, literals are found by the sampler.
 const vectorized = false
 
 func skipToRareBytes([]byte, *rareBytes) int { return 0 }
