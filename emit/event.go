@@ -16,6 +16,8 @@ type Word string
 const (
 	Done        Word = "DONE"
 	Ended       Word = "ENDED"
+	Started     Word = "STARTED"
+	Usage       Word = "USAGE"
 	Failed      Word = "FAILED"
 	Unknown     Word = "UNKNOWN"
 	Stalled     Word = "STALLED"
@@ -37,13 +39,15 @@ type Meaning struct {
 var Meanings = []Meaning{
 	{Done, 0, "there is evidence of success"},
 	{Ended, 0, "no verdict was awaited, and input ended or --once had its event"},
+	{Started, 0, "run --detach has started its job"},
 	{Failed, 1, "there is evidence of failure"},
+	{Usage, 2, "the command is wrong, and nothing was done"},
 	{Unknown, 3, "evt cannot tell, or could not look"},
 	{Stalled, 4, "nothing new came within --stall"},
 	{Flooded, 5, "there were too many events"},
 	{Pending, 6, "--once had its event, and the awaited verdict has not come"},
 	{Expired, 124, "--timeout passed"},
-	{Interrupted, 128, "evt got INT, TERM or HUP, or another watch took its --state"},
+	{Interrupted, 128, "evt got a signal, or another watch took its --state"},
 }
 
 // Exit returns the word's exit code.
@@ -68,6 +72,9 @@ type Verdict struct {
 	// Status is the job's exit status, and Log the file with all its output.
 	Status *int
 	Log    string
+	// Job is its name, and Pid its process.
+	Job string
+	Pid int
 }
 
 // headline is the reason with what it took.

@@ -151,7 +151,7 @@ func defuse(text []byte, with string) []byte {
 // plain makes one harmless line of a path or message from outside.
 func plain(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Zl, unicode.Zp) {
 			return ' '
 		}
 		return r

@@ -73,6 +73,12 @@ func (f Format) closeLast(used int, e Event) []byte {
 		if v.Status != nil {
 			after += fmt.Sprintf(`,"status":%d`, *v.Status)
 		}
+		if v.Job != "" {
+			after += `,"job":` + string(quote([]byte(v.Job)))
+		}
+		if v.Pid != 0 {
+			after += fmt.Sprintf(`,"pid":%d`, v.Pid)
+		}
 	}
 	if e.Cut && e.SaveError != "" {
 		reason = slices.Insert(reason, min(1, len(reason)), cutNote(e))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode"
 
 	"evt/batch"
@@ -81,16 +82,22 @@ func (f Format) own(text string, used int) string {
 
 // guardText keeps a source line from passing for a verdict, a note or markup.
 func guardText(text []byte) []byte {
-	text = defuse(line.ValidUTF8(text), "&lt;")
+	text = line.ValidUTF8(text)
+	// Python, for one, ends a line at U+2028 and U+2029.
+	if bytes.Contains(text, []byte("\u2028")[:2]) {
+		text = []byte(strings.NewReplacer("\u2028", " ", "\u2029", " ").Replace(string(text)))
+	}
+	text = defuse(text, "&lt;")
 	start := bytes.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) })
-	lookalike := bytes.HasPrefix(start, []byte(noteStart)) || slices.ContainsFunc(Meanings, func(m Meaning) bool {
-		n := len(m.Word)
-		return len(start) > n && start[n] == ':' && string(start[:n]) == string(m.Word)
-	})
-	if lookalike {
+	if bytes.HasPrefix(start, []byte(noteStart)) || startsWithWord(start) {
 		return append([]byte("> "), text...)
 	}
 	return text
+}
+
+func startsWithWord(text []byte) bool {
+	word, _, found := bytes.Cut(text[:min(len(text), len(Interrupted)+1)], []byte{':'})
+	return found && slices.ContainsFunc(Meanings, func(m Meaning) bool { return string(word) == string(m.Word) })
 }
 
 func (f Format) highlight(text []byte, line batch.Line) []byte {
@@ -117,7 +124,7 @@ func (f Format) paint(style, text string) string {
 
 func (w Word) style() string {
 	switch w {
-	case Done, Ended:
+	case Done, Ended, Started:
 		return green
 	case Failed:
 		return red

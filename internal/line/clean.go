@@ -16,7 +16,8 @@ const (
 	stride = 64
 )
 
-// cleaner removes escapes and control characters, and turns CR and CRLF into LF.
+// cleaner removes escapes and control characters. CR, CRLF and a move to the
+// first column become LF.
 type cleaner struct {
 	// marks has a bit for each byte of the input that may need work.
 	marks []uint64
@@ -71,7 +72,10 @@ func cleanMarked(out, src []byte, marks []uint64) int {
 			read = at + 1
 			switch b := src[at]; {
 			case b == esc && src[read] == '[':
-				read = skipSequence(src, read+1, 0x40)
+				if read = skipSequence(src, read+1, 0x40); src[read-1] == 'G' && movesToStart(src[at+2:read-1]) {
+					out[written] = '\n'
+					written++
+				}
 			case b == esc:
 				read = skipEscape(src, read)
 			case b == '\r' && (read == len(src) || src[read] != '\n'):
@@ -85,6 +89,25 @@ func cleanMarked(out, src []byte, marks []uint64) int {
 		}
 	}
 	return written + copy(out[written:], src[read:])
+}
+
+func movesToStart(column []byte) bool {
+	return len(column) == 0 || len(column) == 1 && column[0]|1 == '1'
+}
+
+// Redraws reports whether text that is not cleaned goes back over itself.
+func Redraws(raw []byte) bool {
+	for i, b := range raw {
+		switch rest := raw[i+1:]; {
+		case b == '\r' && !bytes.HasPrefix(rest, []byte{'\n'}), b == '\b':
+			return true
+		case b == esc && bytes.HasPrefix(rest, []byte{'['}):
+			if final := bytes.TrimLeft(rest[1:], "0123456789;"); len(final) > 0 && bytes.IndexByte([]byte("ADFGH"), final[0]) >= 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // skipSequence passes the bytes from space up to firstFinal, then one final byte.

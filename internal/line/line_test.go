@@ -38,6 +38,7 @@ func TestLinesAsPeopleSaveThem(t *testing.T) {
 		"no final newline": {"a\nb", "a\nb\n"},
 		"CRLF":             {"a\r\n\r\nb\r\n", "a\n\nb\n"},
 		"progress bar":     {"10%\r20%\rdone\n", "10%\n20%\ndone\n"},
+		"spinner":          {"⠙\x1b[1G\x1b[0Kdone\n", "⠙\ndone\n"},
 		"colour":           {"\x1b[1;31mER\x1b[0mROR\x1b(B\x1b[m\n", "ERROR\n"},
 		"hyperlink":        {"\x1b]8;;http://x\x1b\\link\x1b]8;;\a!\n", "link!\n"},
 		"unclosed OSC":     {"\x1b]ERROR\nnext\n", "ERROR\nnext\n"},
@@ -119,7 +120,9 @@ func slowClean(input []byte) string {
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
-	return debris.ReplaceAllString(text, "")
+	return debris.ReplaceAllStringFunc(text, func(found string) string {
+		return map[string]string{"\x1b[G": "\n", "\x1b[0G": "\n", "\x1b[1G": "\n"}[found]
+	})
 }
 
 func checkAgainstSlow(t *testing.T, input []byte, size func() int) {
@@ -138,7 +141,7 @@ func checkAgainstSlow(t *testing.T, input []byte, size func() int) {
 func TestAgreesWithSlowCleaner(t *testing.T) {
 	parts := []string{
 		"\x1b", "[", "]", "\\", "31;1", "m", "\a", "\r", "\n", "\r\n", "\x00", "\t", "\x7f", "\xc2", "\x85", "\xa0",
-		"é", "(", "P", " ", "\x1b[0m", strings.Repeat("plain text ", 4),
+		"é", "(", "G", "\x1b[1G", "\x1b[G", "\x1b[12G", "P", " ", "\x1b[0m", strings.Repeat("plain text ", 4),
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	// The vector code goes on only while it meets nothing but these.

@@ -92,6 +92,9 @@ func (s *Splitter) Flush() []byte {
 // Unfinished returns the line that awaits its end, not yet cleaned.
 func (s *Splitter) Unfinished() []byte { return s.buf[s.start:] }
 
+// Raw returns the last block as it was before cleaning.
+func (s *Splitter) Raw() []byte { return s.buf[:s.start] }
+
 // Held counts the stream's bytes that were taken but are in no block yet.
 func (s *Splitter) Held() int { return s.decoder.encodedLength(s.Unfinished()) }
 

@@ -104,7 +104,7 @@ done:
 	ORQ       DX, register
 
 // CLASSES sorts the 32 bytes at offset(SI), shifting one bit a byte into
-// R8 (ESC), R9 ('['), R10 (parameter), R11 (final) and R12 (CR before LF).
+// R8 (ESC), R9 ('['), R10 (parameter), R11 (final but G) and R12 (CR before LF).
 // It adds to Y7 all else that needs cleaning.
 #define CLASSES(offset) \
 	VMOVDQU  offset(SI), Y0         \
@@ -116,6 +116,8 @@ done:
 	VPCMPEQB Y2, Y12, Y1            \
 	BITS(Y1, R10)                   \
 	VPCMPGTB Y12, Y2, Y1            \
+	VPCMPEQB Y0, Y15, Y4            \
+	VPANDN   Y1, Y4, Y1             \
 	BITS(Y1, R11)                   \
 	VPCMPEQB Y0, Y13, Y1            \
 	VPCMPEQB (offset+1)(SI), Y5, Y4 \
@@ -154,6 +156,7 @@ TEXT ·stripCommonAVX2(SB), NOSPLIT, $8-72
 	SPLAT(0xe0, X10, Y10)
 	SPLAT(0x20, X12, Y12)
 	SPLAT(0x0d, X13, Y13)
+	SPLAT(0x47, X15, Y15)
 	SPLAT(0xc2, X14, Y14)
 	VBROADCASTI128 exceptions<>(SB), Y11
 	VPXOR          Y6, Y6, Y6

@@ -84,5 +84,5 @@ func exitStatuses() (all []exitStatus) {
 		}
 		all = append(all, exitStatus{code, string(m.Word), m.When})
 	}
-	return append(all, exitStatus{"2", "", "a flag, a pattern or a state file is wrong"}, exitStatus{"141", "", "the reader of the output went away"})
+	return append(all, exitStatus{"141", "", "the reader of the output went away"})
 }
