@@ -1,0 +1,111 @@
+package field
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestFits(t *testing.T) {
+	for expression, c := range map[string]struct{ fit, others []string }{
+		"loss > 10": {
+			[]string{
+				`{"loss": 11}`, `12:00 INFO {"step":1,"loss":"1.2e+03"} ok`, `{"loss": NaN}`, `{"loss":1,"loss":Infinity}`, "step=1 loss=10.5", "Loss: nan",
+				"{'loss': 97%, 'a': 1}", "[3/9, loss = 1,024.5]", "{'loss': np.float64(12.5)}", "loss: tensor(11., device='cuda:0')", "final loss: 12.", `  "loss": 12,`,
+				`loss=12 {"a":1}`, "--loss=12", "loss=-nan", `{x} {"loss":12}`,
+			},
+			[]string{
+				`{"loss": 9}`, "val_loss=12", "val/loss=12", "val.loss=12", "loss_scale=12", "loss 12", "loss=high", "loss=12ms", "loss::12", "loss=", "loss=1,20",
+				`{"a":{"loss":12}}`, `{"msg":"loss=12"}`, `{"loss": 12, "ste`, `{"a": {"loss": 12}, "b`, `{"a":?,"b":{"loss":12}}`, `msg="was loss=12" loss=1`,
+				"{'val loss': 12}", `{"loss":[12]}`, `{"loss":null}`, `[{"loss":12}]`,
+			},
+		},
+		"val.acc>=0.98":                 {[]string{`{"val":{"acc":0.98}}`, `{"val.acc":1}`, "val.acc=0.99"}, []string{`{"acc":1}`, `{"val":{"acc":0.9}}`}},
+		".items.1.state == ok":          {[]string{`{"items":[1,{"state":"OK"}]}`}, []string{`{"items":[{"state":"ok"}]}`}},
+		"0.state == ok":                 {[]string{`[{"state":"ok"}]`}, []string{`{"state":"ok"}`}},
+		"loss == nan":                   {[]string{`{"loss":NaN}`, "{'loss': nan}"}, []string{"loss=1", "nan"}},
+		"level != info":                 {[]string{"level=WARN", `{"level":30}`, `{"level":{}}`}, []string{"level=INFO", "no such field"}},
+		"status == 500":                 {[]string{`{"status":"500"}`, "status=5e2"}, []string{"status=5000"}},
+		"id == 9007199254740993":        {[]string{"id=9007199254740993"}, []string{"id=9007199254740992"}},
+		`msg == "disk é/full"`:          {[]string{`{"msg":"Disk \u00e9\/full"}`, `msg="disk é/full"`}, []string{"msg=disk é/full"}},
+		"a == 1 or b == 1 and c == 1":   {[]string{"a=1", "b=1 c=1"}, []string{"b=1"}},
+		"(a == 1 OR b == 1) and c == 1": {[]string{"a=1 c=1"}, []string{"a=1"}},
+	} {
+		condition, err := Parse(expression, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, text := range slices.Concat(c.fit, c.others) {
+			if want := slices.Contains(c.fit, text); condition.Fits([]byte(text)) != want {
+				t.Errorf("%s on %s: want %v", expression, text, want)
+			}
+			checkShortcuts(t, condition, []byte(text))
+		}
+	}
+}
+
+func TestNaNNeverBringsSuccess(t *testing.T) {
+	for _, expression := range []string{"loss < 1", "loss >= 1", "loss != 1", "loss == nan"} {
+		if c, err := Parse(expression, true); err != nil || c.Fits([]byte("loss=nan")) {
+			t.Errorf("%s fits, or %v", expression, err)
+		}
+	}
+}
+
+func TestMistakesNameThePlaceAndTheFix(t *testing.T) {
+	for expression, want := range map[string]string{
+		"": "at the end: expected a field", "loss": "at the end: expected one of", "loss = 1": "column 6, `=`: expected one of ==", "loss >": "expected a value",
+		"a > b": "needs a plain number", "a > 1 && b > 1": "write and", "(a > 1": "closing bracket", "a > 1)": "no bracket", "a == b c": "in quotes",
+		"a == 'b": "never closed", "a[0] == 1": "items.0", "a == 1 and": "expected a field", strings.Repeat("(", 1e6): "nest 100 deep",
+	} {
+		if _, err := Parse(expression, false); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.20q: got %v, want %q", expression, err, want)
+		}
+	}
+}
+
+// checkShortcuts holds that neither the hints nor mayFit hide a line that fits.
+func checkShortcuts(t *testing.T, c *Condition, text []byte) {
+	t.Helper()
+	record := Read(text)
+	fits := c.holds(func(c *Condition) bool { value, ok := record.Get(c.name); return ok && c.compare(value) })
+	// No writer escapes plain ASCII.
+	if bytes.Contains(text, []byte(`\u00`)) && !bytes.Contains(text, []byte(`\u00e9`)) {
+		return
+	}
+	hinted := slices.ContainsFunc(c.Hints(), func(word string) bool {
+		return strings.Contains(strings.ToLower(strings.ToUpper(string(text))), strings.ToLower(word))
+	})
+	if fits && (!hinted || !c.Fits(text)) {
+		t.Errorf("%q fits %+v, but hinted is %v", text, c, hinted)
+	}
+}
+
+func FuzzCondition(f *testing.F) {
+	f.Add("a.b > 1 or (c == 'x y' and d != 2)", `t=1 {"a":{"b":NaN},"c":"x y"} d: 3`)
+	f.Add("loss <= 97%", `{'loss': np.float64(1,000.5)} msg="a\" loss=1"`)
+	f.Fuzz(func(t *testing.T, expression, text string) {
+		if c, err := Parse(expression, false); err == nil && !strings.ContainsAny(expression, "[{") {
+			checkShortcuts(t, c, []byte(text))
+		}
+	})
+}
+
+func FuzzChecker(f *testing.F) {
+	for _, seed := range []string{`{"a":[1,-0.5e+10,true,null,{}],"b\u00e9\n":"x"}`, "12345 ", "01", `[1,]`, `{"a":1,}`, `"\u12G4"`, "1e", "[] []", "-", `{"a" 1}`, "[1}"} {
+		f.Add([]byte(seed), uint8(3))
+	}
+	f.Fuzz(func(t *testing.T, text []byte, size uint8) {
+		var c Checker
+		taken := 0
+		for piece := range slices.Chunk(text, int(size)+1) {
+			taken += c.Take(piece)
+		}
+		got := c.Whole() && len(trimBlanks(text[taken:])) == 0
+		if got != json.Valid(text) && !bytes.Contains(text, []byte("NaN")) && !bytes.Contains(text, []byte("Infinity")) {
+			t.Errorf("%q: got %v", text, got)
+		}
+	})
+}

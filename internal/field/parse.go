@@ -1,0 +1,148 @@
+package field
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// maxBrackets is how deep an expression may nest.
+const maxBrackets = 100
+
+const operatorBytes = "=!<>&|~"
+
+// Parse reads FIELD OP VALUE, joined by and, or and brackets. forSuccess says
+// that a line which fits brings DONE. Its error has the place and the fix.
+func Parse(text string, forSuccess bool) (*Condition, error) {
+	p := &parser{text: text, forSuccess: forSuccess}
+	p.advance()
+	c := p.joined("or", 0)
+	switch {
+	case p.token == "&&" || p.token == "&":
+		p.fail("write and")
+	case p.token == "||" || p.token == "|":
+		p.fail("write or")
+	case p.token == ")":
+		p.fail("no bracket is open")
+	case p.token != "":
+		p.fail("expected and, or or the end; put a value that has spaces in quotes")
+	}
+	return c, p.err
+}
+
+type parser struct {
+	text       string
+	forSuccess bool
+	// token is text[start:end], with any quotes. It is empty at the end, and after an error.
+	token      string
+	start, end int
+	err        error
+}
+
+func (p *parser) fail(fix string) {
+	if p.err == nil && p.token == "" {
+		p.err = fmt.Errorf("at the end: %s", fix)
+	} else if p.err == nil {
+		p.err = fmt.Errorf("at column %d, %#q: %s", utf8.RuneCountInString(p.text[:p.start])+1, p.token, fix)
+	}
+	p.token, p.end = "", len(p.text)
+}
+
+func (p *parser) advance() {
+	rest := strings.TrimLeft(p.text[p.end:], " \t\r\n")
+	size := len(rest)
+	switch {
+	case rest == "":
+	case rest[0] == '(' || rest[0] == ')':
+		size = 1
+	case rest[0] == '"' || rest[0] == '\'':
+		size = strings.IndexByte(rest[1:], rest[0]) + 2
+	case oneOf(rest[0], operatorBytes):
+		size -= len(strings.TrimLeft(rest, operatorBytes))
+	case strings.ContainsAny(rest, " \t\r\n()"+operatorBytes):
+		size = strings.IndexAny(rest, " \t\r\n()"+operatorBytes)
+	}
+	p.start = len(p.text) - len(rest)
+	if p.token, p.end = rest[:size], p.start+size; p.token == `"` || p.token == "'" {
+		p.fail("this quote is never closed")
+	}
+}
+
+// joined reads parts with a word between them; and binds tighter than or.
+func (p *parser) joined(word string, depth int) *Condition {
+	c := &Condition{all: word == "and"}
+	for more := true; more; {
+		if c.all {
+			c.parts = append(c.parts, p.operand(depth))
+		} else {
+			c.parts = append(c.parts, p.joined("and", depth))
+		}
+		if more = strings.EqualFold(p.token, word); more {
+			p.advance()
+		}
+	}
+	if len(c.parts) == 1 {
+		return c.parts[0]
+	}
+	return c
+}
+
+func (p *parser) operand(depth int) *Condition {
+	if p.token != "(" {
+		return p.comparison()
+	}
+	if depth == maxBrackets {
+		p.fail(fmt.Sprintf("brackets may nest %d deep", maxBrackets))
+		return nil
+	}
+	p.advance()
+	c := p.joined("or", depth+1)
+	if p.token != ")" {
+		p.fail("expected and, or or a closing bracket")
+	}
+	p.advance()
+	return c
+}
+
+// word returns the token without its quotes, unless it is punctuation.
+func (p *parser) word() (text string, ok bool) {
+	if p.token == "" || oneOf(p.token[0], "()"+operatorBytes) {
+		return "", false
+	}
+	if p.token[0] == '"' || p.token[0] == '\'' {
+		return p.token[1 : len(p.token)-1], true
+	}
+	return p.token, true
+}
+
+func (p *parser) comparison() *Condition {
+	c := &Condition{forSuccess: p.forSuccess}
+	// jq's habit is harmless.
+	name, _ := p.word()
+	if c.name = strings.TrimPrefix(name, "."); c.name == "" || p.token == "not" {
+		p.fail("expected a field, as in loss > 10 or level != info")
+	} else if strings.ContainsAny(p.token, "[]") && p.token == name {
+		p.fail("write an index with dots, as in items.0.state")
+	}
+	if leaf := c.name[strings.LastIndexByte(c.name, '.')+1:]; leaf == longestWord(leaf) {
+		c.leaf = leaf
+	}
+	p.advance()
+	if c.operator = p.token; !slices.Contains([]string{"==", "!=", "<", "<=", ">", ">="}, c.operator) {
+		p.fail("expected one of == != < <= > >=")
+	}
+	p.advance()
+	var ok bool
+	c.value, ok = p.word()
+	c.number, c.numeric = number(c.value)
+	switch ordered := c.operator != "==" && c.operator != "!="; {
+	case !ok || strings.EqualFold(p.token, "and") || strings.EqualFold(p.token, "or"):
+		p.fail("expected a value; put one that is and, or or punctuation in quotes")
+	case ordered && (!c.numeric || math.IsNaN(c.number)):
+		p.fail(c.operator + " needs a plain number; compare words and nan with == or !=")
+	}
+	p.advance()
+	return c
+}
