@@ -6,12 +6,13 @@ import (
 	"os"
 
 	"evt/internal/cli"
+	"evt/internal/job"
 	"evt/internal/proc"
 )
 
 func main() {
 	if proc.IsKeeper(os.Args) {
-		proc.Keep(os.Args)
+		proc.Keep(os.Args, job.NewClerk)
 		return
 	}
 	os.Exit(cli.Main(os.Args[1:]))

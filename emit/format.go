@@ -22,7 +22,9 @@ type Format struct {
 	JSON   bool
 	Colour bool
 	// Width bounds a printed line; 0 is no limit.
-	Width  int
+	Width int
+	// Fold puts all of a text event on one line, for a host that counts lines.
+	Fold   bool
 	Locate batch.Locator
 }
 
@@ -147,6 +149,9 @@ func defuse(text []byte, with string) []byte {
 	}
 	return envelopeTag().ReplaceAll(text, []byte(with+"$1"))
 }
+
+// Inert makes text from outside safe as a part of one of evt's own lines.
+func Inert(text string) string { return string(defuse([]byte(plain(text)), "&lt;")) }
 
 // plain makes one harmless line of a path or message from outside.
 func plain(text string) string {

@@ -12,12 +12,12 @@ import (
 )
 
 type object struct {
-	Type, Saved, Reason string
-	Seq, Omitted        int
-	Time                time.Time
-	Lines               []string
-	More                bool
-	Exit, Status        *int
+	Type, Saved, Reason, Job string
+	Seq, Omitted, Pid        int
+	Time                     time.Time
+	Lines                    []string
+	More                     bool
+	Exit, Status             *int
 }
 
 func (r result) objects() (all []object) {
@@ -148,7 +148,7 @@ func TestLogKeepsTheRawStreamAndTheNoteNamesIt(t *testing.T) {
 func TestValvesEndAWatch(t *testing.T) {
 	b := newBox(t)
 	b.start("-t", "0.1").wait().is("EXPIRED", 124).has("re-arm")
-	b.shell("yes | evt --window 5ms --refill 10ms --max-lines 1").wait().is("FLOODED", 5).has("too many events")
+	b.shell("yes | evt --window 5ms --refill 10ms --max-lines 1 --flood 20/60s").wait().is("FLOODED", 5).has("too many events")
 	r := b.start("--stall", "1s", "--done", "never")
 	r.send("connecting\nPassword: ")
 	r.wait().is("STALLED", 4).shows("connecting\nPassword: \n")

@@ -1,6 +1,8 @@
 package tests
 
 import (
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -19,7 +21,12 @@ func (b *box) follow(args ...string) *running {
 // frozen does things while evt cannot look.
 func (r *running) frozen(act func()) {
 	r.signal(syscall.SIGSTOP)
-	r.b.until("evt to stop", func() bool { return strings.HasPrefix(r.b.shell("ps -o stat= -p "+r.pid()).wait().stdout, "T") })
+	r.b.until("evt to stop", func() bool {
+		if stat := r.b.read("/proc/" + r.pid() + "/stat"); stat != "" {
+			return strings.Contains(stat, ") T ") || strings.Contains(stat, ") Z ")
+		}
+		return !r.alive() || strings.HasPrefix(r.b.shell("ps -o stat= -p "+r.pid()).wait().stdout, "T")
+	})
 	act()
 	r.signal(syscall.SIGCONT)
 }
@@ -49,12 +56,38 @@ var changes = map[string]change{
 		b.write(appLog+"-20260102", b.read(appLog)+"b\n")
 		b.write(appLog, "c\n")
 	},
+	"compress": func(b *box) {
+		b.append(appLog, "b\n")
+		b.rename(appLog, appLog+".1")
+		b.write(appLog, "c\n")
+		b.compress(appLog + ".1")
+	},
+	"dates inside the name": func(b *box) {
+		b.rename(appLog, "logs/app-2026-01-01.log")
+		b.write("logs/app-2026-01-02.log", "b\n")
+		b.write(appLog, "c\n")
+	},
+	"replacement that goes on": func(b *box) {
+		b.write("logs/.draft", b.read(appLog)+"b\nc\n")
+		b.rename("logs/.draft", appLog)
+	},
 	"symlink": func(b *box) {
 		b.append(appLog, "b\n")
 		b.rename(appLog, "logs/first")
 		b.write("other/second", "c\n")
 		b.must(os.Symlink("../other/second", b.path(appLog)))
 	},
+}
+
+// compress does what gzip does.
+func (b *box) compress(name string) {
+	b.Helper()
+	info, err := os.Stat(b.path(name))
+	b.must(err)
+	file := b.open(name + ".gz")
+	packer := gzip.NewWriter(file)
+	b.put(packer, b.read(name))
+	b.must(errors.Join(packer.Close(), file.Close(), os.Chtimes(file.Name(), info.ModTime(), info.ModTime()), os.Remove(b.path(name))))
 }
 
 func TestFollowSurvives(t *testing.T) {
@@ -120,10 +153,13 @@ func TestWriterThatStaysOnTheRotatedFile(t *testing.T) {
 	b.put(writer, "late\n")
 	r.await("late\n")
 	r.stop()
-	b.put(writer, "later, with no end")
+	b.put(writer, "later, in ")
+	b.append("app.log", "newer\n")
 	r = b.follow("app.log")
-	r.await("no end\n")
-	r.stop().shows("later, with no end\n")
+	r.await("newer\n")
+	b.put(writer, "two parts\n")
+	r.await("parts\n")
+	r.stop().shows("newer\nlater, in two parts\n")
 }
 
 func TestLineWrittenInParts(t *testing.T) {

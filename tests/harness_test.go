@@ -21,7 +21,7 @@ import (
 )
 
 // patience bounds every wait. Only a failing test uses it up.
-const patience = 60 * time.Second
+const patience = 20 * time.Second
 
 var evt, root string
 
@@ -75,8 +75,39 @@ func newBox(t *testing.T) *box {
 	if err = errors.Join(err, touchSources()); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	return &box{T: t, dir: dir, env: []string{"TMPDIR=" + dir, "PATH=" + dir + "/bin:" + os.Getenv("PATH")}}
+	b := &box{T: t, dir: dir, env: []string{"TMPDIR=" + dir, "EVT_DIR=", "PATH=" + dir + "/bin:" + os.Getenv("PATH")}}
+	t.Cleanup(func() {
+		for _, pid := range b.leftovers() {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+		_ = os.RemoveAll(dir)
+	})
+	return b
+}
+
+// leftovers returns the living processes that the box has started, which it knows by their TMPDIR.
+func (b *box) leftovers() (pids []int) {
+	environments, _ := filepath.Glob("/proc/[0-9]*/environ")
+	for _, path := range environments {
+		if text, _ := os.ReadFile(path); bytes.Contains(text, []byte("TMPDIR="+b.dir+"\x00")) {
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func (b *box) awaitNothingLeft() {
+	b.Helper()
+	b.until("the end of all processes", func() bool { return len(b.leftovers()) == 0 })
+}
+
+// bash runs a script to its end, with no input.
+func (b *box) bash(script string) result {
+	b.Helper()
+	cmd := b.command("bash", "-c", script)
+	cmd.Stdin = strings.NewReader("")
+	return b.launch(cmd).wait()
 }
 
 // need returns a program's path. CI sets EVT_NO_SKIP, so that a missing one fails.
@@ -326,7 +357,7 @@ type result struct {
 }
 
 var (
-	verdictLine = regexp.MustCompile(`(?m)^\s*(DONE|ENDED|FAILED|UNKNOWN|STALLED|FLOODED|PENDING|EXPIRED|INTERRUPTED):.*\n`)
+	verdictLine = regexp.MustCompile(`(?m)^\s*(DONE|ENDED|FAILED|STARTED|USAGE|UNKNOWN|STALLED|FLOODED|PENDING|EXPIRED|INTERRUPTED):.*\n`)
 	noteLine    = regexp.MustCompile(`(?m)^\(….*\n`)
 	savedIn     = regexp.MustCompile(`(?:lines|output) in (/[^\s;)]+)`)
 )
@@ -341,11 +372,11 @@ func (r result) is(word string, exit int) result {
 	return r
 }
 
-// refused checks for exit 2 and one message that has each of parts.
+// refused checks for exit 2 and one message, on both outputs, that has each of parts.
 func (r result) refused(parts ...string) {
 	r.b.Helper()
 	for _, part := range parts {
-		if r.exit != 2 || r.stdout != "" || strings.Count(r.stderr, "\n") != 1 || !strings.Contains(r.stderr, part) {
+		if r.exit != 2 || r.stdout != "USAGE:"+strings.TrimPrefix(r.stderr, "evt:") || strings.Count(r.stderr, "\n") != 1 || !strings.Contains(r.stderr, part) {
 			r.b.Errorf("want exit 2 and %q, got exit %d:\n%s%s", part, r.exit, r.stdout, r.stderr)
 		}
 	}

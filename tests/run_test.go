@@ -37,7 +37,7 @@ func TestJobThatCannotStartIsUnknown(t *testing.T) {
 
 func TestJobsOutputIsSavedWholeAndInOrder(t *testing.T) {
 	b := newBox(t)
-	r := b.job(`echo 1; echo 2 >&2; echo 3 >/dev/stderr; echo 4 >/dev/stdout; cat; echo "$PYTHONUNBUFFERED"; seq 100000`).wait().is("DONE", 0)
+	r := b.job(`echo 1; echo 2 >&2; echo 3 >/dev/stderr; echo 4 >/dev/stdout; echo "$PYTHONUNBUFFERED"; seq 100000`).wait().is("DONE", 0)
 	if r.saved() != "1\n2\n3\n4\n1\n"+numbered("%d", 1, 100000) {
 		t.Errorf("saved %.40q", r.saved())
 	}

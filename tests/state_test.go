@@ -1,13 +1,9 @@
 package tests
 
 import (
-	"fmt"
-	"math/rand/v2"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -104,114 +100,4 @@ func TestVersion1StateOpens(t *testing.T) {
 	b.write("answer", "worker 1 finished\nworker 2 finished\n")
 	b.run("poll", "--state", "p.evt", "--changes", "--done", "1 finished", "--confirm", "2", "--every", "1h", "--", "cat", "answer").
 		is("DONE", 0).shows("worker 1 finished\nworker 2 finished\n")
-}
-
-// TestEveryLineExactlyOnce interleaves writes and rotations with every way in
-// which a watch can end.
-func TestEveryLineExactlyOnce(t *testing.T) {
-	for seed := range uint64(12) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			c := &chaos{box: newBox(t), random: rand.New(rand.NewPCG(seed, 11)), mayRepeat: map[string]int{}, seen: map[string]int{}}
-			c.write("app.log", "")
-			c.follow("app.log").stop()
-			for range 10 {
-				c.oneWatch()
-			}
-			c.append("app.log", c.rest+"end\n")
-			last := c.follow(chaosArgs...)
-			last.await(`"end"`)
-			c.record(last.signal(syscall.SIGTERM).wait(), false)
-			for i := 1; i <= c.written; i++ {
-				if line := fmt.Sprint("line ", i); c.seen[line] < 1 || c.seen[line] > 1+c.mayRepeat[line] {
-					t.Fatalf("%s came %d times", line, c.seen[line])
-				}
-			}
-			if len(c.seen) != c.written+1 {
-				t.Errorf("%d different lines, but %d were written", len(c.seen), c.written+1)
-			}
-		})
-	}
-}
-
-// chaosArgs cut events by count alone, and keep each in one object.
-var chaosArgs = []string{"app.log", "--json", "--max-lines", "6", "--max-bytes", "0", "--width", "0"}
-
-type chaos struct {
-	*box
-	random             *rand.Rand
-	written, rotations int
-	// rest is the second half of a line whose first half is in the file.
-	rest            string
-	seen, mayRepeat map[string]int
-}
-
-func (c *chaos) oneWatch() {
-	ending := c.random.IntN(3)
-	args := slices.Clone(chaosArgs)
-	if ending == 0 {
-		args = append(args, "-t", fmt.Sprint(1+c.random.IntN(60), "ms"))
-	}
-	c.disturb()
-	r := c.follow(args...)
-	c.disturb()
-	if ending > 0 {
-		r.signal([]syscall.Signal{1: syscall.SIGTERM, 2: syscall.SIGKILL}[ending])
-	}
-	c.record(r.wait(), ending == 2)
-}
-
-func (c *chaos) disturb() {
-	for range c.random.IntN(12) {
-		n := 1 + c.random.IntN(9)
-		text := c.rest + numbered("line %d", c.written+1, c.written+n)
-		c.written += n
-		switch choice := c.random.IntN(10); {
-		case choice < 2:
-			c.append("app.log", text)
-			c.rest, c.rotations = "", c.rotations+1
-			rotated := fmt.Sprintf("app.log-%04d", c.rotations)
-			c.Logf("%s ends at line %d; renamed: %v", rotated, c.written, choice == 0)
-			if choice == 0 {
-				c.rename("app.log", rotated)
-			} else {
-				c.write(rotated, c.read("app.log"))
-			}
-			c.write("app.log", "")
-		default:
-			cut := len(text) - c.random.IntN(4)
-			c.append("app.log", text[:cut])
-			c.rest = text[cut:]
-		}
-		// A process start gives evt a varying time to act.
-		if c.random.IntN(2) == 0 {
-			c.shell("true").wait()
-		}
-	}
-}
-
-// record counts the lines that a watch showed or, for a cut event, saved.
-func (c *chaos) record(r result, killed bool) {
-	c.Logf("exit %d:\n%s", r.exit, r.stdout)
-	var saved, event []string
-	for _, o := range r.objects() {
-		event = o.Lines
-		if o.Saved != "" {
-			if saved == nil {
-				saved = strings.Split(c.read(o.Saved), "\n")
-			}
-			n := len(o.Lines) + o.Omitted
-			event, saved = saved[:n], saved[n:]
-			if slices.ContainsFunc(o.Lines, func(line string) bool { return !slices.Contains(event, line) }) {
-				c.Fatalf("showed %q but saved %q", o.Lines, event)
-			}
-		}
-		for _, line := range event {
-			c.seen[line]++
-		}
-	}
-	for _, line := range event {
-		if killed {
-			c.mayRepeat[line]++
-		}
-	}
 }

@@ -25,7 +25,9 @@ type Explanation struct {
 	// Lines are in the order of their claim to be shown. Offsets are the log's.
 	Lines []batch.Line
 	// Score compares the explanations of several logs.
-	Score float64
+	Score   float64
+	Trouble bool
+	Last    []batch.Line
 }
 
 // Explain looks through a block of lines for the failure that started it all.
@@ -64,7 +66,7 @@ func (k *Knowledge) Explain(log []byte, exclude *match.Matcher) Explanation {
 	for _, c := range explained {
 		e.add(c.support(maxNeighbours), otherWidth)
 	}
-	return Explanation{e.lines, best.score}
+	return Explanation{Lines: e.lines, Score: best.score}
 }
 
 // Last returns the last few lines of a block that say something, last first.

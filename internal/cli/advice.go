@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,7 +15,7 @@ var habits = []struct {
 }{
 	{[]string{"-m", "--max-count"}, "patterns go after -e or --match; to stop at the first match use --once, or --done RE"},
 	{[]string{"-v", "--invert-match"}, "drop lines with --exclude RE"},
-	{[]string{"-E", "-P", "--extended-regexp", "--perl-regexp"}, "leave it out: patterns are always RE2, much like grep -E"},
+	{[]string{"-E", "-P", "--extended-regexp", "--perl-regexp"}, "leave it out: patterns are always those of grep -E"},
 	{[]string{"-q", "--quiet"}, "wait for a line with --done RE, which exits 0 only if it comes"},
 	{[]string{"-f", "--follow"}, "follow a file with evt follow FILE"},
 	{[]string{"--line-buffered"}, "leave it out: evt never buffers past its window"},
@@ -28,7 +27,7 @@ var habits = []struct {
 }
 
 // advise adds the fix to one of kong's errors.
-func advise(c command, err error, sawDashes bool) error {
+func advise(c command, err error) error {
 	message := err.Error()
 	subject := func(prefix string) (string, bool) {
 		rest, ok := strings.CutPrefix(message, prefix)
@@ -44,10 +43,10 @@ func advise(c command, err error, sawDashes bool) error {
 	switch {
 	case !unexpected:
 		return fmt.Errorf("%s (see %s --help)", message, c.Title())
-	case c.StartsProgram && !sawDashes:
-		return errors.New("put -- before the program: " + c.Usage)
-	case c.StartsProgram:
+	case c.Takes == manual.Program:
 		return fmt.Errorf("unexpected %q before --; quote a pattern that has spaces", argument)
+	case c.Name != "":
+		return fmt.Errorf("too many arguments: %s", c.Usage)
 	case commandIndex(argument) > 0:
 		return fmt.Errorf("the command comes first: %s", commands[commandIndex(argument)].Usage)
 	}

@@ -7,13 +7,12 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"evt/emit"
 	"evt/internal/manual"
 	"evt/internal/outbox"
 )
 
 // commands lists what evt can do. The first, which has no name, is bare evt.
-var commands = []command{filterCommand, runCommand, followCommand, pollCommand}
+var commands = []command{filterCommand, runCommand, waitCommand, jobsCommand, stopCommand, followCommand, pollCommand, wsCommand, whyCommand}
 
 type command struct {
 	manual.Command
@@ -31,8 +30,6 @@ type grammar interface {
 func newParser(g grammar) *kong.Kong {
 	d := outbox.DefaultValves()
 	return kong.Must(g, kong.Name("evt"), kong.NoDefaultHelp(), kong.Vars{
-		"timeouts": fmt.Sprintf("%s; if a verdict is awaited, %s for follow and poll, else none",
-			emit.Duration(watchTimeout), emit.Duration(verdictTimeout)),
 		"window": d.Window.String(), "lines": strconv.Itoa(d.Lines), "bytes": strconv.Itoa(d.Bytes), "width": strconv.Itoa(d.Width),
 		"burst": strconv.Itoa(d.Burst), "refill": d.Refill.String(), "flood": fmt.Sprintf("%d/%.0fs", d.FloodEvents, d.FloodPeriod.Seconds()),
 	})
@@ -42,9 +39,9 @@ func newParser(g grammar) *kong.Kong {
 func describe() (described []manual.Command) {
 	for _, c := range commands {
 		for _, flag := range newParser(c.newGrammar()).Model.Flags {
-			f := manual.Flag{Name: flag.Name, Short: flag.Short, Value: flag.PlaceHolder, Help: flag.Help, Group: flag.Group.Title}
-			if flag.Enum != "" {
-				f.Choices = strings.Split(flag.Enum, ",")
+			f := manual.Flag{Name: flag.Name, Short: flag.Short, Value: flag.PlaceHolder, Help: flag.Help, Group: flag.Group.Title, Tuning: flag.Hidden}
+			if strings.Contains(f.Value, "|") {
+				f.Choices = strings.Split(strings.TrimSuffix(f.Value, "|N"), "|")
 			}
 			c.Flags = append(c.Flags, f)
 		}

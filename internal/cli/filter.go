@@ -17,7 +17,7 @@ var filterCommand = command{manual.Command{
 	Usage:   "PRODUCER | evt [FLAGS]",
 	Summary: "filter standard input",
 	About: "Reads standard input. With no --match or --crashes it reports every line, " +
-		"unless --done or --failed makes it wait for a verdict.",
+		"unless it is given a sign of success or failure to wait for.",
 	Examples: []manual.Example{
 		{Does: "Report errors as they come", Line: "tail -F app.log | evt --match ERROR"},
 	},
@@ -27,45 +27,38 @@ type filterFlags struct {
 	watchFlags
 	onceFlag
 	logFlag
-	QuietEOF bool `name:"quiet-eof" group:"Output" help:"Print no verdict when input simply ends."`
+	quietFlag
 }
 
 // errNoInput is answered with the usage of every command.
 var errNoInput = errors.New("nothing is piped in")
 
 func (f *filterFlags) execute([]string) (int, error) {
-	p, err := f.plan(awaiting{})
+	p, err := f.plan(f.rules(), awaiting{})
 	if err != nil {
 		return 0, err
 	}
 	if isatty.IsTerminal(os.Stdin.Fd()) {
 		return 0, errNoInput
 	}
-	input := &stdin.Subject{Input: stdin.SettledReader{File: os.Stdin}, QuietEOF: f.QuietEOF}
+	file := stdin.File{File: os.Stdin}
+	input := &stdin.Subject{Input: file, StillOpen: file.StillOpen, QuietEOF: f.QuietEOF}
 	log, err := f.openLog()
 	if err != nil {
 		return 0, err
 	}
 	if log != nil {
-		if sameRegularFile(log, os.Stdin) {
+		if info, same := sameFile(log, os.Stdin); same && info.Mode().IsRegular() {
 			return 0, errors.New("--log names the file that is being read, which would grow without end")
 		}
 		input.Log, p.Outbox.Log, p.Outbox.LogFailed = log, log.Name(), input.LogFailed
 	}
 	proc.Widen(os.Stdin)
-	p.Outbox.Once = f.Once
+	// Ending the watch would end the producer, so no default does.
+	p.Outbox.Once, p.Outbox.Mutes = f.Once, p.Outbox.Mutes || f.Valves.Flood == nil
 	p.connect()
 	input.Options = p.options
 	return p.watch(input), nil
-}
-
-func sameRegularFile(a, b *os.File) bool {
-	first, err := a.Stat()
-	if err != nil {
-		return false
-	}
-	second, err := b.Stat()
-	return err == nil && first.Mode().IsRegular() && os.SameFile(first, second)
 }
 
 func (f logFlag) openLog() (*os.File, error) {

@@ -7,26 +7,37 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/mattn/go-isatty"
+
+	"evt/emit"
 	"evt/internal/manual"
 )
 
 // version is replaced at link time in a release.
-var version = "0.1.0"
-
-const usageExit = 2
+var version = "0.2.0"
 
 // Main runs evt and returns its exit code.
 func Main(args []string) int {
 	exit, err := dispatch(args)
-	if errors.Is(err, errNoInput) {
-		err = fmt.Errorf("%w\n\n%s", err, manual.Usage(describe()))
+	if err == nil {
+		return exit
 	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "evt:", err)
-		return usageExit
+	// Some hosts never deliver standard error.
+	if _, same := sameFile(os.Stdout, os.Stderr); !same && !isatty.IsTerminal(os.Stderr.Fd()) {
+		own := args
+		if end := slices.Index(args, "--"); end >= 0 {
+			own = args[:end]
+		}
+		format := emit.Format{JSON: slices.Contains(own, "--json")}
+		verdict := &emit.Verdict{Word: emit.Usage, Exit: emit.Usage.Exit(), Reason: err.Error()}
+		_, _ = os.Stdout.Write(format.Render(emit.Event{Seq: 1, Time: time.Now(), Verdict: verdict}))
 	}
-	return exit
+	if fmt.Fprintln(os.Stderr, "evt:", emit.Inert(err.Error())); errors.Is(err, errNoInput) {
+		fmt.Fprintf(os.Stderr, "\n%s\n", manual.Usage(describe()))
+	}
+	return emit.Usage.Exit()
 }
 
 func dispatch(args []string) (exit int, err error) {
@@ -39,21 +50,19 @@ func dispatch(args []string) (exit int, err error) {
 		index, args = commandIndex(args[0]), args[1:]
 	}
 	c := commands[index]
-	var argv []string
-	if split := slices.Index(args, "--"); c.StartsProgram && split >= 0 {
-		args, argv = args[:split], args[split+1:]
-	}
 	g := c.newGrammar()
-	if _, err := newParser(g).Parse(args); err != nil {
-		return 0, advise(c, err, argv != nil)
+	parser := newParser(g)
+	args, argv := arrange(parser, args, c.Takes == manual.Program)
+	if _, err := parser.Parse(args); err != nil {
+		return 0, advise(c, err)
 	}
 	switch {
 	case g.output().Help:
 		return show(manual.Help(describe(), index), nil)
 	case g.output().Version:
 		return show("evt "+version+"\n", nil)
-	case c.StartsProgram && len(argv) == 0:
-		return 0, errors.New("name the program after --: " + c.Usage)
+	case c.Takes == manual.Program && len(argv) == 0:
+		return 0, errors.New("name the program: " + c.Usage)
 	}
 	return g.execute(argv)
 }

@@ -5,7 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"strings"
 	"time"
+
+	"github.com/mattn/go-isatty"
 
 	"evt/emit"
 	"evt/internal/outbox"
@@ -15,8 +18,6 @@ import (
 	"evt/internal/state"
 	"evt/internal/subject"
 	"evt/internal/watch"
-
-	"github.com/mattn/go-isatty"
 )
 
 // The default timeouts end just inside the hosts' deadlines of 5 and 30 minutes.
@@ -25,49 +26,49 @@ const (
 	verdictTimeout = 29*time.Minute + 50*time.Second
 )
 
-// uncutLineMemory makes the collector keep up when lines of 16 MiB print whole.
-const uncutLineMemory = 72 << 20
+const (
+	// uncutLineMemory makes the collector keep up when lines of 16 MiB print whole.
+	uncutLineMemory = 72 << 20
+	// bellTime is how long a wait must be for a person to have looked away.
+	bellTime = 10 * time.Second
+)
 
 // A plan is a watch whose shared flags have been checked.
 type plan struct {
 	watch.Config
+	flags   *watchFlags
 	options subject.Options
 	state   *state.File
-	dedupe  bool
+	// tees says that standard error is taken, so there is no status line.
+	tees bool
 }
 
-// awaiting is what a command's own flags add to --done and --failed.
-type awaiting struct {
-	success, verdict bool
-	// timeout is the default when a verdict is awaited.
-	timeout time.Duration
-}
-
-func (f *watchFlags) plan(extra awaiting) (*plan, error) {
-	selection, err := f.Select.options()
+// plan makes a watch that has no default expiry.
+func (f *watchFlags) plan(rules state.Rules, extra awaiting) (*plan, error) {
+	valves := f.Valves.valves(f.JSON)
+	o, err := optionsOf(rules, extra, valves.Window)
 	if err != nil {
 		return nil, err
 	}
-	valves := f.Valves.valves()
-	o := subject.Options{Select: selection, Stall: time.Duration(f.Valves.Stall), Window: valves.Window}
-	o.AwaitsSuccess = extra.success || len(selection.Done) > 0
-	o.AwaitsVerdict = extra.verdict || o.AwaitsSuccess || len(selection.Failed) > 0
-	o.Select.All = !o.AwaitsVerdict && !f.Select.reports()
-	valves.Mutes = o.AwaitsVerdict
+	valves.Mutes, valves.HoldsBursts = o.AwaitsVerdict, o.AwaitsVerdict && f.Valves.Flood == nil && !f.Valves.NoLimits
+	p := &plan{flags: f, options: o, state: new(state.File)}
+	p.AwaitsVerdict, p.Rearm = o.AwaitsVerdict, "re-arm with the same command if still needed"
+	p.Outbox = outbox.Config{Valves: valves, Format: emit.Format{JSON: f.JSON}, SaveLimit: spool.Limit}
+	if override(&p.Timeout, f.Valves.Timeout); rules.Dedupe {
+		p.Outbox.Dedupe = &p.state.Dedupe
+	}
+	return p, nil
+}
 
-	p := &plan{options: o, state: new(state.File), dedupe: f.Select.Dedupe}
-	p.AwaitsVerdict, p.Rearm = o.AwaitsVerdict, "re-arm if still needed"
-	p.Outbox = outbox.Config{Valves: valves, Format: emit.Format{JSON: f.JSON}, CountsEvents: true, SaveLimit: spool.Limit}
-	switch {
-	case f.Valves.Timeout != nil:
-		p.Timeout = time.Duration(*f.Valves.Timeout)
-	case f.Valves.NoLimits:
-	case o.AwaitsVerdict:
-		p.Timeout = extra.timeout
+// expireByDefault is for a watch whose end harms nothing.
+func (p *plan) expireByDefault() {
+	switch valves := p.flags.Valves; {
+	case valves.Timeout != nil, valves.NoLimits:
+	case p.AwaitsVerdict:
+		p.Timeout = verdictTimeout
 	default:
 		p.Timeout = watchTimeout
 	}
-	return p, nil
 }
 
 // resume takes over the state file, if there is one.
@@ -78,21 +79,29 @@ func (p *plan) resume(flag stateFlag, sources state.Sources) (err error) {
 	if p.state, err = state.Open(string(flag.State), sources); err != nil {
 		return fmt.Errorf("--state %s: %w", flag.State, err)
 	}
-	p.Wanted = p.state.Wanted()
+	if p.Wanted = p.state.Wanted(); p.Outbox.Dedupe != nil {
+		p.Outbox.Dedupe = &p.state.Dedupe
+	}
 	return nil
 }
 
-// connect catches signals, and ties the watch to standard output and the
-// terminal. Subjects are made after it, from the plan's options.
-func (p *plan) connect() {
+// connect catches signals, and ties the watch to standard output and the terminal.
+// Subjects are made after it, from the plan's options or from others.
+func (p *plan) connect(others ...*subject.Options) {
 	p.Signals = proc.NotifyEnding()
 	p.Outbox.Output, p.ReaderGone = os.Stdout, emit.ReaderGone(os.Stdout)
 	format, colour := &p.Outbox.Format, os.Getenv("NO_COLOR") == ""
-	format.Colour, format.Locate = colour && isCapableTerminal(os.Stdout) && !format.JSON, scan.Locator(p.options.Select)
-	if isCapableTerminal(os.Stderr) {
+	var saw func([]byte)
+	if isCapableTerminal(os.Stderr) && !p.tees {
 		status := emit.NewStatus(os.Stderr, os.Stdout, p.Timeout, colour)
-		p.Outbox.Output, p.options.Saw, p.Told = status, status.Saw, status.Close
+		p.Outbox.Output, saw, p.Told = status, status.Saw, status.Close
 	}
+	var selections []scan.Options
+	for _, o := range append(others, &p.options) {
+		o.Saw, selections = saw, append(selections, o.Select)
+		p.Outbox.CountsEvents = p.Outbox.CountsEvents || o.Select.Reports()
+	}
+	format.Colour, format.Locate = colour && isCapableTerminal(os.Stdout) && !format.JSON, scan.Locator(selections...)
 	if p.Outbox.Width == 0 && p.Outbox.Bytes == 0 {
 		debug.SetMemoryLimit(uncutLineMemory)
 	}
@@ -100,18 +109,20 @@ func (p *plan) connect() {
 
 // watch runs to the verdict, and returns the exit code.
 func (p *plan) watch(subjects ...subject.Subject) int {
-	if p.Subjects = subjects; p.dedupe {
-		p.Outbox.Dedupe = &p.state.Dedupe
-	}
+	p.Subjects = subjects
 	if spent := p.state.Spent; spent != nil {
 		p.Subjects, p.Outbox.Dedupe = []subject.Subject{subject.Settled{Outcome: subject.Says(emit.Unknown, "this state is spent",
 			fmt.Sprintf("%s ago it gave %s (%s)", emit.Duration(time.Since(spent.At)), spent.Word, spent.Reason),
-			"delete the state file to watch anew")}}, nil
+			"delete it to watch anew: rm "+shellWord(p.state.Path()))}}, nil
 	}
+	began := time.Now()
 	result := watch.Run(p.Config)
 	if result.WriteError != nil {
 		// With standard output broken, this is the only way not to end in silence.
 		fmt.Fprintln(os.Stderr, "evt: cannot print:", result.WriteError)
+	}
+	if time.Since(began) >= bellTime && result.Exit < emit.Interrupted.Exit() && isCapableTerminal(os.Stderr) {
+		fmt.Fprint(os.Stderr, "\a")
 	}
 	return result.Exit
 }
@@ -120,9 +131,26 @@ func isCapableTerminal(file *os.File) bool {
 	return isatty.IsTerminal(file.Fd()) && os.Getenv("TERM") != "dumb"
 }
 
+func sameFile(a, b *os.File) (info os.FileInfo, same bool) {
+	first, err := a.Stat()
+	if err != nil {
+		return nil, false
+	}
+	second, err := b.Stat()
+	return first, err == nil && os.SameFile(first, second)
+}
+
 func absolute(path string) string {
 	if whole, err := filepath.Abs(path); err == nil {
 		return whole
 	}
 	return path
+}
+
+// shellWord quotes text if a shell would not take it as one word.
+func shellWord(text string) string {
+	if text != "" && strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789@%+=:,./_-") == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

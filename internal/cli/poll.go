@@ -18,7 +18,7 @@ var pollCommand = command{manual.Command{
 	Summary: "repeat a check until it has a result",
 	About: "Runs a probe again and again, and judges its standard output and exit code. A probe that times out, " +
 		"exits 255, or fails with only an error message gave no answer and is retried.",
-	StartsProgram: true,
+	Takes: manual.Program,
 	Examples: []manual.Example{
 		{Does: "Check on remote workers, riding out ssh outages", Line: "evt poll --every 45s --done ALL_DONE --failed WORKERS_DEAD -- ssh gpu1 ./check"},
 		{Does: "The shell's until", Line: "evt poll --every 2s --done-exit 0 -- test -S db.sock"},
@@ -33,28 +33,27 @@ type pollFlags struct {
 }
 
 type probeFlags struct {
-	Every        duration  `default:"30s" placeholder:"TIME" help:"Pause this long between probes (${default})."`
+	Every        *duration `placeholder:"TIME" help:"Pause this long between probes (1s, growing to 30s)."`
 	ProbeTimeout duration  `default:"60s" placeholder:"TIME" help:"Stop a probe that takes longer (${default})."`
-	Grace        duration  `default:"2m" placeholder:"TIME" help:"End as UNKNOWN after this long with no answer (${default})."`
-	Waiting      patterns  `placeholder:"RE" help:"An answer with a line that matches is not done."`
+	Grace        duration  `default:"2m" placeholder:"TIME" help:"End as UNKNOWN after an outage this long (${default})."`
+	Waiting      texts     `placeholder:"RE" help:"An answer with such a line is not done."`
 	DoneExit     exitCodes `placeholder:"CODES" help:"These exit codes mean done."`
 	FailedExit   exitCodes `placeholder:"CODES" help:"These exit codes mean failed."`
 	WaitingExit  exitCodes `placeholder:"CODES" help:"These exit codes are answers too, not outages."`
-	Confirm      count     `default:"1" placeholder:"N" help:"Need N done answers in a row (${default})."`
 	Changes      bool      `help:"Report each line that the previous answer lacked."`
 }
 
 func (f *pollFlags) execute(argv []string) (int, error) {
 	probe := &f.Probe
-	p, err := f.plan(awaiting{success: len(probe.DoneExit) > 0, verdict: len(probe.FailedExit) > 0, timeout: verdictTimeout})
+	p, err := f.plan(f.rules(), awaiting{success: len(probe.DoneExit) > 0, verdict: len(probe.FailedExit) > 0})
 	if err != nil {
 		return 0, err
 	}
 	selection := &p.options.Select
-	if selection.Waiting, err = f.Select.parse("--waiting", probe.Waiting); err != nil {
+	if selection.Waiting, err = parsePatterns(f.rules(), "--waiting", probe.Waiting); err != nil {
 		return 0, err
 	}
-	if err := probe.check(&p.options, f.Select.reports()); err != nil {
+	if err := probe.check(&p.options); err != nil {
 		return 0, err
 	}
 	p.Outbox.Once, selection.WholeAnswers = f.Once, true
@@ -65,16 +64,20 @@ func (f *pollFlags) execute(argv []string) (int, error) {
 	if err := p.resume(f.stateFlag, state.Sources{Probe: argv}); err != nil {
 		return 0, err
 	}
+	p.expireByDefault()
 	p.connect()
+	first, last := time.Second, 30*time.Second
+	override(&first, probe.Every)
+	override(&last, probe.Every)
 	return p.watch(&poll.Subject{
 		Options: p.options, State: p.state, Probe: &poll.Command{Argv: argv, Timeout: time.Duration(probe.ProbeTimeout)},
-		Every: time.Duration(probe.Every), Grace: time.Duration(probe.Grace), Confirm: int(probe.Confirm),
+		FirstPause: first, LastPause: last, Grace: time.Duration(probe.Grace),
 		DoneExit: probe.DoneExit, FailedExit: probe.FailedExit, WaitingExit: probe.WaitingExit,
 	}), nil
 }
 
-func (f *probeFlags) check(options *subject.Options, reports bool) error {
-	if !options.AwaitsVerdict && !reports && !f.Changes {
+func (f *probeFlags) check(options *subject.Options) error {
+	if options.Select.All && !f.Changes {
 		return errors.New("say what to wait for: --done RE, --failed RE, --match RE or --changes; " +
 			"to wait until the probe succeeds, --done-exit 0")
 	}

@@ -1,12 +1,19 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/mattn/go-isatty"
+
 	"evt/emit"
+	"evt/internal/job"
 	"evt/internal/manual"
 	"evt/internal/proc"
-	"evt/internal/spool"
 	"evt/internal/subject"
-	"evt/internal/subject/job"
+	watched "evt/internal/subject/job"
 )
 
 var runCommand = command{manual.Command{
@@ -14,51 +21,93 @@ var runCommand = command{manual.Command{
 	Usage:   "evt run [FLAGS] -- PROGRAM [ARG...]",
 	Summary: "run a job to its verdict",
 	About: "Runs a job and saves its output. Exit 0 is DONE; anything else is FAILED, with the cause. " +
-		"If a pattern or a limit ends the watch first, the job goes on. A signal to evt is passed to the job.",
-	StartsProgram: true,
+		"If a line, a check or a limit ends the watch first, the job goes on. A signal to evt is passed to the job, unless it has a --name.",
+	Takes: manual.Program,
 	Examples: []manual.Example{
-		{Does: "Wait for the tests, and learn why they failed", Line: "evt run -- make test"},
-		{Does: "Start a server and wait until it is up", Line: "evt run -w --done 'ready in' -t 2m -- npm run dev"},
+		{Does: "Run a long job, which outlives this watch", Line: "evt run --name train -- python3 train.py"},
+		{Does: "Start a server and wait until it answers", Line: "evt run --name web --http http://localhost:3000/ -- npm run dev"},
 	},
 }, func() grammar { return new(runFlags) }}
 
 type runFlags struct {
-	Kill bool `group:"The job" help:"Stop the job and its descendants when the watch ends."`
+	Name   *string `placeholder:"NAME" group:"The job" help:"Name the job, and let it outlive evt."`
+	Detach bool    `short:"d" group:"The job" help:"Start the job and return at once."`
+	NoPty  bool    `hidden:"" group:"The job" help:"Give the job a pipe for its output, never a pseudo-terminal."`
+	jobFlags
 	watchFlags
 	logFlag
 }
 
+// errOldServer says that a check held before the job was started.
+type errOldServer string
+
+func (e errOldServer) Error() string { return string(e) }
+
 func (f *runFlags) execute(argv []string) (int, error) {
-	p, err := f.plan(awaiting{verdict: true})
+	request := job.Request{Named: f.Name != nil || f.Detach, Argv: argv, Rules: f.jobFlags.addTo(f.rules()), Input: jobInput(), Watched: !f.Detach}
+	if f.Name != nil {
+		if request.Name = *f.Name; job.CheckName(request.Name) != nil {
+			return 0, fmt.Errorf("--name: %w", job.CheckName(request.Name))
+		}
+	}
+	if f.Detach && (f.Kill || f.Tee || f.Valves.Timeout != nil) {
+		return 0, errors.New("--detach does not watch, so give --kill, --tee and --timeout to evt wait")
+	}
+	p, err := f.plan(request.Rules, awaiting{verdict: true})
 	if err != nil {
 		return 0, err
 	}
-	spec, watched := proc.Spec{Argv: argv}, &job.Subject{Kill: f.Kill}
-	if spec.Log, err = f.openLog(); err != nil {
+	s, err := f.subjectFor(request.Rules, p)
+	if err != nil {
 		return 0, err
 	}
-	if spec.Log != nil {
-		p.Outbox.Log, p.Outbox.LogFailed = spec.Log.Name(), func() bool { return watched.LogError.Load() != nil }
-	} else {
-		// The job's output and the lines cut from events share one allowance.
-		if f.Select.reports() {
-			p.Outbox.SaveLimit /= 2
+	project, err := job.Here()
+	if err != nil && request.Named {
+		return 0, fmt.Errorf("cannot tell the current folder: %w", err)
+	}
+	if request.Copy, err = f.openLog(); err != nil {
+		return 0, err
+	}
+	selection := &p.options.Select
+	request.Terminal = !f.NoPty && (selection.Reports() || selection.Decides() || len(selection.Exclude) > 0 || p.options.Stall > 0)
+	request.Approve = func() error {
+		if holding := s.Checks.Holding(); len(holding) > 0 {
+			return errOldServer(holding.Signs() + " already, so another server has it")
 		}
-		spec.LogLimit = p.Outbox.SaveLimit
-		if spec.Log, err = spool.Create("run-*.log"); err != nil {
-			watched.LogError.Store(new(err.Error()))
-		}
+		return nil
 	}
 	p.Rearm = ""
-	p.connect()
-	watched.Job, err = proc.Start(spec)
-	if spec.Log != nil {
-		watched.Log = spec.Log.Name()
-		_ = spec.Log.Close()
+	p.connect(&s.Options)
+	s.Job, err = project.Start(request)
+	settle := func(outcome subject.Outcome) (int, error) {
+		p.Outbox.CountsEvents = false
+		return p.watch(subject.Settled{Outcome: outcome}), nil
 	}
-	if err != nil {
-		return p.watch(subject.Settled{Outcome: subject.Says(emit.Unknown, "cannot start the job: "+err.Error())}), nil
+	switch {
+	case errors.As(err, new(errOldServer)):
+		return settle(subject.Says(emit.Unknown, err.Error(), "the job was not started", "evt jobs shows whether that is one of evt's"))
+	case errors.As(err, new(job.LaunchError)):
+		return settle(subject.Says(emit.Unknown, "cannot start the job: "+err.Error()))
+	case err != nil:
+		return 0, err
+	case f.Detach:
+		return settle(watched.Started(s.Job))
+	case s.Job.Log != "":
+		p.Outbox.Log, p.Outbox.LogFailed = s.Job.Log, func() bool { status, _ := s.Job.Status(); return status.CopyError != "" }
 	}
-	watched.Options = p.options
-	return p.watch(watched), nil
+	// A person can press Ctrl-C again; a host may send nothing more.
+	if s.RecordKey = s.DoneKey; !isatty.IsTerminal(os.Stdout.Fd()) && !isatty.IsTerminal(os.Stderr.Fd()) {
+		s.SignalGrace = proc.StopGrace
+	}
+	s.Dedupe = p.Outbox.Dedupe
+	return p.watch(s), nil
+}
+
+// jobInput returns standard input if it is a pipe or a file. A terminal or a
+// socket would never end: hosts give one, and write nothing to it.
+func jobInput() *os.File {
+	if info, err := os.Stdin.Stat(); err == nil && (info.Mode().IsRegular() || info.Mode()&fs.ModeNamedPipe != 0) {
+		return os.Stdin
+	}
+	return nil
 }

@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
 	"time"
+
+	"evt/internal/subject/follow"
 
 	"github.com/alecthomas/kong"
 )
@@ -30,10 +33,10 @@ func decode(ctx *kong.DecodeContext, wanted string, parse func(text string) bool
 	return err
 }
 
-// patterns collects a repeated flag, which kong would split at commas.
-type patterns []string
+// texts collects a repeated flag, which kong would split at commas.
+type texts []string
 
-func (p *patterns) Decode(ctx *kong.DecodeContext) error {
+func (p *texts) Decode(ctx *kong.DecodeContext) error {
 	text, err := popText(ctx)
 	*p = append(*p, text)
 	return err
@@ -56,6 +59,18 @@ func (c *count) Decode(ctx *kong.DecodeContext) error {
 		n, ok := parseNumber(text, 0, math.MaxInt32)
 		*c = count(n)
 		return ok
+	})
+}
+
+// need is how many, or follow.NeedAll.
+type need int
+
+func (n *need) Decode(ctx *kong.DecodeContext) error {
+	return decode(ctx, "all, any or a number from 1 up", func(text string) bool {
+		number, ok := parseNumber(text, 1, math.MaxInt32)
+		word, known := map[string]int{"all": follow.NeedAll, "any": 1}[text]
+		*n = need(cmp.Or(word, number))
+		return ok || known
 	})
 }
 

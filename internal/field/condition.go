@@ -106,7 +106,7 @@ func (c *Condition) hints() (words []string, values bool) {
 		if word := longestWord(c.value); c.operator == "==" && !c.numeric && len(word) >= 3 {
 			return []string{word}, true
 		}
-		return []string{longestWord(c.name)}, false
+		return []string{Hint(c.name)}, false
 	}
 	values = !c.all
 	for i, part := range c.parts {
@@ -119,6 +119,9 @@ func (c *Condition) hints() (words []string, values bool) {
 	}
 	return words, values
 }
+
+// Hint returns a word that each line with the named field has, in some case.
+func Hint(name string) string { return longestWord(name) }
 
 // longestWord returns a part of text that JSON never escapes, and that is no index.
 func longestWord(text string) string {

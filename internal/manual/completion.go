@@ -63,7 +63,7 @@ func bashCompletion(commands []Command) string {
 			fmt.Fprintf(&valueCases, "\t%s) %sreturn ;;\n", strings.Join(f.spellings(), " | "), action)
 		}
 		files := ""
-		if c.TakesFiles {
+		if c.Takes&Files != 0 {
 			files = " files=1"
 		}
 		fmt.Fprintf(&flagCases, "\t%s) flags=%s%s ;;\n", c.Name, quoted(strings.Join(words, " ")), files)
@@ -128,7 +128,7 @@ func zshCompletion(commands []Command) string {
 				fmt.Fprintf(&cases, " \\\n\t\t\t%s", quoted("*"+spelling+"["+f.Help+"]"+value))
 			}
 		}
-		if c.TakesFiles {
+		if c.Takes&Files != 0 {
 			cases.WriteString(" \\\n\t\t\t'*:file:_files'")
 		}
 		cases.WriteString("\n\t\t;;\n")
@@ -183,7 +183,7 @@ complete -c evt -n '__evt_is completion' -a '` + shells + `'
 	}
 	for _, c := range commands {
 		start := "complete -c evt -n " + quoted(strings.TrimSpace("__evt_is "+c.Name))
-		if c.TakesFiles {
+		if c.Takes&Files != 0 {
 			out.WriteString(start + " -F\n")
 		}
 		for _, f := range c.Flags {

@@ -25,10 +25,18 @@ type Command struct {
 	Summary, About string
 	Examples       []Example
 	Flags          []Flag
-	// StartsProgram means that a program follows --, and TakesFiles that the
-	// arguments are files.
-	StartsProgram, TakesFiles bool
+	Takes          Arguments
 }
+
+// Arguments says what follows a command's flags.
+type Arguments uint8
+
+// Files and Jobs may be combined.
+const (
+	Program Arguments = 1 << iota
+	Files
+	Jobs
+)
 
 // An Example is a command line and what it Does.
 type Example struct{ Does, Line string }
@@ -40,6 +48,8 @@ type Flag struct {
 	Value       string
 	Choices     []string
 	Help, Group string
+	// Tuning leaves it out of --help.
+	Tuning bool
 }
 
 // Documents are the commands that only print a text.

@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"io"
+	"sync/atomic"
 	"time"
 
 	"evt/batch"
@@ -22,6 +23,9 @@ type Valves struct {
 	Once bool
 	// Mutes makes a flood mute the outbox instead of being reported as pressure.
 	Mutes bool
+	// HoldsBursts makes events that follow each other closely wait for a pause, and mutes if none comes.
+	HoldsBursts bool
+	Fold        bool
 }
 
 // DefaultValves keep within the limits of every host that batches its input.
@@ -38,7 +42,9 @@ func DefaultValves() Valves {
 type Config struct {
 	Valves
 	Output io.Writer
-	// Format takes its Width from the Valves.
+	// Seq, if set, counts the JSON objects of several outboxes.
+	Seq *atomic.Int64
+	// Format takes its Width and Fold from the Valves.
 	Format emit.Format
 	// CountsEvents makes the verdict say how many events had matches.
 	CountsEvents bool

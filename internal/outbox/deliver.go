@@ -79,7 +79,7 @@ func (o *Outbox) nextDuty() (next valve.Duty) {
 	switch {
 	case o.urgent || hasLines && !o.flood.muted:
 		next.Consider(o.eventDueAt(), o.sealEvent)
-	case o.advanced && !hasLines:
+	case o.advanced && !hasLines && len(o.notes) == 0:
 		next.Consider(o.courier.storedAt.Add(checkpointInterval), func() { o.seal(nil) })
 	}
 	return next
@@ -108,6 +108,9 @@ func (o *Outbox) eventDueAt() time.Time {
 		return ready
 	}
 	ready = valve.Later(ready, o.windowClosesAt())
+	if o.config.HoldsBursts && !o.urgent {
+		ready = valve.Later(ready, o.flood.burstEndsAt(o.window.openedAt))
+	}
 	due := ready
 	if !o.window.Full() {
 		for _, holder := range o.holders {
@@ -137,7 +140,11 @@ func (o *Outbox) sealEvent() {
 		o.press(Pressure{Flood: o.flood.limit()})
 		return
 	case o.flood.passed(o.now):
-		o.mute()
+		o.mute("too many events, " + o.flood.limit())
+		o.saveUnshown()
+	case o.config.HoldsBursts && o.flood.endless(o.window.openedAt, o.now):
+		// This event still shows what the flood is made of.
+		o.mute("the matches do not pause")
 	}
 	if o.window.Len() == 0 && !o.urgent {
 		return
@@ -152,8 +159,9 @@ func (o *Outbox) sealEvent() {
 	if o.window.Len() > 0 {
 		o.events++
 		o.flood.quota.Spend(o.now, 1)
+		o.flood.streak++
 	}
-	o.seq.Store(int64(event.NextSeq()))
+	o.seq.Store(int64(event.NextSeq() - 1))
 	o.notes, o.unshown = o.notes[len(event.Notes):], 0
 	o.urgent = o.urgent && len(o.notes) > 0
 	o.saver.forgetError()
@@ -175,7 +183,7 @@ func (o *Outbox) seal(verdict *emit.Verdict) {
 // compose makes the event that would go out now. If that is cut, its lines are saved.
 func (o *Outbox) compose(verdict *emit.Verdict, evidence []batch.Line, budget int) emit.Event {
 	fit := func() emit.Event {
-		event := emit.Event{Seq: int(o.seq.Load()), Time: o.now, Notes: o.notes, Omitted: o.unshown, Verdict: verdict}
+		event := emit.Event{Seq: int(o.seq.Load()) + 1, Time: o.now, Notes: o.notes, Omitted: o.unshown, Verdict: verdict}
 		event.Saved, event.SaveError = o.saver.where()
 		return o.config.Format.Fit(event, o.window.Batch, evidence, budget)
 	}

@@ -95,7 +95,8 @@ func (o *Outbox) sealLast(pressed context.Context, last Last) {
 	if o.config.CountsEvents && shown != nil {
 		shown.Took += ", " + emit.Count(o.events, "event")
 	}
-	text := o.config.Format.Render(o.compose(shown, last.Evidence, o.config.Bytes))
+	event := o.compose(shown, last.Evidence, o.config.Bytes)
+	text := o.config.Format.Render(event)
 	if wait := time.Until(o.courier.bytes.ReadyAt(o.now, len(text))); wait > 0 {
 		if subject.Expired(pressed) {
 			time.Sleep(wait)
@@ -103,6 +104,7 @@ func (o *Outbox) sealLast(pressed context.Context, last Last) {
 			text = o.config.Format.Render(o.compose(shown, last.Evidence, max(1, o.courier.bytes.Left(time.Now()))))
 		}
 	}
+	o.seq.Store(int64(event.NextSeq() - 1))
 	o.courier.text = text
 	o.seal(&last.Verdict)
 }
@@ -123,7 +125,7 @@ func (o *Outbox) writeBare(last Last) error {
 	format := o.config.Format
 	format.Locate = func([]byte) (from, to int) { return 0, 0 }
 	event := emit.Event{
-		Seq: int(o.seq.Load()), Time: time.Now(), Verdict: o.timed(last),
+		Seq: int(o.seq.Load()) + 1, Time: time.Now(), Verdict: o.timed(last),
 		Notes: []string{"a disk or a search is stuck, so lines may be missed or come again"},
 	}
 	none := batch.New(o.config.Limits, format.Locate, nil)

@@ -8,14 +8,42 @@ import (
 	"evt/valve"
 )
 
-// muteQuiet is how long a muted outbox must see no match to speak again.
-const muteQuiet = time.Minute
+const (
+	// muteQuiet is how long a muted outbox must see no match to speak again.
+	muteQuiet = time.Minute
+	// A burst is matches with no pause of burstPause. After its first burstEvents
+	// its lines wait for its end, and it is a flood if that takes maxBurstHold.
+	burstPause   = time.Second
+	burstEvents  = 2
+	maxBurstHold = 10 * time.Second
+)
 
 // flood is the valve on the number of events.
 type flood struct {
 	quota     valve.Quota
 	muted     bool
 	matchedAt time.Time
+	// streak counts the events of this burst.
+	streak int
+}
+
+func (f *flood) match(now time.Time) {
+	if now.Sub(f.matchedAt) >= burstPause {
+		f.streak = 0
+	}
+	f.matchedAt = now
+}
+
+// burstEndsAt returns how long the lines of a window wait for their burst to end.
+func (f *flood) burstEndsAt(openedAt time.Time) (at time.Time) {
+	if f.streak < burstEvents {
+		return at
+	}
+	return valve.Earlier(f.matchedAt.Add(burstPause), openedAt.Add(maxBurstHold))
+}
+
+func (f *flood) endless(openedAt, now time.Time) bool {
+	return f.streak >= burstEvents && now.Sub(openedAt) >= maxBurstHold && now.Sub(f.matchedAt) < burstPause
 }
 
 func (f *flood) passed(now time.Time) bool { return f.quota.Limit > 0 && f.quota.Left(now) <= 0 }
@@ -26,10 +54,9 @@ func (f *flood) limit() string {
 	return fmt.Sprintf("the limit is %d in %s", f.quota.Limit, emit.Duration(f.quota.Period))
 }
 
-func (o *Outbox) mute() {
+func (o *Outbox) mute(why string) {
 	o.flood.muted = true
-	o.saveUnshown()
-	o.Note("muted: too many events, "+o.flood.limit()+"; matches are saved until a minute passes without one", true)
+	o.Note("muted: "+why+"; matches are saved until a minute passes without one", true)
 }
 
 // saveUnshown saves and counts the window's lines instead of printing them.

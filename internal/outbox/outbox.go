@@ -4,6 +4,7 @@
 package outbox
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -44,7 +45,8 @@ type Outbox struct {
 	advanced    bool
 	storeFailed bool
 	events      int
-	seq         atomic.Int64
+	// seq counts the objects so far.
+	seq *atomic.Int64
 
 	courier courier
 	// news wakes the courier. It is sent at the end of a turn that sets changed,
@@ -75,7 +77,7 @@ type Pressure struct {
 // Open starts delivering.
 func Open(config Config) *Outbox {
 	now := time.Now()
-	config.Format.Width = config.Width
+	config.Format.Width, config.Format.Fold = config.Width, config.Fold
 	o := &Outbox{
 		config: config, start: now, turn: make(chan struct{}, 1),
 		saver: saver{log: config.Log, logFailed: config.LogFailed, limit: config.SaveLimit},
@@ -89,7 +91,7 @@ func Open(config Config) *Outbox {
 	if config.Dedupe != nil {
 		o.dedupe = &dedupe{Dedupe: config.Dedupe}
 	}
-	o.seq.Store(1)
+	o.seq = cmp.Or(config.Seq, new(atomic.Int64))
 	o.clearWindow()
 	go o.deliver()
 	return o
@@ -145,7 +147,7 @@ func (o *Outbox) Add(group []batch.Line) {
 	for i := range group {
 		o.window.Add(group[i])
 	}
-	o.flood.matchedAt = o.now
+	o.flood.match(o.now)
 	o.Expect()
 }
 

@@ -4,6 +4,7 @@ package proc
 
 import (
 	"errors"
+	"os"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,18 +24,23 @@ type Identity struct {
 	Started string
 	// Seen is false for a pid that was absent from the start.
 	Seen bool
+	// Space is the pid namespace in which Pid means it.
+	Space string
 }
 
 // Identify looks up whichever process has the pid now.
 func Identify(pid int) Identity {
 	p, _ := lookUp(pid)
-	return Identity{Pid: pid, Started: p.started, Seen: exists(pid)}
+	return Identity{Pid: pid, Started: p.started, Seen: exists(pid) && pid != os.Getpid(), Space: space()}
 }
+
+// Hidden reports a process of another pid namespace, of which nothing can be known here.
+func (id Identity) Hidden() bool { return id.Space != "" && id.Space != space() }
 
 // Alive is false for a zombie and for a pid that was used again, and true for
 // another user's process.
 func (id Identity) Alive() bool {
-	if !id.Seen {
+	if !id.Seen || id.Hidden() {
 		return false
 	}
 	if p, ok := lookUp(id.Pid); ok {
@@ -43,24 +49,4 @@ func (id Identity) Alive() bool {
 	return exists(id.Pid)
 }
 
-func exists(pid int) bool { return !errors.Is(unix.Kill(pid, 0), unix.ESRCH) }
-
-// family returns the living descendants of root, and members of group.
-func family(root, group int) (members []process) {
-	children := map[int][]process{}
-	var queue []process
-	for _, p := range allProcesses() {
-		if p.parent == root || p.group == group {
-			queue = append(queue, p)
-		} else {
-			children[p.parent] = append(children[p.parent], p)
-		}
-	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		p := queue[0]
-		if queue = append(queue, children[p.pid]...); !p.zombie {
-			members = append(members, p)
-		}
-	}
-	return members
-}
+func exists(pid int) bool { return !errors.Is(unix.Kill(pid, 0), unix.ESRCH) && !isThread(pid) }

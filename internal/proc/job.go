@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -9,22 +10,12 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
-
-// A Spec says what to run.
-type Spec struct {
-	Argv []string
-	// Probe keeps standard error apart from standard output, and ends what is
-	// left of the process group at exit.
-	Probe bool
-	// Log, if set, gets all output. It keeps its newest LogLimit bytes, or all if 0.
-	Log      *os.File
-	LogLimit int64
-}
 
 // A Status is how a process ended.
 type Status struct {
@@ -40,6 +31,13 @@ func (s Status) String() string {
 	return "killed by " + SignalName(s.Signal)
 }
 
+func statusOf(status unix.WaitStatus) Status {
+	if status.Signaled() {
+		return Status{128 + int(status.Signal()), status.Signal()}
+	}
+	return Status{Code: status.ExitStatus()}
+}
+
 // SignalName returns a name like SIGTERM.
 func SignalName(signal unix.Signal) string {
 	if name := unix.SignalName(signal); name != "" {
@@ -53,7 +51,7 @@ func SignalName(signal unix.Signal) string {
 type Job struct {
 	Pid      int
 	keeper   *exec.Cmd
-	lifeline io.WriteCloser
+	lifeline *os.File
 	frames   *os.File
 	gone     chan struct{}
 }
@@ -71,29 +69,37 @@ func Start(spec Spec) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	keeper := &exec.Cmd{Path: path, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
-	mode, logPath := jobMode, ""
-	if spec.Probe {
-		mode = probeMode
-	}
-	if spec.Log != nil {
-		keeper.Stderr, logPath = spec.Log, spec.Log.Name()
-	}
-	keeper.Args = append([]string{keeperName, mode, logPath, strconv.FormatInt(spec.LogLimit, 10)}, spec.Argv...)
-	frames, keeperEnd, err := os.Pipe()
+	orders, lifeline, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	job := &Job{keeper: keeper, frames: frames, gone: make(chan struct{})}
-	keeper.Stdout = keeperEnd
-	if job.lifeline, err = keeper.StdinPipe(); err == nil {
-		err = keeper.Start()
+	frames, news, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, orders.Close(), lifeline.Close())
 	}
+	keeper := &exec.Cmd{
+		Path: path, Args: []string{keeperName, strconv.Itoa(firstFileFd + len(spec.Files))},
+		ExtraFiles: []*os.File{orders, news}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	for _, file := range spec.Files {
+		// A gap among the descriptors would be filled by the relay's own.
+		keeper.ExtraFiles = append(keeper.ExtraFiles, cmp.Or(file, placeholder()))
+	}
+	if spec.Detached {
+		keeper.Args[0] = relayName
+	}
+	if spec.Input != nil {
+		keeper.Stdin = spec.Input
+	}
+	job := &Job{keeper: keeper, lifeline: lifeline, frames: frames, gone: make(chan struct{})}
+	err = errors.Join(keeper.Start(), orders.Close(), news.Close())
 	go func() {
 		_ = keeper.Wait()
 		close(job.gone)
 	}()
-	if err = errors.Join(err, keeperEnd.Close()); err == nil {
+	if err == nil {
+		// If the keeper is gone, the frames say so.
+		_, _ = lifeline.Write(spec.encode())
 		err = job.awaitStart()
 	}
 	if err != nil {
@@ -103,6 +109,11 @@ func Start(spec Spec) (*Job, error) {
 	}
 	return job, nil
 }
+
+var placeholder = sync.OnceValue(func() *os.File {
+	null, _ := os.Open(os.DevNull)
+	return null
+})
 
 func (j *Job) awaitStart() error {
 	frame, err := j.Next()
@@ -126,20 +137,16 @@ func (j *Job) Next() (Frame, error) {
 	return Frame{FrameKind(header[0]), &io.LimitedReader{R: j.frames, N: int64(binary.BigEndian.Uint32(header[1:]))}}, nil
 }
 
-// Text returns the payload of a LogFailed frame.
+// Text returns what is left of the payload.
 func (f Frame) Text() string {
 	text, _ := io.ReadAll(f.Payload)
 	return string(text)
 }
 
-// Status returns the payload of an Exited frame.
+// Status returns the start of an Exited frame.
 func (f Frame) Status() (Status, error) {
 	n, err := f.number()
-	status := unix.WaitStatus(n)
-	if status.Signaled() {
-		return Status{128 + int(status.Signal()), status.Signal()}, err
-	}
-	return Status{Code: status.ExitStatus()}, err
+	return statusOf(unix.WaitStatus(n)), err
 }
 
 func (f Frame) number() (n uint32, err error) {
@@ -158,10 +165,7 @@ func (j *Job) Signal(signal unix.Signal) { j.order(byte(signal)) }
 
 // kill ends the job and its descendants at once, unless it was released.
 func (j *Job) kill() {
-	if j.lifeline != nil {
-		_ = j.lifeline.Close()
-	}
-	_ = j.frames.Close()
+	_, _ = j.lifeline.Close(), j.frames.Close()
 }
 
 // Gone returns a channel that closes when the keeper has no more to do.
@@ -177,7 +181,7 @@ func (j *Job) Wait(hurry context.Context) {
 	j.kill()
 	select {
 	case <-j.gone:
-	case <-time.After(stopGrace):
+	case <-time.After(briefGrace):
 	}
 }
 
@@ -187,5 +191,7 @@ func (j *Job) order(order byte) {
 	// One that was stopped could carry out none.
 	_ = j.keeper.Process.Signal(unix.SIGCONT)
 	// Unread frames must not block a job that is saving its work.
-	_ = j.frames.Close()
+	if _ = j.frames.Close(); order == orderRelease {
+		_ = j.lifeline.Close()
+	}
 }

@@ -1,30 +1,31 @@
 package proc
 
 import (
+	"bufio"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"os/exec"
 	"os/signal"
 	"strconv"
-	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"evt/internal/spool"
 )
 
+// stopCheckInterval is how often a keeper asks whether its job is to be stopped.
+const stopCheckInterval = 200 * time.Millisecond
+
 // IsKeeper reports whether this process was started to be a keeper.
-func IsKeeper(args []string) bool { return len(args) > 4 && args[0] == keeperName }
+func IsKeeper(args []string) bool {
+	return len(args) == 2 && (args[0] == keeperName || args[0] == relayName)
+}
 
 // NotifyEnding relays the signals that end a watch. HUP stays ignored under nohup.
 func NotifyEnding() <-chan os.Signal {
 	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, unix.SIGINT, unix.SIGTERM)
+	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGQUIT)
 	if !signal.Ignored(unix.SIGHUP) {
 		signal.Notify(signals, unix.SIGHUP)
 	}
@@ -34,92 +35,82 @@ func NotifyEnding() <-chan os.Signal {
 }
 
 type keeper struct {
-	pid   int
-	probe bool
-	pumps []*pump
+	Spec
+	// clerk is nil for a probe.
+	clerk   Clerk
+	pid     int
+	pumps   []*pump
+	stopped atomic.Bool
+	// reported closes when the job's end is on record, and childless when it has no descendants.
+	reported, childless chan struct{}
 }
 
 // Keep is the whole life of a keeper.
-func Keep(args []string) {
+func Keep(args []string, newClerk func(Spec) Clerk) {
 	signals := NotifyEnding()
-	adoptOrphans()
-	frames := &frameWriter{out: os.Stdout}
-	k := &keeper{probe: args[1] == probeMode}
-	var log io.Writer
-	if path := args[2]; path != "" {
-		limit, _ := strconv.ParseInt(args[3], 10, 64)
-		log = spool.Bound(os.NewFile(uintptr(unix.Stderr), path), limit)
+	if args[0] == relayName {
+		relay(args[1])
+		return
 	}
-	if err := k.start(args[4:]); err != nil {
+	adoptOrphans()
+	lifeline, frames := bufio.NewReader(inherit(lifelineFd)), &frameWriter{out: inherit(framesFd)}
+	k := &keeper{reported: make(chan struct{}), childless: make(chan struct{})}
+	var err error
+	if k.Spec, err = receiveSpec(lifeline); err == nil {
+		err = k.launch()
+	}
+	if err != nil {
 		frames.send(cannotStart, []byte(err.Error()))
 		return
 	}
+	if !k.Probe {
+		k.clerk = newClerk(k.Spec)
+		k.clerk.Started(Identify(k.pid))
+		go k.stopWhenWanted()
+	}
 	frames.sendNumber(started, uint32(k.pid))
 	for _, p := range k.pumps {
-		go p.run(frames, log)
+		go p.run(frames, k.clerk)
 	}
-	reported := make(chan struct{})
-	go func() {
-		status := k.reapUntilExit()
-		if k.probe {
-			// A daemon that left the group, like ssh's ControlMaster, means to stay.
-			_ = unix.Kill(-k.pid, unix.SIGKILL)
-		}
-		for _, p := range k.pumps {
-			p.catchUp()
-		}
-		frames.sendNumber(Exited, uint32(status))
-		close(reported)
-		k.reapUntilExit()
-	}()
-	k.obey(signals, reported)
+	go k.awaitExit(frames)
+	if k.Detached {
+		k.outlive(signals, k.reported, k.pumps[0].ended, k.childless)
+	} else {
+		k.obey(lifeline, signals)
+	}
 }
 
-func (k *keeper) start(argv []string) error {
-	job := exec.Command(argv[0], argv[1:]...)
-	if errors.Is(job.Err, exec.ErrDot) {
-		job.Err = nil
+// relay starts the keeper with this process's descriptors, of which there are count.
+func relay(count string) {
+	attributes := &syscall.ProcAttr{Env: os.Environ(), Sys: &syscall.SysProcAttr{Setsid: true}}
+	n, _ := strconv.Atoi(count)
+	for fd := range uintptr(n) {
+		attributes.Files = append(attributes.Files, fd)
 	}
-	job.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	job.Env = append(os.Environ(), "PYTHONUNBUFFERED=1")
-	kinds := []FrameKind{Output}
-	if k.probe {
-		kinds = append(kinds, ErrorOutput)
+	if path, err := self(); err == nil {
+		// evt learns of a failure when the frames end.
+		_, _ = syscall.ForkExec(path, []string{keeperName, count}, attributes)
 	}
-	for _, kind := range kinds {
-		// Only with a pipe does `echo x >/dev/stderr` neither fail nor truncate.
-		pipe, jobEnd, err := os.Pipe()
-		if err != nil {
-			return err
-		}
-		defer jobEnd.Close()
-		k.pumps = append(k.pumps, newPump(kind, pipe))
-		if job.Stderr = jobEnd; kind == Output {
-			job.Stdout = jobEnd
-		}
-	}
-	if err := job.Start(); err != nil {
-		return startError(argv[0], err)
-	}
-	k.pid = job.Process.Pid
-	return nil
 }
 
-func startError(name string, err error) error {
-	missing := errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist)
-	_, statErr := os.Stat(name)
-	switch {
-	case missing && strings.ContainsAny(name, " |;&<>="):
-		return errors.New("no such program; evt runs no shell, so write -- sh -c '…'")
-	case missing && statErr == nil && strings.Contains(name, "/"):
-		return fmt.Errorf("%s: the interpreter on its #! line is missing, or that line ends in CR", name)
-	case errors.Is(err, unix.ENOEXEC):
-		return fmt.Errorf("%s: not a program for this machine, nor a script with a #! line", name)
+func (k *keeper) awaitExit(frames *frameWriter) {
+	status := k.reapUntilExit()
+	stopped := k.stopped.Load()
+	if k.Probe {
+		// A daemon that left the group, like ssh's ControlMaster, means to stay.
+		_ = unix.Kill(-k.pid, unix.SIGKILL)
 	}
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
+	for _, p := range k.pumps {
+		p.catchUp()
 	}
-	return fmt.Errorf("%s: %w", name, err)
+	var report []byte
+	if k.clerk != nil {
+		report = k.clerk.Ended(statusOf(status), stopped)
+	}
+	frames.sendNumber(Exited, uint32(status), report...)
+	close(k.reported)
+	k.reapUntilExit()
+	close(k.childless)
 }
 
 // reapUntilExit collects orphans until the job exits, or there are no children left.
@@ -131,31 +122,49 @@ func (k *keeper) reapUntilExit() (status unix.WaitStatus) {
 	}
 }
 
+func (k *keeper) stopWhenWanted() {
+	for !k.clerk.StopWanted() {
+		time.Sleep(stopCheckInterval)
+	}
+	k.stopped.Store(true)
+	k.family().stop(StopGrace, nil)
+	k.finish()
+	os.Exit(0)
+}
+
 // obey waits for evt's first order and carries it out.
-func (k *keeper) obey(signals <-chan os.Signal, reported <-chan struct{}) {
-	var order [1]byte
-	if n, _ := os.Stdin.Read(order[:]); n == 1 {
+func (k *keeper) obey(lifeline *bufio.Reader, signals <-chan os.Signal) {
+	if order, err := lifeline.ReadByte(); err == nil {
 		cut := make(chan struct{})
 		go func() {
-			_, _ = io.Copy(io.Discard, os.Stdin)
+			_, _ = io.Copy(io.Discard, lifeline)
 			close(cut)
 		}()
-		switch order[0] {
+		switch order {
 		case orderRelease:
-			if !k.probe {
-				k.outlive(signals, reported)
+			for len(signals) > 0 {
+				<-signals
+			}
+			if !k.Probe {
+				k.outlive(signals, k.reported, k.pumps[0].ended)
 			}
 			return
 		case orderStop:
-			k.stop(cut)
+			k.stopped.Store(true)
+			k.family().stop(briefGrace, cut)
 		default:
-			k.pass(unix.Signal(order[0]), cut)
+			k.family().pass(unix.Signal(order), cut)
 		}
 	}
-	k.killAll()
-	// The last words of the job belong in its log, unless that is stuck.
+	k.finish()
+}
+
+// finish kills what is left. The job's last words and its result belong in its record, unless that is stuck.
+func (k *keeper) finish() {
+	k.family().kill()
 	logged := make(chan struct{})
 	go func() {
+		<-k.reported
 		for _, p := range k.pumps {
 			p.catchUp()
 		}
@@ -167,24 +176,21 @@ func (k *keeper) obey(signals <-chan os.Signal, reported <-chan struct{}) {
 	}
 }
 
-// outlive logs a released job until it and all who share its pipe are done. It
-// stands in for evt, so it passes signals on.
-func (k *keeper) outlive(signals <-chan os.Signal, exited <-chan struct{}) {
-	for len(signals) > 0 {
-		<-signals
-	}
-	for _, done := range []<-chan struct{}{exited, k.pumps[0].ended} {
-		for waiting := true; waiting; {
-			select {
-			case <-done:
-				waiting = false
-			case s := <-signals:
-				if number, ok := s.(unix.Signal); ok {
-					k.signalAll(k.family(), number)
-				}
-			}
+// outlive looks after a job until all of ends have come. It stands in for evt,
+// so it passes signals on.
+func (k *keeper) outlive(signals <-chan os.Signal, ends ...<-chan struct{}) {
+	for len(ends) > 0 {
+		select {
+		case <-ends[0]:
+			ends = ends[1:]
+		case s := <-signals:
+			k.family().signal(s.(unix.Signal))
 		}
+	}
+	if k.stopped.Load() {
+		// The stop has yet to see to any who have let go of the output.
+		select {}
 	}
 }
 
-func (k *keeper) family() []process { return family(os.Getpid(), k.pid) }
+func (k *keeper) family() family { return family{root: os.Getpid(), leader: k.pid} }

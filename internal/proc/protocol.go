@@ -6,17 +6,22 @@ import (
 	"sync"
 )
 
-// A job runs under a keeper: evt itself, started under another name and in a
-// session of its own. The keeper owns the job's pipes and log, so they can
-// outlive evt. Its standard output carries frames to evt, its standard error is
-// the log, and its standard input is the lifeline, on which evt sends orders.
+// A program runs under a keeper: evt itself, started under another name and in a
+// session of its own. The keeper owns the program's output, so that can outlive
+// evt. evt sends the Spec and then orders on the lifeline, and gets frames back.
 // A lifeline that closes before orderRelease means that evt was killed, and the
-// keeper kills everything.
-const keeperName = "evt-keeper"
-
+// keeper kills everything, unless it is detached.
 const (
-	probeMode = "probe"
-	jobMode   = "job"
+	keeperName = "evt-keeper"
+	// relayName starts a keeper and exits, which takes that out of evt's descendants.
+	relayName = "evt-relay"
+)
+
+// The keeper's descriptors. Its standard input is the program's.
+const (
+	lifelineFd = 3 + iota
+	framesFd
+	firstFileFd
 )
 
 // Orders are one byte each; any other value is a signal to pass on.
@@ -36,13 +41,11 @@ const (
 	// started has the pid, and cannotStart the reason.
 	started FrameKind = iota
 	cannotStart
-	// Output is a piece of a job's output, or of a probe's standard output.
+	// Output is a piece of a probe's standard output, or of a job's output that was not logged.
 	Output
 	// ErrorOutput is a piece of a probe's standard error.
 	ErrorOutput
-	// LogFailed has the reason. Nothing more is logged.
-	LogFailed
-	// Exited is the last frame.
+	// Exited is the last frame. It has a wait status, and then a clerk's report.
 	Exited
 )
 
@@ -62,6 +65,6 @@ func (w *frameWriter) send(kind FrameKind, payload []byte) {
 	}
 }
 
-func (w *frameWriter) sendNumber(kind FrameKind, n uint32) {
-	w.send(kind, binary.BigEndian.AppendUint32(nil, n))
+func (w *frameWriter) sendNumber(kind FrameKind, n uint32, more ...byte) {
+	w.send(kind, append(binary.BigEndian.AppendUint32(nil, n), more...))
 }

@@ -2,7 +2,6 @@ package proc
 
 import (
 	"errors"
-	"io"
 	"os"
 	"sync"
 	"time"
@@ -10,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A pump copies one of a job's pipes to the log and to evt.
+// A pump copies one of a job's pipes to its log, or else to evt.
 type pump struct {
 	kind FrameKind
 	pipe *os.File
@@ -24,18 +23,17 @@ func newPump(kind FrameKind, pipe *os.File) *pump {
 	return &pump{kind: kind, pipe: pipe, caughtUp: make(chan struct{}), ended: make(chan struct{})}
 }
 
-func (p *pump) run(frames *frameWriter, log io.Writer) {
+func (p *pump) run(frames *frameWriter, clerk Clerk) {
 	defer close(p.ended)
 	forward := func(data []byte) {
-		if log != nil {
-			if _, err := log.Write(data); err != nil {
-				frames.send(LogFailed, []byte(err.Error()))
-				log = nil
-			}
+		if clerk != nil {
+			data = clerk.Log(data)
 		}
-		frames.send(p.kind, data)
+		if len(data) > 0 {
+			frames.send(p.kind, data)
+		}
 	}
-	buffer := make([]byte, 64<<10)
+	buffer := make([]byte, 256<<10)
 	for {
 		n, err := p.pipe.Read(buffer)
 		switch {

@@ -12,6 +12,15 @@ func self() (string, error) { return os.Executable() }
 // adoptOrphans has no equal on macOS: an orphan is found only by its process group.
 func adoptOrphans() {}
 
+const getTermios, setTermios = unix.TIOCGETA, unix.TIOCSETA
+
+// Sandboxed is false on macOS, whose sandboxes let processes live.
+func Sandboxed() bool { return false }
+
+func space() string { return "" }
+
+func isThread(int) bool { return false }
+
 func fromKernel(info *unix.KinfoProc) process {
 	const zombieState = 5
 	return process{

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -10,6 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 )
+
+const getTermios, setTermios = unix.TCGETS, unix.TCSETS
 
 // self stays valid when an upgrade replaces the binary in mid-watch.
 func self() (string, error) { return "/proc/self/exe", nil }
@@ -26,16 +29,17 @@ var bootID = sync.OnceValue(func() string {
 const (
 	stateColumn   = 0
 	parentColumn  = 1
-	groupColumn   = 2
 	threadsColumn = 17
 	startColumn   = 19
 	ignoredColumn = 30
+	// exitSignalColumn is -1 for a thread.
+	exitSignalColumn = 35
 )
 
 func statColumns(pid int) []string {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", outerPid(pid)))
 	// The name may hold spaces and parentheses.
-	if columns := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(columns) > ignoredColumn {
+	if columns := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(columns) > exitSignalColumn {
 		return columns
 	}
 	return nil
@@ -43,17 +47,21 @@ func statColumns(pid int) []string {
 
 func lookUp(pid int) (process, bool) {
 	columns := statColumns(pid)
-	if columns == nil {
+	if columns == nil || columns[exitSignalColumn] == "-1" {
 		return process{}, false
 	}
 	number := func(column int) int { n, _ := strconv.Atoi(columns[column]); return n }
+	group, _ := unix.Getpgid(pid)
 	return process{
-		pid: pid, parent: number(parentColumn), group: number(groupColumn),
+		pid: pid, parent: innerPid(number(parentColumn)), group: group,
 		started: bootID() + "/" + columns[startColumn],
 		// A process whose first thread has ended shows as Z while others work on.
 		zombie: strings.ContainsAny(columns[stateColumn], "ZX") && number(threadsColumn) <= 1,
 	}, true
 }
+
+// isThread reports an id that takes signals, though it is not a process's.
+func isThread(pid int) bool { return errors.Is(unix.Tgkill(pid, pid, 0), unix.ESRCH) }
 
 func ignores(pid int, signal unix.Signal) bool {
 	columns := statColumns(pid)
@@ -68,7 +76,7 @@ func allProcesses() (all []process) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if p, ok := lookUp(pid); ok {
+			if p, ok := lookUp(innerPid(pid)); ok {
 				all = append(all, p)
 			}
 		}

@@ -1,17 +1,44 @@
 package scan
 
 import (
+	"bytes"
 	"slices"
 
 	"evt/batch"
 	"evt/internal/cause"
+	"evt/internal/field"
 	"evt/internal/line"
 	"evt/internal/match"
 )
 
+// A Test picks the lines that match one of its patterns or fit one of its conditions.
+type Test struct {
+	Patterns   []match.Pattern
+	Conditions []*field.Condition
+}
+
+// Given reports that the Test can pick anything.
+func (t Test) Given() bool { return len(t.Patterns)+len(t.Conditions) > 0 }
+
+// hints returns patterns that each line it picks matches.
+func (t Test) hints() []match.Pattern {
+	hints := slices.Clone(t.Patterns)
+	for _, c := range t.Conditions {
+		for _, word := range c.Hints() {
+			hints = append(hints, match.AnyCase(word))
+		}
+	}
+	return hints
+}
+
 // Options say which lines matter.
 type Options struct {
-	Match, Done, Failed, Waiting, Exclude []match.Pattern
+	Match, Done, Failed Test
+	Waiting, Exclude    []match.Pattern
+	// Confirm is which done line decides; 0 is the first.
+	Confirm int
+	// ReadsOn goes on after that line, so that a failed one can still beat it.
+	ReadsOn bool
 	// WholeAnswers leaves verdicts to the caller, who judges a probe's answer as a whole.
 	WholeAnswers bool
 	// All selects every line, and Crashes the crash reports.
@@ -21,28 +48,51 @@ type Options struct {
 	Before, After int
 }
 
-// Rules are Options made ready. The Scanners of one watch share them.
+// Decides reports that a line can bring a verdict.
+func (o *Options) Decides() bool { return o.Done.Given() || o.Failed.Given() }
+
+// Reports says that lines are printed as they come.
+func (o *Options) Reports() bool { return o.All || o.Crashes || o.Match.Given() }
+
+// picker is a Test made ready.
+type picker struct {
+	patterns, hints *match.Matcher
+	conditions      []*field.Condition
+}
+
+func newPicker(t Test) picker {
+	return picker{match.New(t.Patterns...), match.New(t.hints()...), t.Conditions}
+}
+
+func (p *picker) fits(text []byte) bool {
+	return slices.ContainsFunc(p.conditions, func(c *field.Condition) bool { return c.Fits(text) })
+}
+
+// Rules are Options made ready. The Scanners of one subject share them.
 type Rules struct {
 	Options
 	Knowledge *cause.Knowledge
+	// InDocument says that the lines are parts of one JSON value, and so have no fields.
+	InDocument bool
 
-	match, done, failed, waiting, exclude *match.Matcher
-	// onePass finds every line that one of the others may want.
+	match, done, failed, waiting picker
+	exclude                      *match.Matcher
+	// onePass finds every line that one of the others may want. Unless it is
+	// hinted, one of them does.
 	onePass *match.Matcher
-	// verdict is done or failed.
-	verdict *match.Matcher
+	hinted  bool
 }
 
 // NewRules prepares the options.
 func NewRules(o Options) *Rules {
-	wanted := slices.Concat(o.Match, o.Done, o.Failed)
 	r := &Rules{
-		Options: o, Knowledge: cause.New(),
-		match: match.New(o.Match...), done: match.New(o.Done...), failed: match.New(o.Failed...), exclude: match.New(o.Exclude...),
-		waiting: match.New(o.Waiting...), verdict: match.New(slices.Concat(o.Done, o.Failed)...),
+		Options: o, Knowledge: cause.New(), exclude: match.New(o.Exclude...),
+		match: newPicker(o.Match), done: newPicker(o.Done), failed: newPicker(o.Failed), waiting: newPicker(Test{Patterns: o.Waiting}),
+		hinted: o.Crashes || len(o.Match.Conditions) > 0 || o.Decides(),
 	}
-	if o.WholeAnswers {
-		wanted = o.Match
+	wanted := o.Match.hints()
+	if !o.WholeAnswers {
+		wanted = slices.Concat(wanted, o.Done.hints(), o.Failed.hints())
 	}
 	if o.Crashes {
 		wanted = slices.Concat(wanted, cause.CrashHints())
@@ -56,7 +106,7 @@ func NewRules(o Options) *Rules {
 func Locator(all ...Options) batch.Locator {
 	var deciding, matching []match.Pattern
 	for _, o := range all {
-		deciding, matching = slices.Concat(deciding, o.Done, o.Failed), slices.Concat(matching, o.Match)
+		deciding, matching = slices.Concat(deciding, o.Done.hints(), o.Failed.hints()), slices.Concat(matching, o.Match.hints())
 	}
 	first, second := match.New(deciding...), match.New(matching...)
 	return func(text []byte) (from, to int) {
@@ -67,31 +117,70 @@ func Locator(all ...Options) batch.Locator {
 	}
 }
 
-// first returns a copy of the first line of a block that m matches and that
-// counts, or nil.
-func (r *Rules) first(m *match.Matcher, block []byte) *batch.Line {
-	for _, span := range m.Lines(block) {
-		if text := block[span.Start:span.End]; !r.Ignores(text) {
+func (r *Rules) picks(p *picker, text []byte) bool {
+	return p.patterns.Match(text) || !r.InDocument && p.fits(text)
+}
+
+// first returns a copy of the first line of a block that p picks and that counts, or nil.
+func (r *Rules) first(p *picker, block []byte) *batch.Line {
+	for _, span := range p.hints.Lines(block) {
+		if text := block[span.Start:span.End]; !r.Ignores(text) && r.picks(p, text) {
 			return &batch.Line{Text: slices.Clone(text), Offset: int64(span.Start), Deciding: true}
 		}
 	}
 	return nil
 }
 
-// FirstVerdict returns the first line of a block that would end a watch.
-func (r *Rules) FirstVerdict(block []byte) *batch.Line { return r.first(r.verdict, block) }
+// FirstVerdict returns a line of a block that would end a watch, a failed one if there is any.
+func (r *Rules) FirstVerdict(block []byte) *batch.Line {
+	if failed := r.FirstFailed(block); failed != nil {
+		return failed
+	}
+	return r.FirstDone(block)
+}
 
-// FirstDone is FirstVerdict for --done alone.
-func (r *Rules) FirstDone(block []byte) *batch.Line { return r.first(r.done, block) }
+// FirstDone returns the first done line of a block.
+func (r *Rules) FirstDone(block []byte) *batch.Line { return r.first(&r.done, block) }
 
-// FirstFailed is FirstVerdict for --failed alone.
-func (r *Rules) FirstFailed(block []byte) *batch.Line { return r.first(r.failed, block) }
+// FirstFailed returns the first failed line of a block.
+func (r *Rules) FirstFailed(block []byte) *batch.Line { return r.first(&r.failed, block) }
 
 // HasWaiting reports whether a line of a block matches --waiting.
-func (r *Rules) HasWaiting(block []byte) bool { return r.first(r.waiting, block) != nil }
+func (r *Rules) HasWaiting(block []byte) bool { return r.first(&r.waiting, block) != nil }
+
+// DocumentFits tests one JSON value against the conditions alone.
+func (r *Rules) DocumentFits(document []byte) (matches, done, failed bool) {
+	return r.match.fits(document), r.done.fits(document), r.failed.fits(document)
+}
 
 // Ignores reports a line that is blank or excluded.
 func (r *Rules) Ignores(text []byte) bool { return line.Blank(text) || r.exclude.Match(text) }
+
+// Flag names what picked a deciding line.
+func (r *Rules) Flag(decision Decision, text []byte) string {
+	p, flag := &r.done, "--done"
+	if decision == Failed {
+		p, flag = &r.failed, "--failed"
+	}
+	if len(p.conditions) > 0 && !p.patterns.Match(text) {
+		return flag + "-if"
+	}
+	return flag
+}
+
+// decideEarly judges a line without an end by what no further text could undo.
+func (r *Rules) decideEarly(start []byte) Decision {
+	closed := bytes.HasSuffix(start, []byte("}"))
+	switch {
+	case r.Ignores(start):
+	case r.failed.patterns.MatchesWhateverFollows(start), closed && r.failed.fits(start):
+		return Failed
+	case r.picks(&r.failed, start):
+	case r.done.patterns.MatchesWhateverFollows(start), closed && r.done.fits(start):
+		return Done
+	}
+	return Undecided
+}
 
 // A class is why a line is wanted.
 type class uint8
@@ -106,15 +195,13 @@ const (
 	failedLine
 )
 
-// classify takes a line that onePass matched.
+// classify says why a line that onePass matched is to be reported.
 func (r *Rules) classify(text []byte) class {
 	switch {
-	case !r.WholeAnswers && r.failed.Match(text):
-		return failedLine
-	case !r.WholeAnswers && r.done.Match(text):
-		return doneLine
-	case !r.Crashes || r.match.Match(text):
+	case !r.hinted || r.picks(&r.match, text):
 		return matching
+	case !r.Crashes:
+		return unwanted
 	}
 	return [...]class{cause.Ends: unwanted, cause.MayJoin: possibleCrash, cause.Joins: crash}[r.Knowledge.Crash(text)]
 }

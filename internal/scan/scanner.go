@@ -11,16 +11,6 @@ import (
 	"evt/internal/cause"
 )
 
-// A Decision is what a --done or --failed line said.
-type Decision uint8
-
-// The decisions.
-const (
-	Undecided Decision = iota
-	Done
-	Failed
-)
-
 // A Scanner reads one stream.
 type Scanner struct {
 	rules  *Rules
@@ -30,6 +20,10 @@ type Scanner struct {
 	// offset is where the next block starts, and shown where the last line that
 	// was handed on, or must not be, ends.
 	offset, shown int64
+	// first is the first block's offset. The last line that was handed on ends at
+	// handed, and the last that the reader has at delivered.
+	first, handed, delivered int64
+	mode                     mode
 
 	group   group
 	tracer  cause.Tracer
@@ -40,16 +34,19 @@ type Scanner struct {
 	after int
 	take  func([]batch.Line)
 
-	decision Decision
-	// deciding is the line that gave the decision with what belongs to it, of which
-	// more may come while explaining.
-	deciding      []batch.Line
-	decidingBytes int
-	explaining    bool
+	ruling
 }
 
-// maxDecidingBytes bounds the trace that is kept with a deciding line.
-const maxDecidingBytes = 1 << 20
+// A mode is what a block's lines may do.
+type mode uint8
+
+const (
+	deciding mode = iota
+	// reporting lines are selected, but decide nothing.
+	reporting
+	// replaying lines only set the scene for those that follow.
+	replaying
+)
 
 // NewScanner returns a Scanner that hands each selected line to take, along
 // with its context and trace. Their text is borrowed. With remember it keeps
@@ -72,7 +69,9 @@ func (s *Scanner) LimitHistory(bytes int) {
 
 func (s *Scanner) handOn(lines []batch.Line) {
 	if !s.explaining {
-		s.take(lines)
+		if s.handed = lines[len(lines)-1].Offset + 1; s.mode != replaying {
+			s.take(lines)
+		}
 		return
 	}
 	for _, l := range lines {
@@ -105,6 +104,22 @@ func (s *Scanner) Scan(block []byte) {
 	s.advance(block[:at])
 }
 
+// Report is Scan for text that may not be the stream's own, so decides nothing.
+func (s *Scanner) Report(block []byte) {
+	s.mode = reporting
+	s.Scan(block)
+	s.mode = deciding
+}
+
+// Replay takes a block that an earlier watch has reported, so that its last
+// trace and context go on.
+func (s *Scanner) Replay(block []byte) {
+	s.mode = replaying
+	s.Scan(block)
+	s.Flush()
+	s.mode, s.delivered = deciding, s.handed
+}
+
 // Skip takes a block that is only history, such as a file's old lines.
 func (s *Scanner) Skip(block []byte) {
 	s.advance(block)
@@ -128,7 +143,7 @@ func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 		s.releaseIfOver()
 		return
 	}
-	class := s.classOf(text, hit)
+	class := s.classOf(start, text, hit)
 	step, role := cause.Ends, cause.Filler
 	if s.tracing {
 		step, role = s.tracer.Next(text)
@@ -149,7 +164,6 @@ func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 	}
 	if class >= doneLine {
 		e.Deciding, s.explaining = true, true
-		s.decision = [...]Decision{doneLine: Done, failedLine: Failed}[class]
 	}
 	if e.wanted() {
 		s.shown = s.offset + int64(end) + 1
@@ -170,18 +184,22 @@ func (s *Scanner) startsAfresh(text []byte, class class, hit bool) bool {
 	return hit && class != unwanted
 }
 
-func (s *Scanner) classOf(text []byte, hit bool) class {
-	class := unwanted
-	if s.decision != Undecided {
-		return class
+func (s *Scanner) classOf(start int, text []byte, hit bool) class {
+	if s.stopped() {
+		return unwanted
 	}
-	if hit {
-		class = s.rules.classify(text)
+	if hit && s.mode == deciding && s.rules.hinted {
+		if class := s.judge(start, text); class != unwanted {
+			return class
+		}
 	}
-	if s.rules.All {
-		return max(class, matching)
+	switch {
+	case s.rules.All:
+		return matching
+	case hit:
+		return s.rules.classify(text)
 	}
-	return class
+	return unwanted
 }
 
 func (s *Scanner) countContext(e *entry) {
@@ -242,7 +260,7 @@ func (s *Scanner) releaseIfOver() {
 func (s *Scanner) Flush() { s.group.flush() }
 
 // StartAt gives the first block an offset, to keep its lines apart from others'.
-func (s *Scanner) StartAt(offset int64) { s.offset, s.shown = offset, offset }
+func (s *Scanner) StartAt(offset int64) { s.first, s.offset, s.shown = offset, offset, offset }
 
 // Offset returns where the next block starts.
 func (s *Scanner) Offset() int64 { return s.offset }
@@ -255,12 +273,3 @@ func (s *Scanner) InTrace() bool { return s.tracing && s.tracer.InTrace() }
 
 // Incomplete reports that the trace being read still lacks its message.
 func (s *Scanner) Incomplete() bool { return s.tracing && s.tracer.Incomplete() }
-
-// Decision returns what the first --done or --failed line said.
-func (s *Scanner) Decision() Decision { return s.decision }
-
-// Deciding returns the line that gave the decision, with its trace and context as far as they were flushed.
-func (s *Scanner) Deciding() []batch.Line { return s.deciding }
-
-// Settled reports that there is a decision, and nothing more belongs to it.
-func (s *Scanner) Settled() bool { return s.decision != Undecided && !s.explaining }

@@ -48,8 +48,8 @@ func TestReadsOfAnySizeSelectTheSame(t *testing.T) {
 	}
 	random := rand.New(rand.NewPCG(9, 9))
 	for _, o := range []Options{
-		{Match: match.MustParse("Error|panic"), Exclude: match.MustParse("PASS"), Traces: true, Before: 3, After: 2},
-		{Crashes: true, Traces: true, Failed: match.MustParse("StackOverflowError")},
+		{Match: Test{Patterns: match.MustParse("Error|panic")}, Exclude: match.MustParse("PASS"), Traces: true, Before: 3, After: 2},
+		{Crashes: true, Traces: true, Failed: Test{Patterns: match.MustParse("StackOverflowError")}},
 		{All: true, Traces: true},
 	} {
 		want := strings.Join(selected(o, input, whole), "\n")
@@ -74,7 +74,7 @@ func TestWhereATraceEnds(t *testing.T) {
 		"rust":       "thread 'main' panicked at src/main.rs:1:2:\nboom\nstack backtrace:\n   0: app::main\n             at ./src/main.rs:1:2\n",
 		"none":       "",
 	} {
-		groups := selected(Options{Match: match.MustParse("ERROR"), Traces: true}, []byte("ERROR x\n"+trace+"request served\n  in 3 ms\n"), whole)
+		groups := selected(Options{Match: Test{Patterns: match.MustParse("ERROR")}, Traces: true}, []byte("ERROR x\n"+trace+"request served\n  in 3 ms\n"), whole)
 		if len(groups) != 1 || strings.Count(groups[0], "\n") != 1+strings.Count(trace, "\n") {
 			t.Errorf("%s: got %q", name, groups)
 		}
@@ -82,7 +82,7 @@ func TestWhereATraceEnds(t *testing.T) {
 }
 
 func TestUnselectedLinesCostNoAllocation(t *testing.T) {
-	rules := NewRules(Options{Match: match.MustParse("ERROR"), Done: match.MustParse(`[A-Z]{3}\d{5}`), Crashes: true, Traces: true, Before: 2})
+	rules := NewRules(Options{Match: Test{Patterns: match.MustParse("ERROR")}, Done: Test{Patterns: match.MustParse(`[A-Z]{3}\d{5}`)}, Crashes: true, Traces: true, Before: 2})
 	scanner := NewScanner(rules, "", true, nil)
 	block := bytes.Repeat([]byte("INFO step 12 loss=0.25, no errors\n"), 7000)
 	for range 2 * HistoryBytes / len(block) {

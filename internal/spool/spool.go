@@ -3,11 +3,13 @@
 package spool
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -15,8 +17,8 @@ import (
 const (
 	// Limit is how many of its newest bytes one watch keeps.
 	Limit = 256 << 20
-	// maxAge is how long a file stays after it was last written.
-	maxAge = 7 * 24 * time.Hour
+	// MaxAge is how long a file stays after it was last written.
+	MaxAge = 7 * 24 * time.Hour
 	// olderSuffix names the file that holds the older half.
 	olderSuffix = ".1"
 )
@@ -29,12 +31,30 @@ type File struct {
 
 // Create makes a file in the private folder. pattern is as for os.CreateTemp.
 func Create(pattern string) (*os.File, error) {
-	dir, err := privateDir()
+	dir, err := MakeHome()
 	if err != nil {
 		return nil, err
 	}
 	sweep(dir)
 	return os.CreateTemp(dir, pattern)
+}
+
+// Scratch makes a file in the private folder that is gone once it is closed.
+func Scratch() (*os.File, error) {
+	file, err := Create("scratch-*")
+	if err == nil {
+		_ = os.Remove(file.Name())
+	}
+	return file, err
+}
+
+// Holds reports an absolute path within the private folder.
+func Holds(path string) bool { return strings.HasPrefix(path, Home()+string(filepath.Separator)) }
+
+// Home returns the path of the private folder, which may not exist yet.
+func Home() string {
+	dir, _ := filepath.Abs(cmp.Or(os.Getenv("EVT_DIR"), filepath.Join(os.TempDir(), fmt.Sprintf("evt-%d", os.Getuid()))))
+	return dir
 }
 
 // Append opens a file that the user named, private if it is new. A FIFO that
@@ -86,21 +106,24 @@ func Older(path string) string {
 	return path + olderSuffix
 }
 
-func privateDir() (string, error) {
-	dir, err := filepath.Abs(filepath.Join(os.TempDir(), fmt.Sprintf("evt-%d", os.Getuid())))
-	if err != nil {
-		return "", err
+// MakeHome returns the private folder. One that the user named may be a symlink,
+// and readable by others: what evt puts there is private itself.
+func MakeHome() (string, error) {
+	dir, stat, others, variable := Home(), os.Lstat, fs.FileMode(0o077), "TMPDIR"
+	if os.Getenv("EVT_DIR") != "" {
+		stat, others, variable = os.Stat, 0o022, "EVT_DIR"
+		_ = os.MkdirAll(filepath.Dir(dir), 0o700)
 	}
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
-	info, err := os.Lstat(dir)
+	info, err := stat(dir)
 	if err != nil {
 		return "", err
 	}
 	owner, ok := info.Sys().(*syscall.Stat_t)
-	if !ok || !info.IsDir() || int(owner.Uid) != os.Getuid() || info.Mode().Perm()&0o077 != 0 {
-		return "", fmt.Errorf("%s is not a private folder of yours; remove it or set TMPDIR", dir)
+	if !ok || !info.IsDir() || int(owner.Uid) != os.Getuid() || info.Mode().Perm()&others != 0 {
+		return "", fmt.Errorf("%s is not a private folder of yours; remove it or set %s", dir, variable)
 	}
 	return dir, nil
 }
@@ -109,7 +132,10 @@ func privateDir() (string, error) {
 func sweep(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && time.Since(info.ModTime()) > maxAge {
+		if matches, _ := filepath.Match("lines-[0-9]*.log*", entry.Name()); !matches || !entry.Type().IsRegular() {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > MaxAge {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}

@@ -93,17 +93,20 @@ func encode[Document interface{ header() Header }](document Document) []byte {
 	return append(text, '\n')
 }
 
-// replace writes a private file; a crash leaves the old text or the new. The
-// caller holds a lock, so one draft name is safe, and a leftover is cleared away.
-func replace(path string, text []byte) error {
+// replace writes a private file; a crash of evt, or if durable of the machine,
+// leaves the old text or the new. The caller holds a lock, so one draft name is
+// safe, and a leftover is cleared away.
+func replace(path string, text []byte, durable bool) error {
 	draft := path + DraftSuffix
 	_ = os.Remove(draft)
 	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(text)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if _, err = file.Write(text); err == nil && durable {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err != nil {
 		_ = os.Remove(draft)
 		return err
 	}

@@ -52,6 +52,12 @@ type Dedupe struct {
 	Told  int       `json:"told,omitempty"`
 }
 
+// Clone returns a copy that shares nothing.
+func (d Dedupe) Clone() Dedupe {
+	d.Reported, d.Tallies = slices.Clone(d.Reported), slices.Clone(d.Tallies)
+	return d
+}
+
 // A Tally counts the repeats of one kind.
 type Tally struct {
 	Kind   kind.Kind `json:"kind"`
@@ -63,19 +69,50 @@ type Tally struct {
 type Follow struct {
 	// Since is when the first of these watches began.
 	Since time.Time `json:"since"`
-	// Positions has one entry for each argument, in order.
+	// Positions has one entry for each argument, in order, and then one for each match of a pattern.
 	Positions []Position `json:"positions"`
 	Pids      []Process  `json:"pids,omitempty"`
-	// OldDoneFile is a done file that --from end said to ignore.
-	OldDoneFile *Stamp `json:"old_done_file,omitempty"`
+	// OldDoneFile and MoreOldDoneFiles are done files that --from end said to ignore.
+	OldDoneFile      *Stamp  `json:"old_done_file,omitempty"`
+	MoreOldDoneFiles []Stamp `json:"more_old_done_files,omitempty"`
+	// DoneKey hashes the patterns and conditions by which DoneLines were counted.
+	DoneKey kind.Kind `json:"done_key,omitempty"`
+	// Unchecked says that the old lines have yet to be searched for one that would decide.
+	Unchecked bool `json:"unchecked,omitempty"`
+	// Missed says that lines may have been missed.
+	Missed bool `json:"missed,omitempty"`
+}
+
+// IgnoreDoneFile adds to IgnoredDoneFiles.
+func (f *Follow) IgnoreDoneFile(stamp Stamp) {
+	if f.OldDoneFile == nil {
+		f.OldDoneFile = &stamp
+	} else {
+		f.MoreOldDoneFiles = append(f.MoreOldDoneFiles, stamp)
+	}
+}
+
+// IgnoredDoneFiles returns all the old done files.
+func (f *Follow) IgnoredDoneFiles() []Stamp {
+	if f.OldDoneFile == nil {
+		return nil
+	}
+	return append([]Stamp{*f.OldDoneFile}, f.MoreOldDoneFiles...)
 }
 
 // A Position is how far the files behind one followed path were read.
 type Position struct {
-	// Open lists the files still being read, oldest first.
+	// Path is that of a pattern's match, and Label what stands before its lines.
+	Path  string `json:"path,omitempty"`
+	Label string `json:"label,omitempty"`
+	// Open lists the files still being read, oldest first. The last is at the path, unless that is Vacant.
 	Open []Mark `json:"open,omitempty"`
 	// Past lists files beside them that are not to be read.
-	Past []Mark `json:"past,omitempty"`
+	Past   []Mark `json:"past,omitempty"`
+	Vacant bool   `json:"vacant,omitempty"`
+	// Modified is the time of the file at the path: no later rotation is older.
+	Modified  int64 `json:"modified,omitempty"`
+	DoneLines int   `json:"done_lines,omitempty"`
 }
 
 // A FileID names a file whatever its path. Device numbers are left out because
@@ -99,6 +136,18 @@ type Mark struct {
 	// Head and Tail hash the first and the last bytes before Offset.
 	Head kind.Kind `json:"head"`
 	Tail kind.Kind `json:"tail"`
+	// First hashes the first line, by which a shorter copy is known.
+	First kind.Kind `json:"first,omitempty"`
+
+	// A file being read may be a Copy made before a truncation, be Compressed, or be Unproven to be a rotation.
+	Copy       bool `json:"copy,omitempty"`
+	Compressed bool `json:"compressed,omitempty"`
+	Unproven   bool `json:"unproven,omitempty"`
+	// A past file has its time. It may be the path's Own rotation or a Stranger, and may have Unread text.
+	Modified int64 `json:"modified,omitempty"`
+	Own      bool  `json:"own,omitempty"`
+	Stranger bool  `json:"stranger,omitempty"`
+	Unread   bool  `json:"unread,omitempty"`
 }
 
 // A Stamp changes whenever its file does.
@@ -113,6 +162,8 @@ type Process struct {
 	Pid     int    `json:"pid"`
 	Started string `json:"started,omitempty"`
 	Seen    bool   `json:"seen"`
+	// Space is the pid namespace in which Pid means it.
+	Space string `json:"space,omitempty"`
 }
 
 var errIncomplete = errors.New("parts are missing")
@@ -124,7 +175,8 @@ func (p *Progress) check(sources Sources) error {
 		return errIncomplete
 	case len(sources.Probe) > 0:
 		return nil
-	case p.Follow == nil, len(p.Follow.Positions) != len(sources.Files),
+	case p.Follow == nil, len(p.Follow.Positions) < len(sources.Files),
+		slices.ContainsFunc(p.Follow.Positions[len(sources.Files):], func(p Position) bool { return p.Path == "" }),
 		slices.ContainsFunc(p.Follow.Positions, Position.impossible),
 		slices.ContainsFunc(p.Follow.Pids, func(p Process) bool { return p.Pid <= 0 }):
 		return errIncomplete

@@ -73,6 +73,9 @@ func (f *File) load() error {
 	return err
 }
 
+// Path returns where the progress is kept, after symlinks.
+func (f *File) Path() string { return f.path }
+
 // Kept reports whether there is a file behind the progress.
 func (f *File) Kept() bool { return f.path != "" }
 
@@ -86,7 +89,7 @@ func (f *File) Seal(verdict *emit.Verdict) func() error {
 		f.Spent = &Spent{string(verdict.Word), verdict.Reason, time.Now()}
 	}
 	text := encode(envelope{stateFormat.header(), f.sources.names(), f.Progress})
-	return func() error { return replace(f.path, text) }
+	return func() error { return replace(f.path, text, true) }
 }
 
 // Wanted returns a channel that closes when another watch asks for the state.

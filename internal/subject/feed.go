@@ -3,9 +3,11 @@ package subject
 import (
 	"context"
 	"math/bits"
+	"slices"
 	"time"
 
 	"evt/emit"
+	"evt/internal/kind"
 	"evt/internal/scan"
 	"evt/valve"
 )
@@ -27,6 +29,8 @@ type Options struct {
 	Stall                        time.Duration
 	// Window is the pause after which a trace is taken to have ended.
 	Window time.Duration
+	// DoneKey tells one set of done patterns and conditions from another.
+	DoneKey kind.Kind
 	// Saw, if set, is shown each block of new lines.
 	Saw func(block []byte)
 }
@@ -40,6 +44,10 @@ type Feed struct {
 	Options
 	// Labelled puts a stream's name before its lines.
 	Labelled bool
+	// Need is how many streams must have their done line; 0 is one.
+	Need int
+	// Settles makes a done line wait for the output to go quiet.
+	Settles bool
 	// Keep, if set, is the Holder's Seal.
 	Keep func(*emit.Verdict) func() error
 
@@ -52,20 +60,26 @@ type Feed struct {
 	closed  bool
 	streams []*stream
 	byName  map[string]*stream
-	// holding lists the streams that may have lines to flush, and decided those with a decision.
-	holding, decided []*stream
-	// activeAt is when there was last new output.
-	activeAt time.Time
+	// holding lists the streams that may have lines to flush, and done those that have their done line.
+	holding, done []*stream
+	failed        *stream
+	// paused has the streams whose unfinished line is yet to be judged, the first of them at pauseEnds.
+	paused    map[*stream]bool
+	pauseEnds time.Time
+	// activeAt is when there was last progress, and tickedAt when evt was last seen to run.
+	activeAt, tickedAt time.Time
 	// behind says that the reader has yet to catch up, so silence proves nothing.
 	behind, stalled bool
-	obstacles       []string
+	// doneHeld says that done lines alone are not enough.
+	doneHeld         bool
+	obstacles, noted []string
 }
 
 // NewFeed returns a Feed whose lines go to sink.
 func NewFeed(sink Sink, options Options) *Feed {
 	return &Feed{
 		Options: options, sink: sink, rules: scan.NewRules(options.Select), news: make(chan struct{}, 1),
-		byName: map[string]*stream{}, activeAt: time.Now(),
+		byName: map[string]*stream{}, paused: map[*stream]bool{}, activeAt: time.Now(), tickedAt: time.Now(),
 	}
 }
 
@@ -141,27 +155,35 @@ func (f *Feed) Take(name string, text Text) {
 		f.Saw(text.Block)
 	}
 	if text.Cut {
-		f.noteCut(s)
+		f.NoteOnce(CutNote)
+	}
+	if f.Stall == 0 || s.progresses(text, f.rules) {
+		f.activeAt = now
 	}
 	was := s.Decision()
-	s.Scan(text.Block)
-	s.keepUnfinished(text.Unfinished)
-	s.grewAt, f.activeAt = now, now
+	if text.Unproven {
+		s.Report(text.Block)
+	} else {
+		s.Scan(text.Block)
+	}
+	s.grewAt = now
+	f.keepUnfinished(s, text, !text.Unproven)
 	if s.Holding() {
 		f.hold(s)
 	}
-	if s.Decision() != was {
-		f.decided, s.decidedAt = append(f.decided, s), now
-	}
-	if len(f.decided) > 0 {
-		f.wake()
-	}
+	f.record(s, was)
 }
 
-func (f *Feed) noteCut(s *stream) {
-	if !s.notedCut {
-		s.notedCut = true
-		f.sink.Note(CutNote, false)
+// keepUnfinished holds on to a line without an end, which mayDecide after a pause.
+func (f *Feed) keepUnfinished(s *stream, text Text, mayDecide bool) {
+	s.unfinished = append(s.unfinished[:0], text.Unfinished[:min(len(text.Unfinished), unfinishedBytes, HistoryBytes(len(f.streams)))]...)
+	if !mayDecide || len(s.unfinished) == 0 || !f.Select.Decides() {
+		delete(f.paused, s)
+		return
+	}
+	if f.paused[s] = true; f.pauseEnds.IsZero() {
+		f.pauseEnds = s.grewAt.Add(pauseTime)
+		f.wake()
 	}
 }
 
@@ -175,16 +197,49 @@ func (f *Feed) hold(s *stream) {
 func (f *Feed) Remember(name string, text Text) {
 	s := f.stream(name)
 	s.Skip(text.Block)
-	s.keepUnfinished(text.Unfinished)
+	f.keepUnfinished(s, text, false)
+}
+
+// Replay takes text that an earlier watch has reported.
+func (f *Feed) Replay(name string, text Text) {
+	s := f.stream(name)
+	s.Replay(text.Block)
+	if s.grewAt = time.Now(); f.Stall > 0 {
+		s.progresses(text, f.rules)
+	}
+	f.keepUnfinished(s, text, true)
+}
+
+// Forget frees a stream that is gone for good, unless it has decided.
+func (f *Feed) Forget(name string) {
+	if s := f.byName[name]; s != nil && s.Decision() == scan.Undecided {
+		f.streams = slices.DeleteFunc(f.streams, func(other *stream) bool { return other == s })
+		delete(f.byName, name)
+		delete(f.paused, s)
+	}
 }
 
 // Note passes a note to the sink.
 func (f *Feed) Note(text string, urgent bool) { f.sink.Note(text, urgent) }
 
+// NoteOnce passes on a note that is no news the second time.
+func (f *Feed) NoteOnce(text string) {
+	if !slices.Contains(f.noted, text) {
+		f.noted = append(f.noted, text)
+		f.sink.Note(text, false)
+	}
+}
+
+// Reconnected says that output could not have been seen until now.
+func (f *Feed) Reconnected() {
+	f.activeAt = time.Now()
+	f.SetBehind(false)
+}
+
 // Advanced tells the sink that there is progress to store.
 func (f *Feed) Advanced() { f.sink.Advanced() }
 
-// SetBehind says whether there is text from before the watch that is still to be read.
+// SetBehind says whether there is text that is still to be read.
 func (f *Feed) SetBehind(behind bool) {
 	if f.behind != behind {
 		f.behind = behind
@@ -195,7 +250,7 @@ func (f *Feed) SetBehind(behind bool) {
 // SetObstacles says what stands in the way of success.
 func (f *Feed) SetObstacles(obstacles []string) { f.obstacles = obstacles }
 
-// ActiveAt returns when there was last new output.
+// ActiveAt returns when there was last progress.
 func (f *Feed) ActiveAt() time.Time { return f.activeAt }
 
 // ResumeSilence makes the stall's clock run on from an earlier watch's ActiveAt.
@@ -204,6 +259,10 @@ func (f *Feed) ResumeSilence(activeAt time.Time) {
 		f.activeAt = valve.Earlier(activeAt, f.activeAt)
 	}
 }
+
+// Scanned returns how many bytes of a stream's blocks have been dealt with. A
+// deciding line leaves the rest of its block.
+func (f *Feed) Scanned(name string) int64 { return f.stream(name).Offset() }
 
 // Rules returns the Feed's own rules, for use within a turn or after Run.
 func (f *Feed) Rules() *scan.Rules { return f.rules }
@@ -265,6 +324,9 @@ func (f *Feed) Flush() {
 
 // Seal implements Holder.
 func (f *Feed) Seal(verdict *emit.Verdict) func() error {
+	for _, s := range f.streams {
+		s.Delivered()
+	}
 	if f.Keep == nil {
 		return nil
 	}

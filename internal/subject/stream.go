@@ -1,16 +1,18 @@
 package subject
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"time"
 
+	"evt/internal/kind"
 	"evt/internal/line"
 	"evt/internal/scan"
 )
 
 // unfinishedBytes is how much of a line without an end is looked at.
-const unfinishedBytes = 2000
+const unfinishedBytes = 64 << 10
 
 // CutNote is what to say when Text is Cut.
 var CutNote = fmt.Sprintf("a line longer than %d MiB was cut into pieces", line.MaxLength>>20)
@@ -19,15 +21,17 @@ var CutNote = fmt.Sprintf("a line longer than %d MiB was cut into pieces", line.
 type Text struct {
 	// Block has the whole lines, if any.
 	Block []byte
-	// Unfinished is the line that awaits its end, not cleaned.
-	Unfinished []byte
+	// Raw is Block before it was cleaned, and Unfinished the line that awaits its end, not cleaned.
+	Raw, Unfinished []byte
 	// Cut says that an overlong line was cut into pieces.
 	Cut bool
+	// Unproven text may not be the stream's own, or no whole line, so it decides nothing.
+	Unproven bool
 }
 
 // TextOf returns the Text for a block that splitter has just given.
 func TextOf(splitter *line.Splitter, block []byte) Text {
-	return Text{Block: block, Unfinished: splitter.Unfinished(), Cut: splitter.Cut()}
+	return Text{Block: block, Raw: splitter.Raw(), Unfinished: splitter.Unfinished(), Cut: splitter.Cut()}
 }
 
 // Drain passes what input has to take, until take refuses or input fails or
@@ -51,10 +55,37 @@ type stream struct {
 	// unfinished is often the prompt at which a job hangs.
 	unfinished        []byte
 	grewAt, decidedAt time.Time
+	// frame hashes the last line or piece of one, and picture the last text as a whole.
+	frame, picture kind.Kind
 	// listed says that it is among the Feed's holding.
-	listed, notedCut bool
+	listed bool
 }
 
-func (s *stream) keepUnfinished(text []byte) {
-	s.unfinished = append(s.unfinished[:0], text[:min(len(text), unfinishedBytes)]...)
+// progresses reports whether new text is more than excluded lines, or a
+// progress bar that is redrawn as it was.
+func (s *stream) progresses(text Text, rules *scan.Rules) bool {
+	unfinished := text.Unfinished[max(0, len(text.Unfinished)-unfinishedBytes):]
+	tail := append(line.Clean(unfinished), '\n')
+	if !line.Redraws(text.Raw) && !line.Redraws(unfinished) {
+		s.frame, s.picture = kind.Exact(bytes.TrimSpace(tail)), 0
+		for _, l := range line.Forward(text.Block) {
+			if !rules.Ignores(l) {
+				return true
+			}
+		}
+		return line.Blank(text.Block) && line.Blank(tail) || !rules.Ignores(tail[:len(tail)-1])
+	}
+	// Of an unfinished line, only the last frame is new.
+	tail = tail[bytes.LastIndexByte(tail[:len(tail)-1], '\n')+1:]
+	changed, picture := false, kind.Kind(0)
+	for _, block := range [][]byte{text.Block, tail} {
+		for _, l := range line.Forward(block) {
+			if !rules.Ignores(l) {
+				frame := kind.Exact(bytes.TrimSpace(l))
+				changed, picture, s.frame = changed || frame != s.frame, picture.Then(frame), frame
+			}
+		}
+	}
+	changed, s.picture = changed && picture != s.picture, picture
+	return changed
 }

@@ -100,14 +100,14 @@ const ms = time.Millisecond
 func filter() setup {
 	return setup{
 		Config:  outbox.Config{Valves: outbox.DefaultValves(), CountsEvents: true},
-		Options: subject.Options{Select: scan.Options{Match: match.MustParse("ERROR"), Traces: true}},
+		Options: subject.Options{Select: scan.Options{Match: scan.Test{Patterns: match.MustParse("ERROR")}, Traces: true}},
 		timeout: 290 * time.Second,
 	}
 }
 
 // awaiting adds --done READY --failed FATAL.
 func awaiting(c setup) setup {
-	c.Select.Done, c.Select.Failed = match.MustParse("READY"), match.MustParse("FATAL")
+	c.Select.Done.Patterns, c.Select.Failed.Patterns = match.MustParse("READY"), match.MustParse("FATAL")
 	c.AwaitsVerdict, c.AwaitsSuccess, c.Mutes, c.timeout = true, true, true, 1790*time.Second
 	return c
 }

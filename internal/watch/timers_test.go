@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"evt/internal/match"
 	"evt/internal/state"
 
 	"golang.org/x/sys/unix"
@@ -49,6 +50,39 @@ func TestFloodOnlyMutesAWatchThatAwaitsAVerdict(t *testing.T) {
 	o := play(t, awaiting(filter()), steps...)
 	o.Writes = o.Writes[20:]
 	o.Expect(t, 0, at(32750*ms, "(… muted: "), at(180200*ms, "ERROR heard\n(… 547 more lines in "), at(181*time.Second, "READY\nDONE"))
+}
+
+func TestBurstWaitsForItsPauseAndAFloodCostsFourEvents(t *testing.T) {
+	c := awaiting(filter())
+	c.HoldsBursts = true
+	play(t, c, append(storm(3*time.Second), lines(5*time.Second, "ERROR alone"), lines(time.Second, "READY"))...).
+		Expect(t, 0, at(250*ms, "ERROR 0"), at(500*ms, "ERROR 5"), at(4*time.Second, "ERROR 59"), at(8200*ms, "ERROR alone"), at(9200*ms, "DONE"))
+	play(t, c, append(storm(45*time.Second), lines(0, "FATAL", "calm"))...).
+		Expect(t, 1, at(250*ms, "ERROR 0"), at(500*ms, "ERROR 5"), at(10550*ms, "(… muted: "), at(45*time.Second, "FAILED"))
+}
+
+func TestUnfinishedLineDecidesAfterAPauseIfNothingCouldUndoIt(t *testing.T) {
+	c := awaiting(filter())
+	play(t, c, step{text: "REA"}, step{after: 5 * time.Second, text: "DY> "}).Expect(t, 0, at(6*time.Second, "READY> \nDONE"))
+	c.Select.Done.Patterns = match.MustParse("epoch 10$")
+	play(t, c, step{text: "epoch 10"}).Expect(t, 124, at(1790*time.Second, "has no end yet"))
+}
+
+func TestOnlyProgressResetsTheStall(t *testing.T) {
+	c := filter()
+	c.Stall, c.Select.Exclude = time.Minute, match.MustParse("heartbeat")
+	for text, stalledAt := range map[string]time.Duration{
+		"heartbeat\n": 60, "\r30/60": 70, "30/60\r": 70, "\x1b[1G\x1b[0K30/60": 70, "\x1b[2Aa 1/2\nb 1/2\n": 70, "waiting\n": 160, ".": 160,
+	} {
+		t.Run(text, func(t *testing.T) {
+			play(t, c, slices.Repeat([]step{{after: 10 * time.Second, text: text}}, 10)...).Expect(t, 4, at(stalledAt*time.Second, "STALLED"))
+		})
+	}
+	var moving []step
+	for i := range 10 {
+		moving = append(moving, step{after: 10 * time.Second, text: fmt.Sprintf("\r%d/3", i%3)})
+	}
+	play(t, c, moving...).Expect(t, 4, at(160*time.Second, "STALLED"))
 }
 
 func TestStallCountsFromTheLastOutput(t *testing.T) {

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"errors"
+	"slices"
 
 	"evt/emit"
 	"evt/internal/outbox"
@@ -20,6 +21,14 @@ func (w *watch) verdict() outbox.Last {
 		var advice []string
 		outcome.Word, outcome.Reason, advice = w.ownVerdict()
 		outcome.Details = append(outcome.Details, advice...)
+	}
+	// Several subjects share one piece of advice, whatever the verdict.
+	if running := slices.ContainsFunc(w.outcomes, func(o *subject.Outcome) bool { return wordOf(o) == "" }); running && len(w.outcomes) > 1 &&
+		w.Rearm != "" && !slices.Contains(outcome.Details, w.Rearm) {
+		outcome.Details = append(outcome.Details, w.Rearm)
+	}
+	if w.awaited > 0 {
+		states = append(states, "a disk or a search is stuck, so progress may not be saved")
 	}
 	if outcome.Exit = outcome.Word.Exit(); outcome.Word == emit.Interrupted {
 		outcome.Exit += int(interrupted.Signal)
@@ -42,7 +51,7 @@ func (w *watch) ownVerdict() (word emit.Word, reason string, advice []string) {
 	case !pressed:
 		return emit.Interrupted, w.ending.Error(), nil
 	case pressure.Flood != "":
-		return emit.Flooded, "too many events", []string{pressure.Flood, "re-arm with a tighter --match, or --exclude or --dedupe"}
+		return emit.Flooded, "too many events", []string{pressure.Flood, "add --dedupe, or narrow the lines with --match or --exclude"}
 	case w.AwaitsVerdict:
 		return emit.Pending, "no verdict yet", advice
 	}

@@ -1,16 +1,16 @@
 package follow
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"io/fs"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"syscall"
 	"time"
 
+	"evt/internal/field"
+	"evt/internal/line"
 	"evt/internal/state"
 
 	"golang.org/x/text/encoding/unicode"
@@ -23,16 +23,14 @@ const settleTime = time.Second
 // doneFile is a file that the job writes last.
 type doneFile struct {
 	path string
-	// old is a version to ignore.
-	old *state.Stamp
+	// old has versions to ignore.
+	old []state.Stamp
 	// seen is the version there is, if any, unchanged since seenAt.
 	seen   *state.Stamp
 	seenAt time.Time
-	// malformed says that the version seen does not parse.
-	malformed bool
+	// parsed says that the version seen has been checked, and malformed that it does not parse.
+	parsed, malformed bool
 }
-
-func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
 
 // look takes note of the file as it is now.
 func (d *doneFile) look() error {
@@ -43,15 +41,18 @@ func (d *doneFile) look() error {
 		}
 		return err
 	}
+	if info.IsDir() {
+		return errors.New("it is a folder, which is there long before it is complete; name the file that is written last")
+	}
 	if stamp := (state.Stamp{Inode: sysStat(info).Ino, Size: info.Size(), Modified: info.ModTime().UnixNano()}); d.seen == nil || stamp != *d.seen {
-		d.seen, d.seenAt, d.malformed = &stamp, time.Now(), false
+		d.seen, d.seenAt, d.parsed, d.malformed = &stamp, time.Now(), false, false
 	}
 	return nil
 }
 
 // settling reports a new version that has yet to be judged.
 func (d *doneFile) settling() bool {
-	return d.seen != nil && !d.malformed && (d.old == nil || *d.old != *d.seen)
+	return d.seen != nil && !d.malformed && !slices.Contains(d.old, *d.seen)
 }
 
 // complete reports whether the file is done. final says that its writer is gone.
@@ -59,33 +60,49 @@ func (d *doneFile) complete(final bool) (bool, error) {
 	if err := d.look(); err != nil || !d.settling() || !final && time.Since(d.seenAt) < settleTime {
 		return false, err
 	}
-	if !strings.EqualFold(filepath.Ext(d.path), ".json") {
-		return true, nil
+	if !d.parsed && strings.EqualFold(filepath.Ext(d.path), ".json") {
+		valid, err := parses(d.path)
+		if err != nil {
+			return false, err
+		}
+		d.malformed = !valid
 	}
-	text, err := os.ReadFile(d.path)
-	if err != nil {
-		return false, err
-	}
-	d.malformed = !parses(text)
+	d.parsed = true
 	return !d.malformed, nil
 }
 
-func parses(text []byte) bool {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	// Python writes these for a float, in a file that is whole all the same.
-	for _, word := range []string{"NaN", "Infinity"} {
-		text = bytes.ReplaceAll(text, []byte(word), []byte("0"))
+func parses(path string) (bool, error) {
+	f, err := openFile(path)
+	if err != nil {
+		return false, err
 	}
-	return err == nil && json.Valid(text)
+	defer f.close()
+	var checker field.Checker
+	text, buffer := transform.NewReader(f, unicode.BOMOverride(transform.Nop)), make([]byte, 64<<10)
+	for {
+		n, err := text.Read(buffer)
+		if rest := buffer[checker.Take(buffer[:n]):n]; checker.Broken() || !line.Blank(rest) {
+			return false, nil
+		}
+		if errors.Is(err, io.EOF) {
+			return checker.Whole(), nil
+		} else if err != nil {
+			return false, err
+		}
+	}
 }
 
-// finding says why the file is not complete.
+// finding says why the file is not complete, if it is not.
 func (d *doneFile) finding() string {
 	switch {
 	case d.seen == nil:
 		return d.path + " was not written"
 	case d.malformed:
-		return d.path + " is not complete JSON"
+		return d.path + " does not parse: it is not complete JSON"
+	case !d.settling():
+		return d.path + " is still the old one"
+	case !d.parsed:
+		return d.path + " is still being written"
 	}
-	return d.path + " is still the old one"
+	return ""
 }

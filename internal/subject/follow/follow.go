@@ -1,13 +1,16 @@
-// Package follow watches files by name, processes, and a done file.
+// Package follow watches files by name, processes, and done files. A file is
+// known by its inode and its text, never by its name alone.
 package follow
 
 import (
 	"context"
-	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"evt/emit"
 	"evt/internal/proc"
@@ -16,11 +19,15 @@ import (
 )
 
 const (
-	// lookInterval is how often files and pids are looked at without a hint.
+	// lookInterval is how often files and pids are looked at without a notification.
 	lookInterval = time.Second
 	// failingTime is how long a file may be missing before a note, or unreadable
 	// before the watch ends: a rotation passes through both.
 	failingTime = 10 * time.Second
+	// readTime is how long one look reads, so that a busy log starves nothing.
+	readTime = 200 * time.Millisecond
+	// restFactor times the cost of finding what is new is the least pause between looks.
+	restFactor = 4
 )
 
 // From says where to start in what exists already.
@@ -33,33 +40,60 @@ const (
 	FromEnd
 )
 
+// NeedAll is the Need for every file.
+const NeedAll = -1
+
 // A Subject is what one follow command names.
 type Subject struct {
 	subject.Passive
 	subject.Options
-	Paths    []string
-	Pids     []int
-	DoneFile string
-	From     From
-	// State, if it has progress, beats From.
-	State *state.File
+	// Paths may be patterns.
+	Paths, DoneFiles []string
+	Pids             []int
+	From             From
+	// Need is how many files must have their done line.
+	Need int
+	// State, if it has progress, beats From. StatePath is absolute.
+	State     *state.File
+	StatePath string
+	// Outputs are never followed.
+	Outputs []*os.File
 
-	feed    *subject.Feed
-	names   []*name
-	pids    []proc.Identity
-	done    *doneFile
-	since   time.Time
-	resumed bool
+	feed *subject.Feed
+	// arguments has an entry for each of Paths, nil for a pattern. paths has those
+	// and the patterns' matches, and changes only within a turn.
+	arguments, paths []*followed
+	patterns         []*pattern
+	byPath, byHome   map[string]*followed
+	pids             []proc.Identity
+	done             []*doneFile
+
+	// readers says whose generation a file is, and pathOf which followed path has it.
+	readers map[identity]*followed
+	pathOf  map[state.FileID]string
+	outputs []identity
+	folders listings
+	reader  reader
+	// spare counts the descriptors that may yet stay open.
+	spare, looks int
+
+	ending ending
+	// confirmed says that all files were read after the done lines came.
+	resumed, crowded, confirmed bool
 	// over says that the feed takes no more.
 	over bool
 }
 
-// Watch follows until a line decides, the pids are gone or the done file is complete.
+// Watch follows until lines decide, the pids are gone or the done files are complete.
 func (f *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
 	f.feed = subject.NewFeed(sink, f.Options)
-	f.feed.Labelled, f.feed.Keep = len(f.Paths) > 1, f.seal
+	f.feed.Keep, f.feed.Need = f.seal, max(f.Need, 0)
 	f.feed.ResumeSilence(f.State.ActiveAt)
 	f.feed.SetBehind(true)
+	f.feed.HoldDone(true)
+	if end := f.start(); end != nil {
+		return *end
+	}
 	var end *subject.Outcome
 	ended := f.feed.Run(ctx, func(ctx context.Context) { end = f.read(ctx) })
 	if outcome, ok := f.feed.Decided(); ok {
@@ -75,8 +109,21 @@ func (f *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 }
 
 func (f *Subject) seal(verdict *emit.Verdict) func() error {
-	if f.State.Follow == nil {
+	progress := f.State.Follow
+	// A refusal of old lines must leave --from free to say what they mean.
+	if !f.State.Kept() || progress.Unchecked && (verdict == nil || verdict.Word == emit.Unknown) {
 		return nil
+	}
+	progress.Positions = make([]state.Position, len(f.arguments))
+	for i, n := range f.arguments {
+		if n != nil {
+			progress.Positions[i] = n.position
+		}
+	}
+	for _, n := range f.paths {
+		if n.matched && len(n.position.Open)+n.position.DoneLines > 0 {
+			progress.Positions = append(progress.Positions, n.position)
+		}
 	}
 	// Whoever re-arms after STALLED has chosen to wait for another spell.
 	if f.State.ActiveAt = f.feed.ActiveAt(); verdict != nil && verdict.Word == emit.Stalled {
@@ -90,28 +137,44 @@ func (f *Subject) turn(work func()) bool {
 	return !f.over
 }
 
+// noteGap is called within a turn.
+func (f *Subject) noteGap(why string) {
+	if f.feed.Note(why+"; lines may be missed", false); f.State.Follow != nil {
+		f.State.Follow.Missed = true
+	}
+}
+
 func (f *Subject) read(ctx context.Context) *subject.Outcome {
-	if end := f.begin(); end != nil {
+	f.turn(func() { f.feed.SetObstacles([]string{"the files' old lines were still being read"}) })
+	if end := f.recall(); end != nil {
 		return end
 	}
-	hints := newHints()
+	notifier := subject.NewNotifier()
+	defer notifier.Close()
 	var watchedAt time.Time
 	for !f.over {
 		if time.Since(watchedAt) > lookInterval/2 {
-			hints.watch(f.paths())
+			notifier.Watch(f.places()...)
 			watchedAt = time.Now()
 		}
-		if end := f.look(); end != nil {
+		end, more, cost := f.look()
+		if end != nil {
 			return end
 		}
+		if more {
+			continue
+		}
 		wait := time.Until(time.Now().Truncate(lookInterval).Add(lookInterval))
-		if f.done != nil && f.done.settling() {
-			wait = min(wait, time.Until(f.done.seenAt.Add(settleTime)))
+		if at, settling := f.settlesAt(); settling {
+			wait = min(wait, time.Until(at))
 		} else {
 			f.turn(func() { f.feed.SetBehind(false) })
 		}
+		if rest := restFactor * cost; rest > 2*time.Millisecond && !subject.Sleep(ctx, rest) {
+			return nil
+		}
 		select {
-		case <-hints.changed:
+		case <-notifier.Changed:
 		case <-time.After(wait):
 		case <-ctx.Done():
 			return nil
@@ -120,88 +183,71 @@ func (f *Subject) read(ctx context.Context) *subject.Outcome {
 	return nil
 }
 
-func (f *Subject) paths() (paths []string) {
-	for _, n := range f.names {
-		paths = append(paths, n.path, n.home())
+// places returns the starts of the paths that are worth a notification.
+func (f *Subject) places() (paths []string) {
+	for _, p := range f.patterns {
+		dir, _ := doublestar.SplitPattern(p.text)
+		paths = append(paths, dir+string(filepath.Separator))
 	}
-	if f.done != nil {
-		paths = append(paths, f.done.path)
+	for _, n := range f.paths {
+		paths = append(paths, strings.TrimSuffix(n.path, filepath.Ext(n.path)), strings.TrimSuffix(n.home, filepath.Ext(n.home)))
 	}
-	return paths
+	return append(paths, f.DoneFiles...)
 }
 
-// look takes in all that is new. It returns an outcome if that ends the watch.
-func (f *Subject) look() *subject.Outcome {
-	// These come before the reading, so that the last words are never missed.
-	gone := len(f.pids) > 0 && !slices.ContainsFunc(f.pids, proc.Identity.Alive)
-	complete := false
-	if f.done != nil {
-		var err error
-		if complete, err = f.done.complete(gone); err != nil && !absent(err) {
-			return unreadable(f.done.path, err)
+// survey finds out what each path has now. All are glanced at before any folder
+// is listed: a file that is still as it was then has no copy that the listing lacks.
+func (f *Subject) survey() {
+	f.looks++
+	clear(f.pathOf)
+	for _, n := range f.paths {
+		n.glance()
+	}
+	// Those with a history go first, to claim their files under any new names.
+	for _, fresh := range []bool{false, true} {
+		for _, n := range f.paths {
+			if (len(n.open) == 0) == fresh && n.updatedAt != f.looks {
+				n.updatedAt = f.looks
+				n.update()
+			}
 		}
 	}
-	for more := true; more && !f.over; {
-		more = false
-		for _, n := range f.names {
+}
+
+// look takes in what is new. It returns an outcome if that ends the watch, and
+// otherwise whether there is more to read, and how long it took to find what is new.
+func (f *Subject) look() (end *subject.Outcome, more bool, cost time.Duration) {
+	began := time.Now()
+	// This comes before the reading, so that the last words are never missed.
+	if end = f.noticeEnding(); end != nil {
+		return end, false, 0
+	}
+	if len(f.patterns) > 0 {
+		f.expand()
+	}
+	f.survey()
+	for _, n := range f.paths {
+		for _, g := range n.open {
+			if g.target = min(g.target, g.seen.size); !f.ending.aimed {
+				g.target = g.seen.size
+			}
+		}
+	}
+	f.ending.aimed, cost = f.ending.due(), time.Since(began)
+	behind := slices.Clone(f.paths)
+	for deadline := time.Now().Add(max(readTime, restFactor*cost)); len(behind) > 0 && time.Now().Before(deadline) && !f.over; {
+		behind = slices.DeleteFunc(behind, func(n *followed) bool {
 			unread, err := n.read()
 			if err != nil {
-				return unreadable(n.path, err)
+				end = unreadable(n.path, err)
 			}
-			more = more || unread
-		}
+			more = more || n.disturbed
+			return !unread || n.disturbed
+		})
 	}
-	var findings []string
-	for _, n := range f.names {
-		overdue := n.failure != nil && time.Since(n.failingSince) >= failingTime
-		switch {
-		case n.failure == nil:
-		case !absent(n.failure) && (overdue || gone || len(n.open) == 0 && f.resumed):
-			return unreadable(n.path, n.failure)
-		case gone:
-			findings = append(findings, n.path+" does not exist")
-		case overdue && !n.noted:
-			n.noted = f.turn(func() { f.feed.Note(n.path+" does not exist; still waiting for it", true) })
-		}
+	if more = more || len(behind) > 0; end != nil {
+		return end, false, 0
 	}
-	if !gone && !complete {
-		return nil
-	}
-	for _, n := range f.names {
-		n.finish()
-	}
-	if complete {
-		return new(subject.Says(emit.Done, f.done.path+" is written"))
-	}
-	if f.done != nil {
-		findings = append([]string{f.done.finding()}, findings...)
-	}
-	return new(f.judgeGone(findings))
-}
-
-func (f *Subject) judgeGone(findings []string) subject.Outcome {
-	var all, unseen []string
-	for _, id := range f.pids {
-		if all = append(all, strconv.Itoa(id.Pid)); !id.Seen {
-			unseen = append(unseen, strconv.Itoa(id.Pid))
-		}
-	}
-	name := func(pids []string) string {
-		if len(pids) == 1 {
-			return "pid " + pids[0]
-		}
-		return "pids " + strings.Join(pids, ", ")
-	}
-	switch {
-	case len(unseen) > 0:
-		return subject.Says(emit.Unknown, name(unseen)+" not found",
-			append([]string{"it ended before the watch began, or a sandbox hides it"}, findings...)...)
-	case f.AwaitsSuccess:
-		return subject.Says(emit.Failed, name(all)+" ended without success", findings...)
-	}
-	return subject.Says(emit.Unknown, name(all)+" ended", append(findings, "its exit status is not to be had, so judge by the output")...)
-}
-
-func unreadable(path string, err error) *subject.Outcome {
-	return new(subject.Says(emit.Unknown, fmt.Sprintf("cannot read %s: %s", path, subject.PlainError(err))))
+	end, more = f.judge(more)
+	return end, more, cost
 }

@@ -1,122 +1,150 @@
-// Package job watches a program that evt starts.
+// Package job watches a program that evt started, now or earlier, through its record.
 package job
 
 import (
 	"context"
-	"fmt"
-	"sync/atomic"
+	"io"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"evt/emit"
-	"evt/internal/line"
-	"evt/internal/proc"
-	"evt/internal/spool"
+	"evt/internal/job"
+	"evt/internal/kind"
+	"evt/internal/state"
 	"evt/internal/subject"
+	"evt/internal/subject/ready"
 )
 
-// A Subject is a job that has been started.
+// A Subject is one watch on a job.
 type Subject struct {
 	subject.Options
-	Job  *proc.Job
-	Kill bool
-	// Log has all its output, unless there is a LogError.
-	Log      string
-	LogError atomic.Pointer[string]
+	Job *job.Job
+	// Progress is where the last watch stopped.
+	Progress state.JobProgress
+	Checks   ready.Checks
+	// RecordKey is the DoneKey of the record's rules.
+	RecordKey kind.Kind
+	// Labelled says that it is one of several.
+	Labelled bool
+	Kill     bool
+	// Tee, if set, gets the raw output.
+	Tee io.Writer
+	// Standing is for evt jobs --watch, which leaves the lines to other watches.
+	Standing bool
+	// GivesUp ends the watch if the checks fail while the output ends in a crash.
+	GivesUp bool
+	// SignalGrace, unless 0, is how long a job that was passed a signal has before it is killed.
+	SignalGrace time.Duration
+	// Dedupe, if set, is stored with the progress.
+	Dedupe *state.Dedupe
+
+	feed   *subject.Feed
+	reader reader
+	began  time.Time
+	ended  <-chan struct{}
+	// place is how far the lines have been dealt with. It belongs to whoever has the turn.
+	place state.Place
+	// over says that the outcome has the job's end, and recalledPart that only the log's end was read for it.
+	over, recalledPart bool
+	// word and told are the outcome's Word and over, for whoever has the turn.
+	word emit.Word
+	told bool
 }
 
-// Watch reads the job's output, and then its exit.
+// Watch reads the job's output, and then its result.
 func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
-	feed, exited := subject.NewFeed(sink, s.Options), make(chan struct{})
-	var status proc.Status
-	var err error
-	ended := feed.Run(ctx, func(context.Context) {
-		status, err = s.read(feed)
-		close(exited)
-	})
-	outcome, decided := feed.Decided()
-	if decided && !ended {
-		// A job that is about to exit should not be said to go on.
-		select {
-		case <-exited:
-			ended = true
-		case <-time.After(min(s.Window, time.Second)):
-		}
+	s.Select.ReadsOn, s.began, s.ended = true, time.Now(), s.Job.Ended()
+	s.feed = subject.NewFeed(sink, s.Options)
+	s.feed.Labelled, s.feed.Settles, s.feed.Keep = s.Labelled, true, s.seal
+	s.resume()
+	endings := make(chan ending, 1)
+	end := cutShort
+	if s.feed.Run(ctx, func(ctx context.Context) { endings <- s.read(ctx) }) {
+		end = <-endings
 	}
-	switch {
-	case decided && outcome.Word == emit.Done:
-		outcome.Evidence = feed.Last()
-	case decided:
-	case !ended:
-		outcome = feed.Standing(ctx)
-	case err != nil:
-		outcome = subject.Says(emit.Unknown, "lost sight of the job: "+err.Error()).Showing(feed.Cause())
-	case status.Code == 128+int(unix.SIGKILL):
-		outcome = subject.Says(emit.Failed, status.String(), "out of memory is a common reason").Showing(feed.Cause())
-	case status.Code != 0:
-		outcome = subject.Says(emit.Failed, status.String()).Showing(feed.Cause())
-	case s.AwaitsSuccess:
-		outcome = subject.Says(emit.Unknown, "exit 0 without a --done line").Showing(feed.Cause())
-	default:
-		outcome = subject.Says(emit.Done, status.String()).Showing(feed.Last())
-	}
-	add := func(format string, number int) {
-		outcome.Details = append(outcome.Details, fmt.Sprintf(format, number))
-	}
-	switch {
-	case ended && err == nil:
-		if outcome.Status = &status.Code; decided {
-			add("the job exited with status %d", status.Code)
-		}
-	case subject.Signal(ctx) != 0:
-		add("waiting for the signalled job, pid %d", s.Job.Pid)
-	case s.Kill:
-		add("stopping the job, pid %d", s.Job.Pid)
-	default:
-		add("the job goes on as pid %d", s.Job.Pid)
-	}
-	if failure := s.LogError.Load(); failure != nil {
-		outcome.Details = append(outcome.Details, "output not saved: "+*failure)
-		return outcome
-	}
-	outcome.Log, outcome.Details = s.Log, append(outcome.Details, "output in "+s.Log)
-	if older := spool.Older(s.Log); older != "" {
-		outcome.Details = append(outcome.Details, "earlier output in "+older)
-	}
+	outcome := s.judge(ctx, end)
+	sink.Turn(func() { s.word, s.told = outcome.Word, s.over })
 	return outcome
 }
 
-func (s *Subject) read(feed *subject.Feed) (proc.Status, error) {
-	splitter := line.NewSplitter()
-	take := func(text subject.Text) bool { feed.Turn(func() { feed.Take("", text) }); return true }
-	defer func() { take(subject.TextOf(splitter, splitter.Flush())) }()
-	for {
-		frame, err := s.Job.Next()
-		switch {
-		case err != nil:
-			return proc.Status{}, err
-		case frame.Kind == proc.Exited:
-			return frame.Status()
-		case frame.Kind == proc.LogFailed:
-			s.LogError.Store(new(frame.Text()))
-		default:
-			// An error shows when the next frame is asked for.
-			_ = subject.Drain(frame.Payload, splitter, take)
-		}
+func (s *Subject) resume() {
+	s.place = s.Progress.Reported
+	count := s.Progress.DoneLines
+	if s.Standing && s.place.Before(s.Progress.Judged) {
+		s.place, count = s.Progress.Judged, 0
+	}
+	if s.Progress.DoneKey != s.DoneKey || !s.Select.Done.Given() {
+		count = 0
+	}
+	s.reader = reader{Subject: s, from: s.place}
+	s.feed.ResumeDoneLines(s.Job.Name, count)
+	s.feed.ResumeSilence(s.Progress.ActiveAt)
+	s.feed.SetBehind(true)
+	s.feed.HoldDone(true)
+	s.feed.SetObstacles(s.Checks.Unanswered())
+}
+
+// needsLines reports that lines are judged or reported as they come.
+func (s *Subject) needsLines() bool {
+	return s.Select.Reports() || s.Select.Decides() || s.Stall > 0
+}
+
+func (s *Subject) seal(verdict *emit.Verdict) func() error {
+	place, count, activeAt := s.place, s.feed.DoneLines(s.Job.Name), s.feed.ActiveAt()
+	word, told := s.word, s.told || s.Kill && verdict != nil && verdict.Word != emit.Interrupted
+	advances := s.needsLines() && !s.Standing
+	var dedupe state.Dedupe
+	if s.Dedupe != nil {
+		dedupe = s.Dedupe.Clone()
+	}
+	if verdict == nil && !advances {
+		return nil
+	}
+	return func() error {
+		return s.Job.Advance(func(p *state.JobProgress) {
+			if advances && !place.Before(p.Reported) {
+				p.Reported, p.DoneLines, p.DoneKey, p.ActiveAt, p.Dedupe = place, count, s.DoneKey, activeAt, dedupe
+			}
+			if verdict == nil {
+				return
+			}
+			if p.Told = p.Told || told; word != "" {
+				p.Judged, p.Verdicts = place, p.Verdicts+1
+			}
+			// A job that is done among others which are not has yet to be reported as that.
+			if word == emit.Done && verdict.Word == emit.Done {
+				p.Met, p.DoneLines = p.Met || s.DoneKey == s.RecordKey, 0
+			}
+			// Whoever waits on after STALLED has chosen to wait for another spell.
+			if word == emit.Stalled {
+				p.ActiveAt = time.Now()
+			}
+		})
 	}
 }
 
-// Close passes a signal on, or else stops or releases the job.
+// Close passes a signal on to a job that is tied to evt, or else stops or releases it.
 func (s *Subject) Close(hurry context.Context, signal unix.Signal) {
+	keeper := s.Job.Keeper()
 	switch {
+	case !s.Job.Tied():
+		if s.Kill && signal == 0 {
+			// The verdict has gone out, and evt jobs shows a job that would not stop.
+			_ = s.Job.Stop(hurry)
+		}
+		return
 	case signal != 0:
-		s.Job.Signal(signal)
+		if keeper.Signal(signal); s.SignalGrace > 0 {
+			var cancel context.CancelFunc
+			hurry, cancel = context.WithTimeout(hurry, s.SignalGrace)
+			defer cancel()
+		}
 	case s.Kill:
-		s.Job.Stop()
+		keeper.Stop()
 	default:
-		s.Job.Release()
+		keeper.Release()
 		return
 	}
-	s.Job.Wait(hurry)
+	keeper.Wait(hurry)
 }

@@ -1,10 +1,13 @@
 package poll
 
 import (
+	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 
 	"evt/batch"
+	"evt/internal/field"
 	"evt/internal/kind"
 	"evt/internal/line"
 	"evt/internal/scan"
@@ -15,6 +18,8 @@ import (
 const (
 	maxAnswerLines = 100_000
 	maxFreshBytes  = 8 << 20
+	// maxDocumentBytes is the most that is read as one JSON document.
+	maxDocumentBytes = 64 << 20
 )
 
 // errorOffset puts a probe's standard error after its standard output.
@@ -24,8 +29,16 @@ const errorOffset = 1 << 60
 type answer struct {
 	rules          *scan.Rules
 	output, errors *scan.Scanner
-	// previous has the selected lines of the last answer that was not empty.
-	previous map[kind.Kind]bool
+	// previous counts the selected lines of the last answer that was not empty, less those met again.
+	previous map[kind.Kind]int
+	// held is the start of what may be one JSON document, which checker follows.
+	held     [][]byte
+	heldSize int
+	checker  field.Checker
+	// document is all of it on one line.
+	document []byte
+	// misplaced names a flag whose pattern matched on standard error.
+	misplaced string
 
 	done, failed               *batch.Line
 	waiting, spoke, complained bool
@@ -42,9 +55,9 @@ type answer struct {
 
 // newAnswer returns an answer whose lines have offsets from start on.
 func newAnswer(rules *scan.Rules, previous []kind.Kind, start int64) *answer {
-	a := &answer{rules: rules, previous: map[kind.Kind]bool{}}
+	a := &answer{rules: rules, previous: map[kind.Kind]int{}}
 	for _, key := range previous {
-		a.previous[key] = true
+		a.previous[key]++
 	}
 	a.output, a.errors = scan.NewScanner(rules, "", true, a.take), scan.NewScanner(rules, "", true, nil)
 	a.output.StartAt(start)
@@ -52,8 +65,62 @@ func newAnswer(rules *scan.Rules, previous []kind.Kind, start int64) *answer {
 	return a
 }
 
+// readOutput holds the output back for as long as it may be one JSON document.
 func (a *answer) readOutput(text subject.Text) {
-	block := text.Block
+	a.cut = a.cut || text.Cut
+	conditional := len(a.rules.Match.Conditions)+len(a.rules.Done.Conditions)+len(a.rules.Failed.Conditions) > 0
+	if conditional && !a.spoke && a.heldSize < maxDocumentBytes {
+		if rest := text.Block[a.checker.Take(text.Block):]; !a.checker.Broken() && line.Blank(rest) {
+			a.held, a.heldSize = append(a.held, slices.Clone(text.Block)), a.heldSize+len(text.Block)
+			return
+		}
+	}
+	a.release()
+	a.readLines(text.Block)
+}
+
+func (a *answer) release() {
+	for _, block := range a.held {
+		a.readLines(block)
+	}
+	a.held = nil
+}
+
+// finish ends the output.
+func (a *answer) finish() {
+	if whole := slices.Concat(a.held...); a.checker.Whole() && bytes.Count(bytes.TrimSpace(whole), []byte{'\n'}) > 0 {
+		for _, text := range line.Forward(whole) {
+			a.document = append(a.document, bytes.TrimSpace(text)...)
+		}
+	}
+	a.rules.InDocument = a.document != nil
+	a.release()
+	a.output.Flush()
+	if a.rules.InDocument = false; a.document == nil {
+		return
+	}
+	matches, done, failed := a.rules.DocumentFits(a.document)
+	whole := batch.Line{Text: a.document, Offset: a.output.Offset() - 1}
+	if matches {
+		a.take([]batch.Line{whole})
+	}
+	if whole.Deciding = true; done && a.done == nil {
+		a.done = &whole
+	}
+	if failed && a.failed == nil {
+		a.failed = &whole
+	}
+}
+
+func (a *answer) hasField(name string) bool {
+	if a.document == nil {
+		return a.output.HasField(name)
+	}
+	_, ok := field.Read(a.document).Get(name)
+	return ok
+}
+
+func (a *answer) readLines(block []byte) {
 	find := func(found **batch.Line, first func([]byte) *batch.Line) {
 		if *found == nil {
 			if *found = first(block); *found != nil {
@@ -64,7 +131,7 @@ func (a *answer) readOutput(text subject.Text) {
 	find(&a.done, a.rules.FirstDone)
 	find(&a.failed, a.rules.FirstFailed)
 	a.waiting = a.waiting || a.rules.HasWaiting(block)
-	a.spoke, a.cut = a.spoke || !line.Blank(block), a.cut || text.Cut
+	a.spoke = a.spoke || !line.Blank(block)
 	for _, text := range line.Forward(block) {
 		if !a.rules.Ignores(text) {
 			a.digest = a.digest.Then(kind.Exact(text))
@@ -76,6 +143,11 @@ func (a *answer) readOutput(text subject.Text) {
 func (a *answer) readErrors(text subject.Text) {
 	a.errors.Skip(text.Block)
 	a.complained = a.complained || !line.Blank(text.Block)
+	if a.rules.FirstFailed(text.Block) != nil {
+		a.misplaced = "--failed"
+	} else if a.rules.FirstDone(text.Block) != nil {
+		a.misplaced = "--done"
+	}
 }
 
 // take holds a selected group until the probe turns out to be an answer.
@@ -85,7 +157,8 @@ func (a *answer) take(group []batch.Line) {
 		return
 	}
 	if key, ok := batch.Key(group, kind.Exact); ok {
-		a.selected, a.lastFresh = append(a.selected, key), !a.previous[key]
+		a.selected, a.lastFresh = append(a.selected, key), a.previous[key] <= 0
+		a.previous[key]--
 	}
 	if !a.lastFresh {
 		return
@@ -116,10 +189,21 @@ func (a *answer) cause() []batch.Line {
 	return subject.Merge(a.output.Explain(nil), a.errors.Explain(nil))
 }
 
-// last returns the end of the probe's error, if that is what matters, or else of its output.
+// last returns the end of the probe's output, and of its error if that may matter.
 func (a *answer) last(failed bool) []batch.Line {
-	if failed && a.complained {
-		return a.errors.Last(nil)
+	if failed || a.misplaced != "" {
+		return append(a.errors.Last(nil), a.output.Last(nil)...)
 	}
 	return a.output.Last(nil)
+}
+
+// obstacles says what keeps the answer from deciding.
+func (a *answer) obstacles() (obstacles []string) {
+	if a.misplaced != "" {
+		obstacles = append(obstacles, a.misplaced+" matched only on standard error, which patterns do not see; to include it, run the probe as sh -c '… 2>&1'")
+	}
+	if a.heldSize >= maxDocumentBytes {
+		obstacles = append(obstacles, fmt.Sprintf("the answer is over %d MiB, so it is not read as one JSON document", maxDocumentBytes>>20))
+	}
+	return append(obstacles, a.rules.MissingFields(a.hasField)...)
 }

@@ -21,6 +21,8 @@ import (
 
 // Exit codes with a meaning of their own.
 const (
+	// lastOrdinary is the last that is a program's own: from timeout's 124 on, they speak of the running of it.
+	lastOrdinary  = 123
 	cannotExecute = 126
 	notFound      = 127
 	sshFailed     = 255
@@ -30,11 +32,10 @@ const (
 type Subject struct {
 	subject.Options
 	Probe Probe
-	// Every is the pause between probes.
-	Every                             time.Duration
+	// The pause between probes grows by half, from FirstPause to LastPause.
+	FirstPause, LastPause             time.Duration
 	DoneExit, FailedExit, WaitingExit []int
 	Grace                             time.Duration
-	Confirm                           int
 	// State is changed only within a turn.
 	State *state.File
 
@@ -56,7 +57,8 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 		sink.Advanced()
 	})
 	rules := scan.NewRules(s.Select)
-	for offset := int64(0); ; {
+	s.standing.Details = []string{"the first probe has not ended"}
+	for offset, pause := int64(0), s.FirstPause; ; pause = min(pause+pause/2, s.LastPause) {
 		a, startedAt := newAnswer(rules, s.State.Poll.Lines, offset), time.Now()
 		end := s.Probe.Run(ctx, func(text subject.Text) {
 			if a.readOutput(text); s.Saw != nil {
@@ -66,12 +68,12 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 		if ctx.Err() != nil && end.Problem != "" {
 			break
 		}
-		a.output.Flush()
+		a.finish()
 		s.probes, offset = s.probes+1, a.output.Offset()
 		if outcome := s.judge(a, end, startedAt); outcome.Word != "" {
 			return outcome
 		}
-		if !subject.Sleep(ctx, s.Every) {
+		if !s.rest(ctx, pause) {
 			break
 		}
 	}
@@ -81,26 +83,70 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 	return subject.Outcome{}
 }
 
+// rest pauses, and keeps any time that evt was stopped out of the stall's account.
+func (s *Subject) rest(ctx context.Context, pause time.Duration) bool {
+	due := time.Now().Add(pause)
+	live := subject.Sleep(ctx, pause)
+	if late := time.Since(due); late > time.Second/4 {
+		s.sink.Turn(func() { s.State.ActiveAt = valve.Earlier(time.Now(), s.State.ActiveAt.Add(late+pause)) })
+	}
+	return live
+}
+
 // Close implements subject.Subject.
 func (s *Subject) Close(hurry context.Context, _ unix.Signal) { s.Probe.Close(hurry) }
 
+// problem says why a run of the probe is no answer, if it is none.
+func (s *Subject) problem(a *answer, end End) string {
+	code, status := end.Status.Code, end.Status.String()
+	switch {
+	case end.Problem != "" || end.Status.Signal != 0:
+		return cmp.Or(end.Problem, status)
+	case code == 0 || s.listed(code) || s.untilWaits(code):
+		return ""
+	case code == sshFailed || !a.spoke && a.complained:
+		return status
+	case a.failed != nil:
+		return ""
+	}
+	// Here DONE would rest on what is absent from an answer that may be cut short.
+	halfDone := a.done != nil && !a.waiting && (len(s.Select.Waiting) > 0 || s.Select.Failed.Given())
+	if allListed := len(s.DoneExit) > 0 && len(s.WaitingExit) > 0; halfDone || allListed && a.done == nil {
+		return fmt.Sprintf("%s, so its answer may not be whole; if that code is normal, add --waiting-exit %d", status, code)
+	}
+	return ""
+}
+
+func (s *Subject) listed(code int) bool {
+	return slices.Contains(slices.Concat(s.DoneExit, s.FailedExit, s.WaitingExit), code)
+}
+
+// untilWaits reports a code that means "not yet", as to the shell's until.
+func (s *Subject) untilWaits(code int) bool {
+	return len(s.DoneExit) > 0 && len(s.WaitingExit) == 0 && !s.listed(code) && 0 < code && code <= lastOrdinary
+}
+
 // judge returns an outcome with no Word to go on probing.
 func (s *Subject) judge(a *answer, end End, startedAt time.Time) (outcome subject.Outcome) {
-	code := end.Status.Code
-	exited := end.Problem == "" && end.Status.Signal == 0
-	listed := exited && slices.Contains(slices.Concat(s.DoneExit, s.FailedExit, s.WaitingExit), code)
-	hopeless := s.probes == 1 && (end.NotStarted || !listed && (code == cannotExecute || code == notFound))
-	unanswered := hopeless || !listed && (!exited || code == sshFailed || code != 0 && !a.spoke && a.complained)
+	code, problem := end.Status.Code, s.problem(a, end)
+	hopeless := s.probes == 1 && (end.NotStarted || !s.listed(code) && (code == cannotExecute || code == notFound))
+	unanswered := hopeless || problem != ""
 	s.sink.Turn(func() {
 		if s.sink.Advanced(); unanswered {
-			outcome = s.judgeOutage(cmp.Or(end.Problem, end.Status.String()), hopeless, startedAt)
+			outcome = s.judgeOutage(cmp.Or(problem, end.Status.String()), hopeless, startedAt)
 		} else {
 			outcome = s.judgeAnswer(a, end)
 		}
 	})
+	if !unanswered && code != 0 && (outcome.Word == "" || outcome.Word == emit.Stalled) {
+		outcome.Details = append(outcome.Details, "the last probe gave "+end.Status.String())
+	}
+	if outcome.Word != emit.Done && outcome.Word != emit.Failed && (!unanswered || a.misplaced != "") {
+		outcome.Details = append(outcome.Details, a.obstacles()...)
+	}
 	switch {
 	case outcome.Word == "" && (unanswered || s.AwaitsVerdict):
-		s.standing = outcome.Showing(a.last(unanswered))
+		s.standing = outcome.Showing(a.last(unanswered || code != 0))
 	case outcome.Word == "":
 		s.standing = outcome
 	case hopeless:
@@ -114,26 +160,26 @@ func (s *Subject) judge(a *answer, end End, startedAt time.Time) (outcome subjec
 func (s *Subject) judgeAnswer(a *answer, end End) subject.Outcome {
 	memory, code := &s.State.Poll, end.Status.Code
 	changed := s.remember(a)
-	decide := func(word emit.Word, deciding *batch.Line, flag string) subject.Outcome {
+	decide := func(word emit.Word, deciding *batch.Line, decision scan.Decision) subject.Outcome {
 		outcome := subject.Says(word, "the probe gave "+end.Status.String())
 		if outcome.Deciding = a.freshWith(deciding); deciding != nil {
-			outcome.Reason = "the answer matched " + flag
+			outcome.Reason = "the answer matched " + a.rules.Flag(decision, deciding.Text)
 		}
 		return outcome
 	}
-	done := (a.done != nil || slices.Contains(s.DoneExit, code)) && !a.waiting
+	done := (a.done != nil || slices.Contains(s.DoneExit, code)) && !a.waiting && !s.untilWaits(code)
 	switch {
 	case a.failed != nil || slices.Contains(s.FailedExit, code):
-		return decide(emit.Failed, a.failed, "--failed")
-	case done && memory.DoneInARow+1 >= s.Confirm:
-		return decide(emit.Done, a.done, "--done")
+		return decide(emit.Failed, a.failed, scan.Failed)
+	case done && memory.DoneInARow+1 >= s.Select.Confirm:
+		return decide(emit.Done, a.done, scan.Done)
 	}
 	for _, group := range a.fresh {
 		s.sink.Add(group)
 	}
 	if done {
 		memory.DoneInARow++
-		return subject.Outcome{}
+		return subject.Says("", "", fmt.Sprintf("%d of %d done answers in a row came", memory.DoneInARow, s.Select.Confirm))
 	}
 	memory.DoneInARow = 0
 	// Only a look can show that nothing has changed, so no timer judges this.

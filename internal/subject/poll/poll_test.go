@@ -54,12 +54,12 @@ func polling() *Subject {
 	return &Subject{
 		Options: subject.Options{
 			Select: scan.Options{
-				Done: match.MustParse("READY"), Failed: match.MustParse("FATAL"), Waiting: match.MustParse("running"),
+				Done: scan.Test{Patterns: match.MustParse("READY")}, Failed: scan.Test{Patterns: match.MustParse("FATAL")}, Waiting: match.MustParse("running"),
 				Traces: true, WholeAnswers: true,
 			},
 			AwaitsVerdict: true, AwaitsSuccess: true,
 		},
-		Every: every, Grace: 2 * time.Minute, Confirm: 1, State: new(state.File),
+		FirstPause: every, LastPause: every, Grace: 2 * time.Minute, State: new(state.File),
 	}
 }
 
@@ -113,17 +113,21 @@ func TestProbeOutcomes(t *testing.T) {
 		done, failed, waiting []int
 		exit                  int
 	}{
-		"failed beats done":        {probe: probe(0, "READY\nFATAL", ""), exit: 1},
-		"cut off by ssh":           {probe: probe(255, "READY", ""), exit: noAnswer},
-		"killed":                   {probe: killed, exit: noAnswer},
-		"only an error":            {probe: probe(1, "", "HTTP 502"), exit: noAnswer},
-		"silent failure":           {probe: probe(1, "", ""), exit: waiting},
-		"patterns skip stderr":     {probe: probe(0, "", "READY FATAL"), exit: waiting},
-		"answer with a bad code":   {probe: probe(8, "READY", "warning"), exit: 0},
-		"listed as waiting":        {probe: probe(1, "", "not yet"), waiting: []int{1}, exit: waiting},
-		"listed as failed":         {probe: probe(255, "", "gone"), failed: []int{255}, exit: 1},
-		"listed as done":           {probe: probe(127, "", ""), done: []int{127}, exit: 0},
-		"--waiting beats the code": {probe: running, done: []int{0}, exit: waiting},
+		"failed beats done":         {probe: probe(0, "READY\nFATAL", ""), exit: 1},
+		"cut off by ssh":            {probe: probe(255, "READY", ""), exit: noAnswer},
+		"killed":                    {probe: killed, exit: noAnswer},
+		"only an error":             {probe: probe(1, "", "HTTP 502"), exit: noAnswer},
+		"silent failure":            {probe: probe(1, "", ""), exit: waiting},
+		"patterns skip stderr":      {probe: probe(0, "", "READY FATAL"), exit: waiting},
+		"half an answer":            {probe: probe(124, "READY", ""), exit: noAnswer},
+		"answer with a normal code": {probe: probe(8, "READY", "warning"), waiting: []int{8}, exit: 0},
+		"until, with an error":      {probe: probe(2, "READY", "no such file"), done: []int{0}, exit: waiting},
+		"until, cut off by ssh":     {probe: outage, done: []int{0}, exit: noAnswer},
+		"a code that no list has":   {probe: probe(3, "UNKNOWN: lost", ""), done: []int{0}, waiting: []int{124}, exit: noAnswer},
+		"listed as waiting":         {probe: probe(1, "", "not yet"), waiting: []int{1}, exit: waiting},
+		"listed as failed":          {probe: probe(255, "", "gone"), failed: []int{255}, exit: 1},
+		"listed as done":            {probe: probe(127, "", ""), done: []int{127}, exit: 0},
+		"--waiting beats the code":  {probe: running, done: []int{0}, exit: waiting},
 	} {
 		s := polling()
 		s.DoneExit, s.FailedExit, s.WaitingExit = c.done, c.failed, c.waiting
@@ -131,6 +135,19 @@ func TestProbeOutcomes(t *testing.T) {
 			t.Errorf("%s: exit %d, want %d: %s", name, o.Exit, c.exit, o.Text())
 		}
 	}
+}
+
+func TestPausesGrow(t *testing.T) {
+	s := polling()
+	s.FirstPause, s.LastPause = time.Second, 2*time.Second
+	play(t, s, slices.Concat(slices.Repeat(running, 4), ready)...).Expect(t, 0, at(6500*ms, "DONE"))
+}
+
+func TestSecondCopyOfALineIsNew(t *testing.T) {
+	s := polling()
+	s.Select.Match.Patterns = match.MustParse("ERROR")
+	play(t, s, slices.Concat(probe(0, "ERROR a", ""), probe(0, "ERROR a\nERROR a", ""), probe(0, "ERROR a\nERROR a", ""), ready)...).
+		Expect(t, 0, at(200*ms, "ERROR a\n"), at(every+200*ms, "ERROR a\n"), at(3*every, "DONE"))
 }
 
 func TestOnlyTheFirstProbeMustStart(t *testing.T) {
@@ -141,7 +158,7 @@ func TestOnlyTheFirstProbeMustStart(t *testing.T) {
 
 func TestConfirmStartsOverAfterWaitingOrNoAnswer(t *testing.T) {
 	c := polling()
-	c.Confirm = 2
+	c.Select.Confirm = 2
 	play(t, c, slices.Concat(ready, running, ready, outage, ready, ready)...).Expect(t, 0, at(5*every, "DONE"))
 }
 
@@ -153,7 +170,7 @@ func TestOutagePausesTheStall(t *testing.T) {
 
 func TestMatchReportsOnlyWhatThePreviousAnswerLacked(t *testing.T) {
 	c := polling()
-	c.Select.Match = match.MustParse("ERROR")
+	c.Select.Match.Patterns = match.MustParse("ERROR")
 	steps := slices.Concat(probe(0, "ERROR a", ""), probe(0, "", ""), probe(255, "ERROR lost", ""), probe(0, "ERROR a\nERROR b", ""),
 		probe(0, "ERROR b", ""), probe(0, "ERROR a\nREADY", ""))
 	o := play(t, c, steps...)

@@ -64,6 +64,8 @@ func (c *Command) Run(ctx context.Context, output, errorOutput func(subject.Text
 	}
 	select {
 	case <-job.Gone():
+		// This closes what a stopped probe leaves open.
+		job.Release()
 	case <-ctx.Done():
 	}
 	return end

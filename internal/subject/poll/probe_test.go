@@ -18,7 +18,7 @@ var probes = flag.Int("probes", 300, "how many probes the leak test runs")
 
 func TestMain(m *testing.M) {
 	if proc.IsKeeper(os.Args) {
-		proc.Keep(os.Args)
+		proc.Keep(os.Args, nil)
 		return
 	}
 	os.Exit(m.Run())

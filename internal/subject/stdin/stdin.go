@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"sync/atomic"
@@ -21,6 +22,8 @@ type Subject struct {
 	subject.Passive
 	subject.Options
 	Input io.Reader
+	// StillOpen, if set, reports that someone may yet write to Input.
+	StillOpen func() bool
 	// Log, if set, gets the raw stream.
 	Log      io.Writer
 	QuietEOF bool
@@ -36,18 +39,22 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 	feed := subject.NewFeed(sink, s.Options)
 	var err error
 	ended := feed.Run(ctx, func(context.Context) { err = s.read(feed) })
-	if outcome, ok := feed.Decided(); ok {
-		return outcome
+	outcome, decided := feed.Decided()
+	if !decided && !ended {
+		outcome = feed.Standing(ctx)
+	}
+	if !ended && s.StillOpen != nil && subject.Signal(ctx) == 0 && s.StillOpen() {
+		outcome.Details = append(outcome.Details, "evt closed its input, which may end the producer")
 	}
 	switch {
-	case !ended:
-		return feed.Standing(ctx)
+	case decided || !ended:
+		return outcome
 	case !errors.Is(err, io.EOF):
 		return subject.Says(emit.Unknown, "cannot read standard input: "+subject.PlainError(err)).Showing(feed.Cause())
 	}
-	outcome := subject.Says(emit.Ended, "input ended")
+	outcome = subject.Says(emit.Ended, "input ended", feed.Obstacles()...)
 	if s.AwaitsVerdict {
-		outcome = subject.Says(emit.Unknown, "input ended without a verdict", "evt run would see the job's exit status")
+		outcome = subject.Says(emit.Unknown, "input ended without a verdict", append(outcome.Details, "evt run would see the job's exit status")...)
 	}
 	if s.AwaitsVerdict && !s.QuietEOF {
 		outcome.Evidence = feed.Cause()
@@ -85,12 +92,29 @@ func (l log) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-// SettledReader delays the end of a file until signals already received have
-// been relayed. Ctrl-C ends a producer and evt together, and that is an
-// interruption, not the end of input.
-type SettledReader struct{ File *os.File }
+// A File is the real standard input.
+type File struct{ File *os.File }
 
-func (r SettledReader) Read(p []byte) (int, error) {
+// StillOpen reports a pipe or socket that has a writer, who gets a moment to finish.
+func (r File) StillOpen() bool {
+	info, err := r.File.Stat()
+	raw, _ := r.File.SyscallConn()
+	open := err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0
+	if open {
+		_ = raw.Control(func(fd uintptr) {
+			const moment = 20 // ms
+			watched := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLHUP}}
+			_, _ = unix.Poll(watched, moment)
+			open = watched[0].Revents&unix.POLLHUP == 0
+		})
+	}
+	return open
+}
+
+// Read delays the end of the file until signals already received have been
+// relayed. Ctrl-C ends a producer and evt together, and that is an interruption,
+// not the end of input.
+func (r File) Read(p []byte) (int, error) {
 	n, err := r.File.Read(p)
 	if err != nil {
 		// Stop waits for the runtime's signal queue to empty.

@@ -1,0 +1,203 @@
+package follow
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"evt/internal/line"
+	"evt/internal/state"
+	"evt/internal/subject"
+)
+
+// A generation is the text that a followed name had between two rotations,
+// wherever that is now.
+type generation struct {
+	// Mark is how far it was read. Its hashes are those of print, once that is known.
+	state.Mark
+	print fingerprint
+	seen  sighting
+	// file is nil while no descriptor can be spared, and until a saved mark is located.
+	file *file
+	// pinned is what it began with when last seen. While nothing is read, only
+	// that shows a truncation.
+	pinned []byte
+	// target is how far it is to be read.
+	target int64
+	// active is when it last grew or lost its name.
+	active           time.Time
+	deleted, located bool
+}
+
+func (g *generation) mark() state.Mark {
+	if !g.located {
+		return g.Mark
+	}
+	return g.print.stamp(g.Mark)
+}
+
+// movedTo returns the generation as it is in a file that holds its mark.
+func (g generation) movedTo(f *file) *generation {
+	g.FileID, g.Dir, g.seen, g.print = f.FileID, filepath.Dir(f.path), f.sighting, f.printAt(g.Offset)
+	g.file, g.deleted, g.located = nil, false, true
+	if g.Offset == 0 {
+		g.pinned = f.printAt(f.size).head
+	}
+	return &g
+}
+
+func (g *generation) open() (err error) {
+	if g.file == nil {
+		g.file, err = g.seen.reopen(g.Compressed)
+	}
+	return err
+}
+
+func (g *generation) close() {
+	g.file.close()
+	g.file = nil
+}
+
+// rest closes the file, unless a descriptor can be spared: an open file can be
+// read to its end whatever becomes of its name.
+func (g *generation) rest(spare *int) {
+	switch {
+	case g.file == nil, g.file.spare != nil, g.file.unpacked && g.Offset < g.seen.size && g.Offset > 0:
+	case *spare > 0:
+		*spare--
+		g.file.spare = spare
+	default:
+		g.close()
+	}
+}
+
+// refresh takes its size anew, and reports whether it is intact and where it was.
+func (g *generation) refresh() bool {
+	if !g.located || g.Compressed {
+		return g.located
+	}
+	if g.open() != nil {
+		return false
+	}
+	wasDeleted := g.deleted
+	g.deleted = !g.file.update()
+	unchanged := g.file.size == g.seen.size && g.file.modified == g.seen.modified && settled(g.seen.modified)
+	if g.file.size < g.Offset || !unchanged && !g.print.equal(g.file.printAt(g.Offset)) {
+		return false
+	}
+	if g.seen.size, g.seen.modified = g.file.size, g.file.modified; g.Offset == 0 {
+		g.pinned = g.file.printAt(g.seen.size).head
+	}
+	return g.deleted == wasDeleted
+}
+
+// settled reports a file time so old that a further change would show in it.
+func settled(modified int64) bool { return time.Since(time.Unix(0, modified)) > clockSlack }
+
+// A reader reads any number of generations through one buffer.
+type reader struct {
+	splitter *line.Splitter
+	// owner is the generation whose unfinished line the splitter holds.
+	owner *generation
+}
+
+// startAt prepares the splitter for a generation's bytes from offset on.
+func (r *reader) startAt(g *generation, offset int64) {
+	r.owner = nil
+	if r.splitter.Restart(); offset > 0 {
+		r.splitter.Resume(g.print.head)
+	}
+}
+
+// load makes the splitter hold the unfinished line of the last generation in
+// chain, which may have begun in those before it.
+func (r *reader) load(chain []*generation) error {
+	g := chain[len(chain)-1]
+	if r.owner == g {
+		return g.open()
+	}
+	r.startAt(chain[0], chain[0].Offset-chain[0].Held)
+	for _, part := range chain {
+		if err := part.open(); err != nil {
+			return err
+		}
+		if part.Held > 0 && part.Held <= int64(len(part.print.tail)) {
+			r.splitter.Take(copy(r.splitter.Space(), part.print.tail[int64(len(part.print.tail))-part.Held:]))
+			continue
+		}
+		held := io.NewSectionReader(part.file, part.Offset-part.Held, part.Held)
+		if err := subject.Drain(held, r.splitter, func(subject.Text) bool { return true }); !errors.Is(err, io.EOF) {
+			return err
+		}
+	}
+	r.owner = g
+	return nil
+}
+
+// next reads on in the last generation of chain.
+func (r *reader) next(chain []*generation) (text subject.Text, err error) {
+	if err := r.load(chain); err != nil {
+		return text, err
+	}
+	g, space := chain[len(chain)-1], r.splitter.Space()
+	n, err := g.file.ReadAt(space[:min(int64(len(space)), g.target-g.Offset)], g.Offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return text, err
+	}
+	// Checking after the read catches a truncation at any time before it, even
+	// if the file has since grown past the offset.
+	if n == 0 || !g.print.equal(g.file.printAt(g.Offset)) || g.Offset == 0 && !bytes.HasPrefix(space[:n], g.pinned[:min(n, len(g.pinned))]) {
+		r.owner = nil
+		return text, errMoved
+	}
+	g.print.extend(space[:n])
+	g.Offset, g.active = g.Offset+int64(n), time.Now()
+	text = subject.TextOf(r.splitter, r.splitter.Take(n))
+	held := int64(r.splitter.Held())
+	for _, part := range slices.Backward(chain) {
+		part.Held = min(held, part.Offset)
+		held -= part.Held
+	}
+	text.Unproven = g.Unproven
+	return text, nil
+}
+
+// flush takes the unfinished line of chain's last generation as if it had ended.
+func (r *reader) flush(chain []*generation) (text subject.Text) {
+	if r.load(chain) == nil {
+		text = subject.TextOf(r.splitter, r.splitter.Flush())
+	}
+	for _, part := range chain {
+		part.Held = 0
+	}
+	r.owner = nil
+	return text
+}
+
+// lookBack passes on the whole lines in up to span bytes before a generation's
+// offset, the last of them with the unfinished one. It returns that one's size.
+func (r *reader) lookBack(g *generation, span int64, each func(text subject.Text, last bool) bool) (held int64) {
+	// An even offset keeps UTF-16 in step.
+	at := max(0, g.Offset-span) &^ 1
+	r.startAt(g, at)
+	for partial := at > 0; at < g.Offset && g.open() == nil; {
+		// The last piece is the large one, so that a trace is whole in it.
+		space := r.splitter.Space()
+		n, _ := g.file.ReadAt(space[:(g.Offset-at-1)%int64(len(space))+1], at)
+		if n == 0 {
+			break
+		}
+		at += int64(n)
+		text := subject.TextOf(r.splitter, r.splitter.Take(n))
+		if partial && len(text.Block) > 0 {
+			text.Block, partial = text.Block[bytes.IndexByte(text.Block, '\n')+1:], false
+		}
+		if !each(text, at == g.Offset) {
+			break
+		}
+	}
+	return int64(r.splitter.Held())
+}

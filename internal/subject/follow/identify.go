@@ -1,0 +1,318 @@
+package follow
+
+import (
+	"path/filepath"
+	"slices"
+	"time"
+
+	"evt/internal/state"
+)
+
+// findings are what a survey makes of the files.
+type findings struct {
+	// generations is oldest first, and latest its last if that is at the path.
+	generations []*generation
+	latest      *generation
+	passed      []state.Mark
+	// lost has the generations whose text is nowhere.
+	lost []*generation
+	// gaps says why lines may be missed.
+	gaps []string
+	// undecided says that a sibling may be a copy that is still being made.
+	undecided bool
+
+	headEnd state.Mark
+	// shapes has those of the siblings that are known to be rotations.
+	shapes map[string]bool
+	// rotated says that the text which was at the path has left it, found that it
+	// is somewhere else, and renamed that its file went with it.
+	rotated, found, renamed bool
+}
+
+// identify proves what it can: a file is a generation if it has that one's inode
+// and text, or else its text. Only once the followed text is shown to have left
+// its path can a sibling be a generation that came and went unseen.
+func (s *survey) identify() {
+	s.shapes = map[string]bool{}
+	var missing []int
+	for i, g := range s.open {
+		s.generations = append(s.generations, s.byInode(g))
+		if kept := s.generations[i]; kept == nil || kept.deleted {
+			missing = append(missing, i)
+		}
+	}
+	at := slices.Index(s.open, s.current)
+	moved := at >= 0 && s.generations[at] != s.latest || at >= 0 && s.latest == nil
+	blind := at < 0 || s.current.Offset == 0
+	if moved || blind || len(missing) > 0 {
+		s.findCompressedPast()
+	}
+	s.found = !slices.Contains(missing, at)
+	for _, i := range missing {
+		s.byText(i)
+	}
+	s.rotated = moved && (s.latest == nil || s.generations[at] != s.latest)
+	s.renamed = s.rotated && (s.head == nil || s.head.FileID != s.current.FileID)
+	s.generations = slices.DeleteFunc(s.generations, func(g *generation) bool { return g == nil || g == s.latest })
+	s.sortSiblings(blind && !s.rotated)
+	if s.latest == nil && s.head != nil {
+		s.latest = generation{active: time.Now()}.movedTo(s.headFile)
+	}
+	if s.latest != nil {
+		s.generations = append(s.generations, s.latest)
+	}
+}
+
+// byInode returns a generation as it is in its own file, or nil.
+func (s *survey) byInode(g *generation) *generation {
+	for _, c := range append([]*candidate{s.head}, s.siblings...) {
+		if c != nil && c.FileID == g.FileID && (g.Compressed && g.located && c.modified == g.seen.modified || s.holds(c, g.mark())) {
+			kept := *g
+			if kept.seen.path = c.path; g.Compressed && g.located {
+				s.take(c)
+				return &kept
+			}
+			return s.move(g, c)
+		}
+	}
+	if kept := *g; g.file != nil && g.file.holds(g.mark()) {
+		kept.deleted = !g.file.update() && !g.Compressed
+		kept.seen.size = g.file.size
+		return &kept
+	}
+	if c := s.elsewhere(g); c != nil {
+		return s.move(g, c)
+	}
+	return nil
+}
+
+func (s *survey) take(c *candidate) {
+	if c.taken = true; c.shape != "" {
+		s.shapes[c.shape] = true
+	}
+}
+
+func (s *survey) move(g *generation, c *candidate) (moved *generation) {
+	s.take(c)
+	s.read(c, func(f *file) {
+		moved = g.movedTo(f)
+		moved.Compressed = f.unpacked
+		s.disturbed = s.disturbed || g.Offset > 0 && (moved.mark().Head != g.mark().Head || moved.mark().Tail != g.mark().Tail)
+	})
+	if c == s.head {
+		s.latest = moved
+	} else if moved != nil && g == s.current {
+		moved.active = time.Now()
+	}
+	return moved
+}
+
+// findCompressedPast knows past files again that have come back as copies.
+func (s *survey) findCompressedPast() {
+	for i, m := range s.past {
+		if m.Offset == 0 || slices.ContainsFunc(s.siblings, func(c *candidate) bool { return c.known == &s.past[i] }) {
+			continue
+		}
+		for _, c := range s.siblings {
+			// Compression keeps a file's time, which spares the unpacking.
+			if !c.taken && c.known == nil && c.compressed() && (c.modified == m.Modified && c.modified < s.modified || c.modified >= m.Modified && s.holds(c, m)) {
+				c.known = &s.past[i]
+				break
+			}
+		}
+	}
+}
+
+// byText looks for a copy of a generation whose file is deleted or rewritten.
+func (s *survey) byText(i int) {
+	g, orphan := s.open[i], s.generations[i]
+	wanted := g.mark()
+	if orphan != nil {
+		wanted = orphan.file.end()
+	}
+	c := s.copyOf(g, wanted)
+	switch {
+	case c == nil && orphan == nil:
+		s.lost = append(s.lost, g)
+		s.passShortCopies(g)
+		fallthrough
+	case c == nil && g == s.current:
+		s.gaps = append(s.gaps, s.label+" was replaced, truncated or deleted")
+	case c == nil:
+	case c != s.head && (orphan != nil || !s.mayHaveNews(c) && s.end(c).Offset > g.Offset):
+		// An open file is still read, for a writer that stays on it.
+		s.take(c)
+		s.pass(c, state.Mark{Own: true, Unread: orphan != nil && g.Offset < wanted.Offset})
+	default:
+		if s.generations[i] = s.move(g, c); c != s.head && s.generations[i] != nil {
+			s.generations[i].Copy = g.Copy || s.head != nil && s.head.FileID == g.FileID
+		}
+	}
+	s.found = s.found || c != nil && g == s.current
+}
+
+// mayHaveNews is false for a past file that is as it was.
+func (s *survey) mayHaveNews(c *candidate) bool {
+	return c.known == nil || c.known.Unread || !c.compressed() && c.size > c.known.Offset
+}
+
+// copyOf returns the file that goes on from a mark, or nil.
+func (s *survey) copyOf(g *generation, wanted state.Mark) (best *candidate) {
+	if wanted.Offset == 0 {
+		return nil
+	}
+	for _, news := range []bool{true, false} {
+		for _, c := range s.siblings {
+			// A file from before the followed one last grew is another text, however it starts.
+			stale := c.known != nil && g == s.current && c.modified < s.modified
+			if c.taken || stale || s.mayHaveNews(c) != news || !s.holds(c, wanted) {
+				continue
+			}
+			if best == nil {
+				best = c
+			} else if s.holds(c, s.end(best)) {
+				best.taken = true
+				s.pass(best, state.Mark{})
+				best = c
+			}
+		}
+		if best != nil {
+			break
+		}
+	}
+	replaced := g == s.current && s.head != nil && !s.head.taken && s.holds(s.head, wanted)
+	if replaced && (best == nil || !best.compressed() || best.known != nil) {
+		return s.head
+	}
+	return best
+}
+
+// passShortCopies sets aside a copy that was made before the last lines that were read.
+func (s *survey) passShortCopies(g *generation) {
+	for _, c := range s.siblings {
+		if c.taken || c.known != nil || c.size == 0 || g.Offset == 0 {
+			continue
+		}
+		if end := s.end(c); end.Offset < g.Offset && end.First == g.mark().First {
+			s.take(c)
+			s.pass(c, state.Mark{Own: true})
+			return
+		}
+	}
+}
+
+// pass adds a sibling to the past files, with the flags of role.
+func (s *survey) pass(c *candidate, role state.Mark) {
+	if !c.compressed() {
+		end := s.end(c)
+		role.Offset, role.Head, role.Tail = end.Offset, end.Head, end.Tail
+	}
+	role.FileID, role.Dir, role.Modified = c.FileID, filepath.Dir(c.path), c.modified
+	s.passed = append(s.passed, role)
+}
+
+// A standing is what a sibling that is no known generation may be.
+type standing uint8
+
+const (
+	stranger standing = iota
+	backup
+	// copying is a copy with text that is still to be read from the original.
+	copying
+	unproven
+	rotation
+)
+
+// sortSiblings deals with the siblings that are left. blind says that nothing
+// was read at the path, so that no mark could show a rotation.
+func (s *survey) sortSiblings(blind bool) {
+	anchored, unseen := len(s.past) == 0 || len(s.generations) > 0, 0
+	for _, c := range s.siblings {
+		if c.known != nil && !c.taken {
+			if anchored = true; c.known.Own {
+				s.take(c)
+			}
+			c.taken = true
+			s.pass(c, state.Mark{Own: c.known.Own, Stranger: c.known.Stranger, Unread: c.known.Unread})
+		}
+	}
+	for _, c := range s.siblings {
+		if c.taken || c.size == 0 {
+			continue
+		}
+		switch standing := s.standingOf(c, blind); {
+		case standing == copying:
+			s.undecided = true
+		case standing == stranger, standing == unproven && s.follow.names(c.path):
+			s.pass(c, state.Mark{Stranger: true, Unread: c.compressed() && c.modified >= s.modified})
+		case standing == backup:
+			s.pass(c, state.Mark{})
+		default:
+			copied := s.current != nil && !s.renamed
+			if g := s.move(&generation{Mark: state.Mark{Unproven: standing == unproven, Copy: copied}, active: time.Now()}, c); g != nil {
+				s.generations, unseen = append(s.generations, g), unseen+1
+			} else {
+				s.gaps = append(s.gaps, c.problem())
+				s.pass(c, state.Mark{})
+			}
+		}
+	}
+	emptied := s.resumed && s.current != nil && s.head != nil && s.head.size == 0 && s.head.modified > s.modified
+	if blind && (unseen > 0 && !anchored || unseen == 0 && emptied) {
+		s.gaps = append(s.gaps, s.label+" was truncated")
+	}
+}
+
+func (s *survey) standingOf(c *candidate, blind bool) standing {
+	ours := s.shapes[c.shape]
+	switch {
+	case c.shape == "" || c.modified < s.modified, c.compressed() && !s.rotated && !blind:
+		return stranger
+	case s.head != nil && (!ours || !s.renamed) && c.err == nil && s.holds(s.head, s.end(c)) && c.err == nil:
+		if s.latest == nil || s.latest.Offset < s.end(c).Offset {
+			return copying
+		}
+		return backup
+	case !s.rotated && !blind:
+		return stranger
+	case s.rotated && ours:
+		return rotation
+	case s.repeats(c):
+		return backup
+	case s.rotated && s.found:
+		s.gaps = append(s.gaps, c.path+" appeared as "+s.label+" was rotated, and is not read")
+		return stranger
+	case s.rotated && c.compressed() && s.current.Offset == 0:
+		return rotation
+	case s.rotated:
+		return unproven
+	}
+	return s.blindStanding(c, ours)
+}
+
+// blindStanding goes by time: a copy is made before its original is emptied or replaced.
+func (s *survey) blindStanding(c *candidate, ours bool) standing {
+	switch {
+	case s.head == nil && ours:
+		return rotation
+	case s.head == nil:
+		return stranger
+	}
+	before, touched := c.modified <= s.head.modified, s.current != nil && s.head.modified > s.modified
+	switch {
+	case c.compressed() && (before || touched), ours && before, touched && s.head.size == 0 && c.modified < s.head.modified:
+		return rotation
+	case before && len(s.shapes) == 0:
+		return unproven
+	}
+	return stranger
+}
+
+// repeats reports a sibling whose text is the start of a generation's.
+func (s *survey) repeats(c *candidate) bool {
+	end := s.end(c)
+	return c.err == nil && slices.ContainsFunc(s.siblings, func(other *candidate) bool {
+		isGeneration := slices.ContainsFunc(s.generations, func(g *generation) bool { return g.FileID == other.FileID })
+		return other != c && (isGeneration || s.shapes[other.shape] && other.known == nil) && s.holds(other, end)
+	})
+}
