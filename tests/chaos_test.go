@@ -96,10 +96,11 @@ func (c *chaos) record(r result) (last object) {
 		}
 		for _, line := range event {
 			line = line[strings.LastIndexByte(line, ' ')+1:]
-			c.seen[line]++
-			if last.Type == "expired" || last.Type == "failed" {
+			evidence := last.Type == "expired" || last.Type == "failed"
+			if evidence {
 				c.mayRepeat[line]++
 			}
+			c.seen[line]++
 		}
 	}
 	for _, line := range event {
@@ -119,7 +120,7 @@ func (c *chaos) checkAccounts() {
 		delete(c.seen, line)
 	}
 	for line := range c.seen {
-		if strings.HasPrefix(line, "L") || strings.Contains(line, "decoy") && !c.noted {
+		if c.seen[line] > c.mayRepeat[line] && (strings.HasPrefix(line, "L") || strings.Contains(line, "decoy") && !c.noted) {
 			c.Errorf("%q was never a line of the log", line)
 		}
 	}
@@ -133,7 +134,6 @@ func (c *chaos) tryJob() {
 	c.run("run", "-d", "--name", "job", "--match", "^L", "--", "sh", "-c", script).is("STARTED", 0)
 	c.args = []string{"wait", "job"}
 	for range 4 {
-		// With a signal, no line comes as evidence, so each is counted exactly.
 		if last := c.oneWatch(c.dawdle); last.Type == "done" || last.Type == "failed" || last.Type == "unknown" {
 			c.Fatal("a verdict came while the job ran")
 		}

@@ -138,6 +138,9 @@ type Mark struct {
 	Tail kind.Kind `json:"tail"`
 	// First hashes the first line, by which a shorter copy is known.
 	First kind.Kind `json:"first,omitempty"`
+	// While nothing is read, Start hashes the first Seen bytes.
+	Seen  int64     `json:"seen,omitempty"`
+	Start kind.Kind `json:"start,omitempty"`
 
 	// A file being read may be a Copy made before a truncation, be Compressed, or be Unproven to be a rotation.
 	Copy       bool `json:"copy,omitempty"`

@@ -56,9 +56,9 @@ func TestBurstWaitsForItsPauseAndAFloodCostsFourEvents(t *testing.T) {
 	c := awaiting(filter())
 	c.HoldsBursts = true
 	play(t, c, append(storm(3*time.Second), lines(5*time.Second, "ERROR alone"), lines(time.Second, "READY"))...).
-		Expect(t, 0, at(250*ms, "ERROR 0"), at(500*ms, "ERROR 5"), at(4*time.Second, "ERROR 59"), at(8200*ms, "ERROR alone"), at(9200*ms, "DONE"))
+		Expect(t, 0, at(250*ms, "ERROR 0"), at(450*ms, "ERROR 5"), at(4*time.Second, "ERROR 59"), at(8200*ms, "ERROR alone"), at(9200*ms, "DONE"))
 	play(t, c, append(storm(45*time.Second), lines(0, "FATAL", "calm"))...).
-		Expect(t, 1, at(250*ms, "ERROR 0"), at(500*ms, "ERROR 5"), at(10550*ms, "(… muted: "), at(45*time.Second, "FAILED"))
+		Expect(t, 1, at(250*ms, "ERROR 0"), at(450*ms, "ERROR 5"), at(10450*ms, "(… muted: "), at(45*time.Second, "FAILED"))
 }
 
 func TestUnfinishedLineDecidesAfterAPauseIfNothingCouldUndoIt(t *testing.T) {

@@ -174,12 +174,15 @@ func (n *followed) adopt(s *survey) {
 }
 
 // chain returns the generation at index, after the copies whose unfinished line it goes on with.
-func (n *followed) chain(index int) []*generation {
-	first := index
-	for first > 0 && n.open[first].Held == n.open[first].Offset && n.open[first-1].Copy && (n.open[first-1].Held > 0 || n.open[first-1].Offset == 0) {
-		first--
+func (n *followed) chain(index int) (chain []*generation) {
+	g := n.open[index]
+	series := func(g *generation) string { return shapeOf(filepath.Base(g.seen.path), filepath.Base(n.home)) }
+	for _, earlier := range n.open[:index] {
+		if g.Held == g.Offset && earlier.Copy && earlier.Held > 0 && (!g.Copy || series(earlier) == series(g)) {
+			chain = append(chain, earlier)
+		}
 	}
-	return n.open[first : index+1]
+	return append(chain, g)
 }
 
 // read reports new text, oldest first. more says that there is more to do at once.
@@ -260,7 +263,7 @@ func (n *followed) retire() {
 		}
 		if n.flush(i, false); !g.deleted {
 			m := g.mark()
-			n.past = append(slices.Clone(n.past), state.Mark{FileID: m.FileID, Dir: m.Dir, Offset: m.Offset, Head: m.Head, Tail: m.Tail, Modified: g.seen.modified, Own: true})
+			n.past = append(slices.Clone(n.past), state.Mark{FileID: m.FileID, Dir: m.Dir, Offset: m.Offset, Head: m.Head, Tail: m.Tail, Modified: g.seen.modified, Own: !g.Unproven})
 		}
 		g.close()
 		delete(n.follow.readers, g.seen.identity)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"evt/internal/kind"
 	"evt/internal/line"
 	"evt/internal/state"
 	"evt/internal/subject"
@@ -36,7 +37,20 @@ func (g *generation) mark() state.Mark {
 	if !g.located {
 		return g.Mark
 	}
-	return g.print.stamp(g.Mark)
+	m := g.print.stamp(g.Mark)
+	if m.Seen, m.Start = 0, 0; g.Offset == 0 && len(g.pinned) > 0 {
+		m.Seen, m.Start = int64(len(g.pinned)), kind.Exact(g.pinned)
+	}
+	return m
+}
+
+// proof returns a mark that only this generation's text holds, unless that was empty.
+func (g *generation) proof() state.Mark {
+	m := g.mark()
+	if m.Seen > 0 {
+		m.Offset, m.Head, m.Tail = m.Seen, m.Start, m.Start
+	}
+	return m
 }
 
 // movedTo returns the generation as it is in a file that holds its mark.
@@ -85,11 +99,14 @@ func (g *generation) refresh() bool {
 	wasDeleted := g.deleted
 	g.deleted = !g.file.update()
 	unchanged := g.file.size == g.seen.size && g.file.modified == g.seen.modified && settled(g.seen.modified)
-	if g.file.size < g.Offset || !unchanged && !g.print.equal(g.file.printAt(g.Offset)) {
+	if g.file.size < g.Offset || !unchanged && !g.file.holds(g.proof()) {
 		return false
 	}
 	if g.seen.size, g.seen.modified = g.file.size, g.file.modified; g.Offset == 0 {
-		g.pinned = g.file.printAt(g.seen.size).head
+		// A truncation just now must not wipe out the proof.
+		if start := g.file.printAt(g.seen.size).head; bytes.HasPrefix(start, g.pinned) {
+			g.pinned = start
+		}
 	}
 	return g.deleted == wasDeleted
 }

@@ -43,7 +43,7 @@ func (s *survey) identify() {
 	}
 	at := slices.Index(s.open, s.current)
 	moved := at >= 0 && s.generations[at] != s.latest || at >= 0 && s.latest == nil
-	blind := at < 0 || s.current.Offset == 0
+	blind := at < 0 || s.current.proof().Offset == 0
 	if moved || blind || len(missing) > 0 {
 		s.findCompressedPast()
 	}
@@ -66,16 +66,16 @@ func (s *survey) identify() {
 // byInode returns a generation as it is in its own file, or nil.
 func (s *survey) byInode(g *generation) *generation {
 	for _, c := range append([]*candidate{s.head}, s.siblings...) {
-		if c != nil && c.FileID == g.FileID && (g.Compressed && g.located && c.modified == g.seen.modified || s.holds(c, g.mark())) {
+		if c != nil && c.FileID == g.FileID && (g.Compressed && g.located && c.modified == g.seen.modified || s.holds(c, g.proof())) {
 			kept := *g
 			if kept.seen.path = c.path; g.Compressed && g.located {
-				s.take(c)
+				s.take(c, !g.Unproven)
 				return &kept
 			}
 			return s.move(g, c)
 		}
 	}
-	if kept := *g; g.file != nil && g.file.holds(g.mark()) {
+	if kept := *g; g.file != nil && g.file.holds(g.proof()) {
 		kept.deleted = !g.file.update() && !g.Compressed
 		kept.seen.size = g.file.size
 		return &kept
@@ -86,18 +86,19 @@ func (s *survey) byInode(g *generation) *generation {
 	return nil
 }
 
-func (s *survey) take(c *candidate) {
-	if c.taken = true; c.shape != "" {
+// take accounts for a sibling. One that is proven to be a rotation shows how the others are named.
+func (s *survey) take(c *candidate, proven bool) {
+	if c.taken = true; proven && c.shape != "" {
 		s.shapes[c.shape] = true
 	}
 }
 
 func (s *survey) move(g *generation, c *candidate) (moved *generation) {
-	s.take(c)
+	s.take(c, !g.Unproven)
 	s.read(c, func(f *file) {
 		moved = g.movedTo(f)
 		moved.Compressed = f.unpacked
-		s.disturbed = s.disturbed || g.Offset > 0 && (moved.mark().Head != g.mark().Head || moved.mark().Tail != g.mark().Tail)
+		s.disturbed = s.disturbed || g.proof().Offset > 0 && !f.holds(g.proof())
 	})
 	if c == s.head {
 		s.latest = moved
@@ -126,7 +127,7 @@ func (s *survey) findCompressedPast() {
 // byText looks for a copy of a generation whose file is deleted or rewritten.
 func (s *survey) byText(i int) {
 	g, orphan := s.open[i], s.generations[i]
-	wanted := g.mark()
+	wanted := g.proof()
 	if orphan != nil {
 		wanted = orphan.file.end()
 	}
@@ -141,7 +142,7 @@ func (s *survey) byText(i int) {
 	case c == nil:
 	case c != s.head && (orphan != nil || !s.mayHaveNews(c) && s.end(c).Offset > g.Offset):
 		// An open file is still read, for a writer that stays on it.
-		s.take(c)
+		s.take(c, true)
 		s.pass(c, state.Mark{Own: true, Unread: orphan != nil && g.Offset < wanted.Offset})
 	default:
 		if s.generations[i] = s.move(g, c); c != s.head && s.generations[i] != nil {
@@ -187,16 +188,15 @@ func (s *survey) copyOf(g *generation, wanted state.Mark) (best *candidate) {
 	return best
 }
 
-// passShortCopies sets aside a copy that was made before the last lines that were read.
+// passShortCopies sets aside the copies that were made before the last lines that were read.
 func (s *survey) passShortCopies(g *generation) {
 	for _, c := range s.siblings {
 		if c.taken || c.known != nil || c.size == 0 || g.Offset == 0 {
 			continue
 		}
 		if end := s.end(c); end.Offset < g.Offset && end.First == g.mark().First {
-			s.take(c)
-			s.pass(c, state.Mark{Own: true})
-			return
+			s.take(c, false)
+			s.pass(c, state.Mark{})
 		}
 	}
 }
@@ -209,110 +209,4 @@ func (s *survey) pass(c *candidate, role state.Mark) {
 	}
 	role.FileID, role.Dir, role.Modified = c.FileID, filepath.Dir(c.path), c.modified
 	s.passed = append(s.passed, role)
-}
-
-// A standing is what a sibling that is no known generation may be.
-type standing uint8
-
-const (
-	stranger standing = iota
-	backup
-	// copying is a copy with text that is still to be read from the original.
-	copying
-	unproven
-	rotation
-)
-
-// sortSiblings deals with the siblings that are left. blind says that nothing
-// was read at the path, so that no mark could show a rotation.
-func (s *survey) sortSiblings(blind bool) {
-	anchored, unseen := len(s.past) == 0 || len(s.generations) > 0, 0
-	for _, c := range s.siblings {
-		if c.known != nil && !c.taken {
-			if anchored = true; c.known.Own {
-				s.take(c)
-			}
-			c.taken = true
-			s.pass(c, state.Mark{Own: c.known.Own, Stranger: c.known.Stranger, Unread: c.known.Unread})
-		}
-	}
-	for _, c := range s.siblings {
-		if c.taken || c.size == 0 {
-			continue
-		}
-		switch standing := s.standingOf(c, blind); {
-		case standing == copying:
-			s.undecided = true
-		case standing == stranger, standing == unproven && s.follow.names(c.path):
-			s.pass(c, state.Mark{Stranger: true, Unread: c.compressed() && c.modified >= s.modified})
-		case standing == backup:
-			s.pass(c, state.Mark{})
-		default:
-			copied := s.current != nil && !s.renamed
-			if g := s.move(&generation{Mark: state.Mark{Unproven: standing == unproven, Copy: copied}, active: time.Now()}, c); g != nil {
-				s.generations, unseen = append(s.generations, g), unseen+1
-			} else {
-				s.gaps = append(s.gaps, c.problem())
-				s.pass(c, state.Mark{})
-			}
-		}
-	}
-	emptied := s.resumed && s.current != nil && s.head != nil && s.head.size == 0 && s.head.modified > s.modified
-	if blind && (unseen > 0 && !anchored || unseen == 0 && emptied) {
-		s.gaps = append(s.gaps, s.label+" was truncated")
-	}
-}
-
-func (s *survey) standingOf(c *candidate, blind bool) standing {
-	ours := s.shapes[c.shape]
-	switch {
-	case c.shape == "" || c.modified < s.modified, c.compressed() && !s.rotated && !blind:
-		return stranger
-	case s.head != nil && (!ours || !s.renamed) && c.err == nil && s.holds(s.head, s.end(c)) && c.err == nil:
-		if s.latest == nil || s.latest.Offset < s.end(c).Offset {
-			return copying
-		}
-		return backup
-	case !s.rotated && !blind:
-		return stranger
-	case s.rotated && ours:
-		return rotation
-	case s.repeats(c):
-		return backup
-	case s.rotated && s.found:
-		s.gaps = append(s.gaps, c.path+" appeared as "+s.label+" was rotated, and is not read")
-		return stranger
-	case s.rotated && c.compressed() && s.current.Offset == 0:
-		return rotation
-	case s.rotated:
-		return unproven
-	}
-	return s.blindStanding(c, ours)
-}
-
-// blindStanding goes by time: a copy is made before its original is emptied or replaced.
-func (s *survey) blindStanding(c *candidate, ours bool) standing {
-	switch {
-	case s.head == nil && ours:
-		return rotation
-	case s.head == nil:
-		return stranger
-	}
-	before, touched := c.modified <= s.head.modified, s.current != nil && s.head.modified > s.modified
-	switch {
-	case c.compressed() && (before || touched), ours && before, touched && s.head.size == 0 && c.modified < s.head.modified:
-		return rotation
-	case before && len(s.shapes) == 0:
-		return unproven
-	}
-	return stranger
-}
-
-// repeats reports a sibling whose text is the start of a generation's.
-func (s *survey) repeats(c *candidate) bool {
-	end := s.end(c)
-	return c.err == nil && slices.ContainsFunc(s.siblings, func(other *candidate) bool {
-		isGeneration := slices.ContainsFunc(s.generations, func(g *generation) bool { return g.FileID == other.FileID })
-		return other != c && (isGeneration || s.shapes[other.shape] && other.known == nil) && s.holds(other, end)
-	})
 }

@@ -159,7 +159,7 @@ func (s *survey) elsewhere(g *generation) *candidate {
 			continue
 		}
 		if f, err := openFile(path); err == nil {
-			found := f.FileID == g.FileID && f.holds(g.mark())
+			found := f.FileID == g.FileID && f.holds(g.proof())
 			if f.close(); found {
 				return &candidate{sighting: f.sighting}
 			}
