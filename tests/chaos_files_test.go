@@ -17,6 +17,9 @@ type rotating struct {
 	naming, logrotate  string
 	copies, compresses bool
 	rotations          int
+	// unread keeps it from rotating: where a pattern covers the rotations too, one
+	// of a file that evt has never seen is just another file.
+	unread bool
 
 	// writer may stay on a file that was renamed, and rest is the second half of its last line.
 	writer *os.File
@@ -41,15 +44,14 @@ func (c *chaos) tryFiles(byPattern bool) {
 	c.args = []string{"follow", "logs/app.log", "--state", "s.evt", "--match", ".", "--done", "finished"}
 	if byPattern {
 		c.args[1] = []string{"logs/*.log", "logs/**/*", "logs/*"}[c.random.IntN(3)]
-		c.args = append(c.args, "--exclude", "^[^Lf]")
+		c.args, logs[0].unread = append(c.args, "--exclude", "^[^Lf]"), true
 	}
 	c.record(c.run(slices.Concat(c.args, chaosLimits, []string{"-t", "1ms"})...))
 	disturb := func() {
 		for range c.random.IntN(8) {
 			if byPattern && len(logs) < 3 && c.chance(8) {
-				// Its first line must be seen before it goes through a rotation that no pattern covers.
 				logs = append(logs, c.newLog(fmt.Sprintf("logs/%c.log", 'p'+len(logs))))
-				logs[len(logs)-1].rotations = -1
+				logs[len(logs)-1].unread = true
 			}
 			logs[c.random.IntN(len(logs))].act(!byPattern)
 			c.dawdle()
@@ -78,7 +80,7 @@ func (c *chaos) catchUp(logs []*rotating) {
 		l.reopen()
 		l.writeLines(0)
 		r.await(fmt.Sprintf(`L%d"`, c.written))
-		l.rotations = max(l.rotations, 0)
+		l.unread = false
 	}
 	c.record(r.signal(syscall.SIGTERM).wait())
 	if l := logs[c.random.IntN(len(logs))]; c.chance(4) {
@@ -87,6 +89,7 @@ func (c *chaos) catchUp(logs []*rotating) {
 			c.mayMiss[fmt.Sprint("L", from)] = true
 		}
 		c.Log("destroyed", l.name)
+		l.unread = c.args[1] != l.name
 		if c.chance(2) {
 			c.must(os.Remove(c.path(l.name)))
 		}
@@ -99,7 +102,7 @@ func (l *rotating) act(withSiblings bool) {
 	switch choice := l.random.IntN(12); {
 	case choice < 6:
 		l.writeLines(l.random.IntN(2) * l.random.IntN(3))
-	case choice < 10 && l.rotations >= 0:
+	case choice < 10 && !l.unread:
 		l.rotate()
 	case choice == 10 && withSiblings && l.chance(2):
 		l.Log("a decoy grows")

@@ -265,6 +265,15 @@ func (s *Scanner) StartAt(offset int64) { s.first, s.offset, s.shown = offset, o
 // Offset returns where the next block starts.
 func (s *Scanner) Offset() int64 { return s.offset }
 
+// Scanned returns where the lines end that have been dealt with. A deciding line
+// leaves those after its trace to a later watch.
+func (s *Scanner) Scanned() int64 {
+	if s.stopped() {
+		return s.shown
+	}
+	return s.offset
+}
+
 // Holding reports that Flush has lines to hand on.
 func (s *Scanner) Holding() bool { return s.group.holding() }
 

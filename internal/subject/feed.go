@@ -262,7 +262,7 @@ func (f *Feed) ResumeSilence(activeAt time.Time) {
 
 // Scanned returns how many bytes of a stream's blocks have been dealt with. A
 // deciding line leaves the rest of its block.
-func (f *Feed) Scanned(name string) int64 { return f.stream(name).Offset() }
+func (f *Feed) Scanned(name string) int64 { return f.stream(name).Scanned() }
 
 // Rules returns the Feed's own rules, for use within a turn or after Run.
 func (f *Feed) Rules() *scan.Rules { return f.rules }

@@ -39,6 +39,8 @@ type followed struct {
 	past []state.Mark
 	// modified is the time of the file at the path when all its siblings were last known.
 	modified int64
+	// wasEmpty says that it had no text then, so that what it starts with now proves nothing.
+	wasEmpty bool
 	// resumed says that no survey has been made since an earlier watch.
 	resumed bool
 
@@ -105,9 +107,12 @@ func (n *followed) update() {
 	switch changed := !slices.Equal(stamps, n.surveyed); {
 	case n.disturbed && len(stamps)+len(n.open) == 0 && n.adoptFirst():
 	case n.disturbed || changed && (blind || time.Since(n.surveyedAt) >= lookInterval):
+		if n.wasEmpty && n.current != nil && n.current.Offset == 0 {
+			n.current.pinned = nil
+		}
 		n.disturbed = !n.reconcile()
 	case !changed && n.current != nil:
-		n.modified = n.current.seen.modified
+		n.modified, n.wasEmpty = n.current.seen.modified, n.current.seen.size == 0
 	}
 }
 
@@ -163,7 +168,7 @@ func (n *followed) adopt(s *survey) {
 		n.modified = n.current.seen.modified
 	}
 	if n.current != nil {
-		n.home = n.current.seen.path
+		n.home, n.wasEmpty = n.current.seen.path, n.current.seen.size == 0
 	}
 	n.follow.turn(func() {
 		for _, gap := range s.gaps {
@@ -261,7 +266,10 @@ func (n *followed) retire() {
 			!sealed && !g.deleted && n.follow.names(g.seen.path) && shapeOf(filepath.Base(g.seen.path), filepath.Base(n.home)) == "" {
 			continue
 		}
-		if n.flush(i, false); !g.deleted {
+		if g.Held > 0 {
+			n.flush(i, false)
+		}
+		if !g.deleted {
 			m := g.mark()
 			n.past = append(slices.Clone(n.past), state.Mark{FileID: m.FileID, Dir: m.Dir, Offset: m.Offset, Head: m.Head, Tail: m.Tail, Modified: g.seen.modified, Own: !g.Unproven})
 		}
@@ -284,7 +292,7 @@ func (n *followed) store() {
 	}
 	at.Open, at.Past, at.Modified, at.DoneLines = nil, n.past, n.modified, n.follow.feed.DoneLines(n.label)
 	for _, g := range n.open {
-		if !g.deleted || g == n.current || g.Offset < g.seen.size {
+		if !g.deleted || g == n.current || g.Offset < g.seen.size || g.Held > 0 {
 			at.Open = append(at.Open, g.mark())
 		}
 	}

@@ -140,7 +140,7 @@ func (s *survey) byText(i int) {
 	case c == nil && g == s.current:
 		s.gaps = append(s.gaps, s.label+" was replaced, truncated or deleted")
 	case c == nil:
-	case c != s.head && (orphan != nil || !s.mayHaveNews(c) && s.end(c).Offset > g.Offset):
+	case c != s.head && (orphan != nil && !g.Copy || !s.mayHaveNews(c) && s.end(c).Offset > g.Offset):
 		// An open file is still read, for a writer that stays on it.
 		s.take(c, true)
 		s.pass(c, state.Mark{Own: true, Unread: orphan != nil && g.Offset < wanted.Offset})
@@ -171,7 +171,7 @@ func (s *survey) copyOf(g *generation, wanted state.Mark) (best *candidate) {
 			}
 			if best == nil {
 				best = c
-			} else if s.holds(c, s.end(best)) {
+			} else if g == s.current && s.supersedes(c, best) {
 				best.taken = true
 				s.pass(best, state.Mark{})
 				best = c
@@ -188,13 +188,25 @@ func (s *survey) copyOf(g *generation, wanted state.Mark) (best *candidate) {
 	return best
 }
 
+// supersedes reports that a copy is a later one of the same text. Within one
+// series, less than a line in common is chance.
+func (s *survey) supersedes(c, earlier *candidate) bool {
+	end := s.end(earlier)
+	if c.shape == earlier.shape && end.First == end.Head && end.Offset < printBytes || !s.holds(c, end) {
+		return false
+	}
+	// Compression keeps the time of the last line, so a backup may look later.
+	return s.end(c).Offset > end.Offset || !earlier.compressed()
+}
+
 // passShortCopies sets aside the copies that were made before the last lines that were read.
 func (s *survey) passShortCopies(g *generation) {
 	for _, c := range s.siblings {
 		if c.taken || c.known != nil || c.size == 0 || g.Offset == 0 {
 			continue
 		}
-		if end := s.end(c); end.Offset < g.Offset && end.First == g.mark().First {
+		older := c.modified <= max(s.modified, g.seen.modified)
+		if end := s.end(c); end.Offset < g.Offset && (end.Head == g.mark().Head || older && end.First == g.mark().First) {
 			s.take(c, false)
 			s.pass(c, state.Mark{})
 		}

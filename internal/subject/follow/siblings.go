@@ -57,7 +57,9 @@ func (s *survey) sortSiblings(blind bool) {
 		case standing == backup:
 			s.pass(c, state.Mark{})
 		default:
-			mark := state.Mark{Unproven: standing == unproven, Copy: s.current != nil && !s.renamed}
+			// A file that was renamed is older than the one that took its name.
+			younger := s.head != nil && s.head.Born > 0 && min(c.Born, c.modified) > s.head.Born
+			mark := state.Mark{Unproven: standing == unproven, Copy: s.current != nil && !s.renamed || younger}
 			if g := s.move(&generation{Mark: mark, active: time.Now()}, c); g != nil {
 				s.generations, unseen = append(s.generations, g), unseen+1
 			} else {
