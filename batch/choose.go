@@ -57,7 +57,7 @@ func (b *Batch) claims(evidence []Line) []Line {
 	pending = append(pending, b.rarestFirst()...)
 	rest := slices.Clone(b.head)
 	slices.SortStableFunc(rest, func(x, y Line) int { return cmp.Compare(x.Detail, y.Detail) })
-	pending = append(pending, rest...)
+	pending = slices.DeleteFunc(append(pending, rest...), func(line Line) bool { return line.Folded })
 
 	type place struct {
 		source string
@@ -66,6 +66,12 @@ func (b *Batch) claims(evidence []Line) []Line {
 	selected := map[place]Line{}
 	for _, line := range pending {
 		selected[place{line.Source, line.Offset}] = line
+	}
+	for _, line := range evidence {
+		if original, ok := selected[place{line.Source, line.Offset}]; ok {
+			original.Number = line.Number
+			selected[place{line.Source, line.Offset}] = original
+		}
 	}
 	var claims []Line
 	claimed := map[place]bool{}

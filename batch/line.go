@@ -23,6 +23,12 @@ type Line struct {
 	Detail int
 	// Deciding marks the line that gave the verdict.
 	Deciding bool
+	// Folded marks a line that is saved, but shown only where nothing limits an event.
+	Folded bool
+	// Number, for evidence, counts the lines of its source, so that gaps can be marked.
+	// Note marks evidence in evt's own words.
+	Number int
+	Note   bool
 
 	// number is the line's place in its batch, from 1; evidence has none.
 	number  int

@@ -115,4 +115,25 @@ func (e Event) NextSeq() int {
 	return e.Seq + len(e.Notes)
 }
 
+// marked yields the event's lines, with a note at each gap in its evidence.
+func (e Event) marked(yield func(batch.Line) bool) {
+	var last batch.Line
+	for _, line := range e.Lines {
+		if line.Source != last.Source {
+			last = batch.Line{Source: line.Source}
+		}
+		if gap := line.Number - last.Number - 1; last.Number > 0 && gap > 0 && !yield(batch.Line{Text: []byte(Count(gap, "line")), Note: true}) {
+			return
+		}
+		if line.Number > 0 {
+			last.Number = line.Number
+		} else if last.Number > 0 && !line.Note {
+			last.Number++
+		}
+		if !yield(line) {
+			return
+		}
+	}
+}
+
 func (e Event) hasBody() bool { return len(e.Lines) > 0 || e.Cut || e.Verdict != nil }

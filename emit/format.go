@@ -111,6 +111,11 @@ func (f Format) line(e Event, line batch.Line) (printed []byte, cut bool) {
 			room -= len(openObject(e)) + len(closeContinued)
 		}
 	}
+	if note := noteStart + " " + string(line.Text) + ")"; line.Note && f.JSON {
+		return quote([]byte(note)), false
+	} else if line.Note {
+		return []byte(note), false
+	}
 	withSource := func(text []byte) []byte {
 		if line.Source != "" {
 			text = append([]byte(plain(line.Source)+": "), text...)

@@ -33,7 +33,7 @@ func (f Format) renderJSON(e Event) []byte {
 			object = object[:len(open)]
 		}
 	}
-	for _, line := range e.Lines {
+	for line := range e.marked {
 		text, _ := f.line(e, line)
 		if makeRoom(1 + len(text) + len(closeContinued)); len(object) > len(open) {
 			object = append(object, ',')

@@ -24,7 +24,7 @@ const (
 
 func (f Format) renderText(e Event) []byte {
 	var out []byte
-	for _, line := range e.Lines {
+	for line := range e.marked {
 		text, _ := f.line(e, line)
 		out = append(append(out, f.highlight(text, line)...), '\n')
 	}
@@ -103,6 +103,9 @@ func startsWithWord(text []byte) bool {
 func (f Format) highlight(text []byte, line batch.Line) []byte {
 	if !f.Colour {
 		return text
+	}
+	if line.Note {
+		return []byte(f.paint(dim, string(text)))
 	}
 	var source []byte
 	if prefix := []byte(line.Source + ": "); line.Source != "" && bytes.HasPrefix(text, prefix) {

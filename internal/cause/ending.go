@@ -71,24 +71,43 @@ func Around(log []byte, offset, before, after int, exclude *match.Matcher) (line
 	return lines
 }
 
-// Tally returns the runner's last count of tests, if the log ends with one.
-func (k *Knowledge) Tally(log []byte, exclude *match.Matcher) []batch.Line { return nil }
-
-// A Digest stands for a log of any size.
-type Digest struct {
-	k       *Knowledge
-	exclude *match.Matcher
-	log     []byte
+// Last returns the last few lines of a block that say something, last first.
+func (k *Knowledge) Last(log []byte, exclude *match.Matcher) []batch.Line {
+	// A progress bar or excluded lines may fill the end; so may lines that are long.
+	for lines, start := 16, len(log); ; lines *= 16 {
+		for n := 0; n < lines && start > 0; n++ {
+			start = lineStart(log, start-1)
+		}
+		if p := k.newPage([]piece{{text: log[start:], offset: int64(start)}}, exclude); len(p.entries) >= lastLines || start == 0 || lines > tailLines/16 {
+			return p.last()
+		}
+	}
 }
 
-// NewDigest returns an empty Digest.
-func (k *Knowledge) NewDigest(exclude *match.Matcher) *Digest { return &Digest{k: k, exclude: exclude} }
+func (p *page) last() []batch.Line {
+	c := p.newClaims()
+	for i := len(p.entries) - 1; i >= max(0, len(p.entries)-lastLines); i-- {
+		c.add([]part{{index: i}}, bestWidth)
+		// They follow each other, and other lines beside them have no numbers.
+		c.lines[len(c.lines)-1].Number = 0
+	}
+	return c.lines
+}
 
-// Add takes a block.
-func (d *Digest) Add(block []byte) { d.log = append(d.log, block...) }
-
-// Size counts the bytes added.
-func (d *Digest) Size() int64 { return int64(len(d.log)) }
-
-// Explain explains.
-func (d *Digest) Explain() Explanation { return d.k.Explain(d.log, d.exclude) }
+// Tally returns the runner's last count of tests, if the log's end has one.
+func (k *Knowledge) Tally(log []byte, exclude *match.Matcher) (lines []batch.Line) {
+	end, start := endOf(log)
+	looked := 0
+	for offset, text := range line.Backward(end) {
+		if line.Blank(text) || exclude.Match(text) {
+			continue
+		}
+		counts := bytes.ContainsAny(text, "0123456789") && k.is(tally, bodyOf(text))
+		if looked++; !counts && len(lines) > 0 || len(lines) == lastLines || looked > farLines {
+			break
+		} else if counts {
+			lines = append(lines, batch.Line{Text: batch.Clip(squeezed(text), 0, 0, otherWidth), Offset: int64(start + offset)})
+		}
+	}
+	return lines
+}

@@ -2,22 +2,23 @@ package cause
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
-	"unicode"
 
 	"evt/batch"
-	"evt/internal/line"
 	"evt/internal/match"
 )
 
 const (
-	// lastLines is how many of a log's last lines always come along.
-	lastLines = 3
-	// moreLastLines is how many come along when nothing else explains much.
-	moreLastLines = 10
+	// lastLines is how many of a log's last lines tell how it ends, and moreLastLines
+	// how many of a step's come along when nothing else explains much.
+	lastLines, moreLastLines = 3, 10
 	// Lines are clipped so that one long guess leaves room for others.
-	bestWidth  = 480
-	otherWidth = 240
+	bestWidth, otherWidth = 480, 240
+	// A log within these bounds may fit in an event, and is offered whole.
+	wholeLines, wholeBytes = 50, 2800
+	// So many reports are named, and so many of them explained.
+	maxNamed, maxTests, maxExplained = 8, 40, 3
 )
 
 // An Explanation is the lines that show why a log ends in failure.
@@ -25,7 +26,8 @@ type Explanation struct {
 	// Lines are in the order of their claim to be shown. Offsets are the log's.
 	Lines []batch.Line
 	// Score compares the explanations of several logs.
-	Score   float64
+	Score float64
+	// Trouble says that the log itself tells of a failure. Last is its last lines.
 	Trouble bool
 	Last    []batch.Line
 }
@@ -33,101 +35,208 @@ type Explanation struct {
 // Explain looks through a block of lines for the failure that started it all.
 // Lines that exclude matches are left out.
 func (k *Knowledge) Explain(log []byte, exclude *match.Matcher) Explanation {
-	r := &reader{k: k, log: log, exclude: exclude, lines: bytes.Count(log, []byte{'\n'})}
-	list := r.shortlist(r.candidates())
-	last := r.last(moreLastLines)
-	e := excerpts{reader: r, taken: map[int]bool{}}
-	best := &candidate{}
+	d := k.NewDigest(exclude)
+	d.Add(log)
+	return d.Explain()
+}
+
+// Explain looks for the failure that started it all.
+func (d *Digest) Explain() Explanation {
+	p := d.k.newPage(d.pieces(), d.exclude)
+	p.weigh()
+	list, c, best := p.shortlist(p.reports()), p.newClaims(), new(report)
 	if len(list.likely) > 0 {
 		best = list.likely[0]
 	}
-	e.add(best.headlines(), bestWidth)
-	e.add(last[:min(1, len(last))], otherWidth)
-	e.add(best.support(1), otherWidth)
-	for _, c := range list.likely {
-		e.add(c.headlines(), otherWidth)
+	all := step{0, len(p.entries)}
+	c.add(best.headlines(), bestWidth)
+	c.addCount(list)
+	c.add(best.support(3), bestWidth)
+	c.add(p.before(all.to, all, 1), otherWidth)
+	c.add(best.support(6), otherWidth)
+	named := c.addNames(list.likely)
+	c.add(best.support(20), otherWidth)
+	for _, r := range named[:min(len(named), maxExplained)] {
+		c.addReport(r, 6)
 	}
-	e.add(last[:min(lastLines, len(last))], otherWidth)
-	explained := unlike(list.likely, 3)
-	e.add(best.support(4), otherWidth)
-	for _, c := range slices.Concat(list.recent, explained) {
-		e.add(c.headlines(), otherWidth)
-		e.add(c.support(2), otherWidth)
-	}
-	// The failed step's own last lines say more than those of the clean-up.
-	if !list.sure && list.wrapper != nil {
-		e.add(r.before(list.wrapper, moreLastLines), otherWidth)
-	} else if best.weight < strong {
-		e.add(last, otherWidth)
-	}
-	for _, c := range list.others {
-		e.add(c.headlines(), otherWidth)
-	}
-	for _, c := range explained {
-		e.add(c.support(maxNeighbours), otherWidth)
-	}
-	return Explanation{Lines: e.lines, Score: best.score}
-}
-
-// Last returns the last few lines of a block that say something, last first.
-func Last(log []byte, exclude *match.Matcher) []batch.Line {
-	e := excerpts{reader: &reader{log: log, exclude: exclude}, taken: map[int]bool{}}
-	e.add(e.last(lastLines), bestWidth)
-	return e.lines
-}
-
-func (r *reader) last(n int) (parts []part) {
-	for offset, text := range line.Backward(r.log) {
-		if len(parts) == n {
-			break
+	if !list.sure {
+		// A tool that evt does not know has had its say before its wrapper.
+		c.add(p.before(list.end, list.step, lastLines+1), otherWidth)
+		for _, r := range list.recent {
+			c.addReport(r, 2)
 		}
-		if !line.Blank(text) && !r.exclude.Match(text) && !line.Blank(bodyOf(text)) {
-			parts = append(parts, part{TraceLine{Text: text}, offset})
+		c.add(p.before(list.end, list.step, moreLastLines), otherWidth)
+	}
+	c.add(p.before(list.step.to, list.step, lastLines), otherWidth)
+	c.add(p.around(best), otherWidth)
+	for _, r := range named {
+		c.addReport(r, 1)
+	}
+	if p.whole && len(p.entries) <= wholeLines && p.size <= wholeBytes {
+		c.lines, c.shortens = nil, false
+		order := c.order
+		clear(c.taken)
+		c.add(append(order, p.before(all.to, all, 0)...), bestWidth)
+	}
+	return Explanation{Lines: c.lines, Score: best.score, Trouble: p.troubled(list), Last: p.last()}
+}
+
+// troubled is false for a log whose run has survived all that it reports.
+func (p *page) troubled(list shortlist) bool {
+	counted := p.lastTally(list.step)
+	switch {
+	case list.step.to < len(p.entries) || list.end < len(p.entries):
+		return true
+	case len(list.likely) == 0:
+		return false
+	case counted >= 0 && !p.fails(&p.entries[counted]):
+		return slices.ContainsFunc(list.likely, func(r *report) bool { return r.last > counted && r.weight >= 60 || r.shape == failedTest })
+	}
+	best := list.likely[0]
+	return best.weight >= 60 || !best.softened && p.distance(best.last, len(p.entries)) < lastLines
+}
+
+// before returns up to count of the entries above end that say something of their
+// own, the nearest first. A count of 0 is all of them, whatever they say.
+func (p *page) before(end int, s step, count int) (parts []part) {
+	for i := end - 1; i >= s.from && (len(parts) < count || count == 0); i-- {
+		if e := &p.entries[i]; count <= 1 || wordy(e.body) && (!e.divides() || e.is(tally)) {
+			parts = append(parts, part{index: i})
 		}
 	}
 	return parts
 }
 
-// excerpts collects lines for display, each once.
-type excerpts struct {
-	*reader
-	taken map[int]bool
-	lines []batch.Line
+// around returns the lines beside a report that are in its paragraph, and are not routine.
+func (p *page) around(r *report) (parts []part) {
+	if len(r.parts) == 0 {
+		return nil
+	}
+	const reach = 2
+	fits := func(i int) bool {
+		return i >= 0 && i < len(p.entries) && !p.entries[i].divides() && !p.routine(&p.entries[i]) && wordy(p.entries[i].body)
+	}
+	head := r.parts[0].index
+	for i := head - 1; i >= head-reach && fits(i) && !p.entries[i+1].opensParagraph; i-- {
+		parts = append(parts, part{index: i})
+	}
+	for i := r.end; i < r.end+reach && fits(i) && !p.entries[i].opensParagraph; i++ {
+		parts = append(parts, part{index: i})
+	}
+	return parts
 }
 
-func (e *excerpts) add(parts []part, width int) {
-	for _, p := range parts {
-		if e.taken[p.offset] {
+// lastTally returns the last count in a step, one of failures if there is any, or -1.
+func (p *page) lastTally(s step) int {
+	found := -1
+	for i := s.from; i < s.to; i++ {
+		if e := &p.entries[i]; p.fails(e) || e.is(tally) && (found < 0 || !p.fails(&p.entries[found])) {
+			found = i
+		}
+	}
+	return found
+}
+
+// claims collects lines for display, each once.
+type claims struct {
+	*page
+	taken map[int]bool
+	order []part
+	lines []batch.Line
+	// shortens is false for a log that is shown whole.
+	shortens bool
+}
+
+func (p *page) newClaims() *claims { return &claims{page: p, taken: map[int]bool{}, shortens: true} }
+
+// addCount adds the runner's own count of failures, or failing that, evt's.
+func (c *claims) addCount(list shortlist) {
+	if at := c.lastTally(list.step); at >= 0 && c.fails(&c.entries[at]) {
+		// A runner may count in several lines: its files, and its tests.
+		for i := at; i >= 0 && i > at-3 && c.entries[i].is(tally); i-- {
+			c.add([]part{{index: i}}, otherWidth)
+		}
+		return
+	}
+	var names [][]byte
+	last := 0
+	for i := list.step.from; i < list.step.to; i++ {
+		if e := &c.entries[i]; e.is(failedTest) && bytes.Contains(e.body, []byte("--- FAIL: ")) {
+			name := bytes.Fields(e.body)[2]
+			// A test fails with its subtest.
+			if n := len(names) - 1; n >= 0 && bytes.HasPrefix(name, append(slices.Clip(names[n]), '/')) {
+				names = names[:n]
+			}
+			names, last = append(names, name), i
+		}
+	}
+	if len(names) > 1 {
+		c.note(max(last, list.step.to-1), 1, fmt.Sprintf("%d tests failed", len(names)))
+	}
+}
+
+// addNames adds the first line of each likely report, and returns those reports.
+func (c *claims) addNames(likely []*report) (named []*report) {
+	others := 0
+	for _, r := range likely {
+		if r.shape != failedTest {
+			others++
+		}
+		if r.shape == failedTest && len(named) < maxTests {
+			c.add(r.parts[:1], otherWidth)
+		} else if others <= maxNamed && r.shape != failedTest {
+			c.add(r.headlines(), otherWidth)
+		} else {
 			continue
 		}
-		e.taken[p.offset] = true
-		text := unwrap(p.Text)
+		if named = append(named, r); r.repeats > 1 && r.weight >= strong && len(named) <= maxExplained {
+			c.note(r.end-1, 0, fmt.Sprintf("%d more like that", r.repeats-1))
+		}
+	}
+	return named
+}
+
+func (c *claims) addReport(r *report, support int) {
+	c.add(r.headlines(), otherWidth)
+	c.add(r.support(support), otherWidth)
+}
+
+// note adds words of evt's own after an entry. Of several there, rank orders them.
+func (c *claims) note(after, rank int, text string) {
+	e := &c.entries[after]
+	c.lines = append(c.lines, batch.Line{Text: []byte(text), Offset: e.offset + int64(len(e.text)-1+rank), Note: true})
+}
+
+func (c *claims) add(parts []part, width int) {
+	for _, p := range parts {
+		if c.taken[p.index] {
+			continue
+		}
+		c.taken[p.index], c.order = true, append(c.order, p)
+		e := &c.entries[p.index]
+		text := e.text
 		// The newest line keeps its time, which tells when output stopped.
-		if e.k != nil && p.offset+len(p.Text)+1 < len(e.log) {
-			text = unwrap(withoutPrefix(timestampPrefix(), text))
+		if p.index < len(c.entries)-1 {
+			text = withoutPrefix(timestampPrefix(), text)
 		}
-		if !line.Blank(text) {
-			from, to := e.focus(text, width)
-			e.lines = append(e.lines, batch.Line{Text: batch.Clip(text, from, to, width), Offset: int64(p.offset)})
+		text, record := unwrap(text)
+		if record.Exists() && len(text) > otherWidth {
+			text, width = e.body, bestWidth
 		}
+		if c.shortens && len(text) < longReach {
+			text = squeezed(text)
+		}
+		from, to := c.focus(e, text, width)
+		c.lines = append(c.lines, batch.Line{Text: batch.Clip(text, from, to, width), Offset: e.offset, Number: e.number})
 	}
 }
 
 // focus finds the part of a long line that made it a signal.
-func (e *excerpts) focus(text []byte, width int) (from, to int) {
-	if e.k == nil || len(text) <= width {
+func (c *claims) focus(e *entry, text []byte, width int) (from, to int) {
+	if len(text) <= width || !e.tells() {
 		return 0, 0
 	}
-	for i := range signals {
-		if lines := &signals[i].lines; e.k.is(lines, text) {
-			from, to = e.k.matcher(lines).Locate(text)
-			// The words after the signal are its message.
-			return from, min(len(text), max(to, from+width/2))
-		}
-	}
-	return 0, 0
-}
-
-func wordy(text []byte) bool {
-	return bytes.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+	from, to = c.k.matcher(e.shape).Locate(text[:min(len(text), longReach)])
+	// The words after the signal are its message.
+	return from, min(len(text), max(to, from+width/2))
 }

@@ -1,104 +1,76 @@
 // Package cause knows what crashes and failures look like. It follows a stack
-// trace line by line, and explains a failure from the tail of a log.
+// trace line by line, and explains a failure from a log of any size.
 //
-// What it knows of formats is in the tables of shapes.go and signals.go.
-// Nothing here runs on a line unless something was selected or has failed.
+// What it knows of formats is the table in formats.go; the rest goes by
+// structure. Nothing here runs on a line unless something was selected or has failed.
 package cause
 
 import (
-	"bytes"
-	"encoding/json"
-	"regexp"
+	"maps"
 	"slices"
-	"strings"
-	"sync"
 
-	"evt/internal/line"
 	"evt/internal/match"
 )
 
-// Knowledge holds the tables in compiled form, each made on first use. Like a
-// Matcher, it serves one goroutine at a time.
+// Knowledge holds the table in compiled form, each part made on first use. Like
+// a Matcher, it serves one goroutine at a time.
 type Knowledge struct {
-	compiled                map[*patterns]*match.Matcher
-	traceHints, crashStarts *match.Matcher
-	signalHints             []*match.Matcher
+	compiled    [shapeCount]*match.Matcher
+	traceHints  *match.Matcher
+	crashStarts *match.Matcher
 }
 
 // New returns a Knowledge with nothing compiled yet.
-func New() *Knowledge { return &Knowledge{compiled: map[*patterns]*match.Matcher{}} }
+func New() *Knowledge { return new(Knowledge) }
 
-// patterns are alternatives for the body of a line: ^ stands after its prefixes.
-type patterns []string
-
-func (k *Knowledge) is(p *patterns, body []byte) bool { return k.matcher(p).Match(body) }
-
-func (k *Knowledge) matcher(p *patterns) *match.Matcher {
-	if k.compiled[p] == nil {
-		k.compiled[p] = match.New(match.MustParse(*p...)...)
-	}
-	return k.compiled[p]
-}
-
-// hintsAtTrace is a quick first test, on a line that still has its prefixes.
-func (k *Knowledge) hintsAtTrace(text []byte) bool {
-	if k.traceHints == nil {
-		starts := anywhere(slices.Concat(pythonHeader, pythonFrame, message, announcement, chained, frame, link))
-		k.traceHints = match.New(append(starts, match.MustParse(function...)...)...)
-	}
-	return k.traceHints.Match(text)
-}
-
-// signalFinders find the lines of a raw log that may be of each sort of signal.
-func (k *Knowledge) signalFinders() []*match.Matcher {
-	if k.signalHints == nil {
-		for _, s := range signals {
-			k.signalHints = append(k.signalHints, match.New(anywhere(s.lines)...))
+// patternsOf gathers the patterns of all formats for some shapes.
+func patternsOf(shapes ...shape) (all []match.Pattern) {
+	for _, name := range slices.Sorted(maps.Keys(formats)) {
+		for _, s := range shapes {
+			all = append(all, match.MustParse(formats[name][s]...)...)
 		}
 	}
-	return k.signalHints
+	return all
 }
 
-// anywhere drops the anchors of patterns, to suit lines that still have their prefixes.
-func anywhere(p patterns) []match.Pattern {
-	loose := match.MustParse(p...)
+// anywhere drops the anchors, to suit lines that still have their prefixes.
+func anywhere(shapes ...shape) []match.Pattern {
+	loose := patternsOf(shapes...)
 	for i := range loose {
 		loose[i] = loose[i].Unanchored()
 	}
 	return loose
 }
 
-var (
-	timestampPrefix = sync.OnceValue(func() *regexp.Regexp { return prefixRegexp(timestamps) })
-	labelPrefix     = sync.OnceValue(func() *regexp.Regexp { return prefixRegexp(slices.Concat(labels, timestamps)) })
-)
+// hintsOf returns plain words of which each line of these shapes has one.
+func hintsOf(shapes ...shape) []match.Pattern { return match.Hints(patternsOf(shapes...)) }
 
-func prefixRegexp(alternatives []string) *regexp.Regexp {
-	return regexp.MustCompile(`^(?:` + strings.Join(alternatives, "|") + `)+`)
+func (k *Knowledge) matcher(s shape) *match.Matcher {
+	if k.compiled[s] == nil {
+		k.compiled[s] = match.New(patternsOf(s)...)
+	}
+	return k.compiled[s]
 }
 
-// withoutPrefix looks only at the start, so a long line costs no more.
-func withoutPrefix(prefix *regexp.Regexp, text []byte) []byte {
-	const reach = 200
-	if indentOf(text) > 0 {
-		return text
-	}
-	return text[len(prefix.Find(text[:min(len(text), reach)])):]
+func (k *Knowledge) is(s shape, body []byte) bool {
+	return k.matcher(s).Match(body[:min(len(body), shapeReach)])
 }
 
-// bodyOf strips what a launcher, CI system or log collector puts around each line.
-func bodyOf(text []byte) []byte { return unwrap(withoutPrefix(labelPrefix(), text)) }
-
-// unwrap returns the text inside a line of go test -json or of Docker's log files.
-func unwrap(text []byte) []byte {
-	if !bytes.HasPrefix(text, []byte(`{"`)) {
-		return text
+// hintsAtTrace is a quick first test, on a line that still has its prefixes.
+func (k *Knowledge) hintsAtTrace(text []byte) bool {
+	if k.traceHints == nil {
+		k.traceHints = match.New(append(anywhere(pythonHeader, pythonFrame, message, announcement, chained, frame, link), patternsOf(function)...)...)
 	}
-	var record struct{ Output, Log string }
-	if json.Unmarshal(text, &record) != nil || record.Output+record.Log == "" {
-		return text
-	}
-	return bytes.ReplaceAll(line.Clean([]byte(strings.TrimRight(record.Output+record.Log, "\r\n"))), []byte{'\n'}, []byte{' '})
+	return k.traceHints.Match(text)
 }
 
-func indentOf(body []byte) int { return len(body) - len(bytes.TrimLeft(body, " \t")) }
+// signalOf returns the first signal that fits a line, and whether there is one.
+func (k *Knowledge) signalOf(body []byte) (signal, bool) {
+	for _, s := range signals {
+		// A signal may stand far into a long line.
+		if s.weight >= strong && k.matcher(s.shape).Match(body[:min(len(body), longReach)]) || s.weight < strong && k.is(s.shape, body) {
+			return s, s.weight == 0 || s.weight >= strong || !k.is(countsNone, body) || k.is(countsSome, body)
+		}
+	}
+	return signal{}, false
+}

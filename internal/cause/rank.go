@@ -25,6 +25,9 @@ type TraceLine struct {
 	Detail int
 }
 
+// Minor reports a frame that seldom helps.
+func (l TraceLine) Minor() bool { return l.Detail >= minor }
+
 // Rank sets each Detail: 0 for messages, then the depth of each frame from the
 // innermost on. The lines of one frame rank together.
 func (k *Knowledge) Rank(lines []TraceLine) {
@@ -77,7 +80,7 @@ func (k *Knowledge) rankFrames(run []TraceLine) {
 	own := 0
 	for depth, lines := range frames {
 		key := kind.Exact(bodyOf(lines[0].Text))
-		foreign := slices.ContainsFunc(lines, func(l TraceLine) bool { return k.is(&library, bodyOf(l.Text)) })
+		foreign := slices.ContainsFunc(lines, func(l TraceLine) bool { return k.is(library, bodyOf(l.Text)) })
 		if depth >= innermost && foreign || seen[key] {
 			setDetail(lines, minor+depth)
 		} else {
@@ -86,7 +89,7 @@ func (k *Knowledge) rankFrames(run []TraceLine) {
 		}
 		seen[key] = true
 		for i := range lines {
-			if k.is(&pointer, bodyOf(lines[i].Text)) {
+			if k.is(pointer, bodyOf(lines[i].Text)) {
 				lines[i].Detail += minor
 			}
 		}
@@ -99,7 +102,7 @@ func (k *Knowledge) frames(run []TraceLine) (frames [][]TraceLine) {
 	for i := 1; i <= len(run); i++ {
 		if i < len(run) {
 			body := bodyOf(run[i].Text)
-			if run[i].Role == FrameBefore && !bytes.Contains(body, []byte(`File "`)) || run[i].Role == Frame && i == start+1 && k.is(&location, body) {
+			if run[i].Role == FrameBefore && !bytes.Contains(body, []byte(`File "`)) || run[i].Role == Frame && i == start+1 && k.is(location, body) {
 				continue
 			}
 		}

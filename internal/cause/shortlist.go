@@ -4,149 +4,176 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"evt/internal/kind"
 )
 
 const (
 	// cascadeGap is how many calm lines separate one failure from the next.
 	cascadeGap = 300
-	// A candidate's score is its weight, and these on top.
+	// A report's score is its weight, and these on top.
 	nearEndBonus = 30
-	originBonus  = 30
-	// routinePenalty is for what a job says again and again, and survives.
-	routinePenalty = 15
+	originBonus  = 20
+	detailBonus  = 5
+	// routinePenalty is for what a job says again and again, survivedPenalty for
+	// what stands beside a runner's own account, and elsewherePenalty for what is
+	// outside the step that failed.
+	routinePenalty   = 15
+	survivedPenalty  = 30
+	elsewherePenalty = 60
 	// farAway is the distance in lines at which nearEndBonus has worn off.
 	farAway = 5000
-	// spread is how far below the best score a candidate is still worth showing.
-	spread = 55
-	// perSort keeps many errors of one sort from hiding all others.
-	perSort = 5
-	// These are how many candidates share the byte budget.
-	maxLikely, maxOthers, maxRecent = 10, 10, 4
+	// spread is how far below the best score a report is still worth showing.
+	spread = 45
 	// justBefore is how near to the end, in lines, a failure leaves no doubt.
 	justBefore = 20
+	maxRecent  = 3
 )
 
-// shortlist is the candidates worth showing.
-type shortlist struct {
-	// likely is best first; others are shown if there is room.
-	likely, others []*candidate
-	// recent are the last signs of trouble, in case the job survived the graver ones.
-	recent []*candidate
-	// sure says that something grave happened just before the end.
-	sure bool
-	// wrapper is the last line that says that a step failed, if any.
-	wrapper *candidate
+// A step is the entries of one command in a CI log, or of the whole log.
+type step struct{ from, to int }
+
+func (s step) has(index int) bool { return s.from <= index && index < s.to }
+
+// failedSteps returns the steps that a CI system says failed, or else the whole page as one.
+func (p *page) failedSteps() (steps []step, declared bool) {
+	from := 0
+	for i := range p.entries {
+		switch e := &p.entries[i]; {
+		case e.is(stepFailed):
+			steps = append(steps, step{from, i})
+			from = i + 1
+		case e.is(stepPassed), e.is(stepStart) && p.startsStep(i):
+			from = i + 1
+		}
+	}
+	if len(steps) == 0 {
+		return []step{{0, len(p.entries)}}, false
+	}
+	return steps, true
 }
 
-func (r *reader) shortlist(all []*candidate) (list shortlist) {
-	// The failure was over at its last wrapper or summary; what follows is clean-up.
+// startsStep tells a CI system's prompt from one that a tool prints within a step.
+func (p *page) startsStep(index int) bool {
+	return p.entries[index].body[0] != '$' || index == 0 || p.entries[index-1].divides()
+}
+
+// shortlist is the reports worth showing.
+type shortlist struct {
+	// likely is best first.
+	likely []*report
+	// recent are the last signs of trouble, in case the job survived the graver ones.
+	recent []*report
+	// step is the one that failed, and end the entry in it at which the failure was over.
+	step step
+	end  int
+	// sure says that something grave happened just before that.
+	sure bool
+}
+
+// over returns the entry at which a step's failure was over: what follows its last
+// wrapper or count of failures is clean-up.
+func (p *page) over(s step, all []*report) int {
 	end := -1
-	var causes []*candidate
-	for _, c := range all {
-		switch c.role {
-		case wraps:
-			causes, list.wrapper = append(causes, r.suspect(c, causes)...), c
-			end = max(end, c.last)
-		case sums:
-			end = max(end, c.last)
-		case names, heads:
-			causes = append(causes, c)
+	for i := s.from; i < s.to; i++ {
+		if e := &p.entries[i]; e.is(wrapper) || p.fails(e) {
+			end = i
 		}
+	}
+	for _, r := range all {
+		if r.shape == wrapper && s.has(r.last) {
+			end = max(end, r.last)
+		}
+	}
+	if end < 0 {
+		return s.to
+	}
+	return end
+}
+
+func (p *page) shortlist(all []*report) (list shortlist) {
+	steps, declared := p.failedSteps()
+	list.step = steps[0]
+	ends := make([]int, len(steps))
+	for i, s := range steps {
+		ends[i] = p.over(s, all)
+	}
+	list.end = ends[0]
+	causes := slices.DeleteFunc(slices.Clone(all), func(r *report) bool { return r.shape == wrapper })
+	lastTest := -1
+	for _, r := range causes {
+		if r.shape == failedTest && list.step.has(r.last) {
+			lastTest = max(lastTest, r.last)
+		}
+	}
+	for _, r := range causes {
+		in := slices.IndexFunc(steps, func(s step) bool { return s.has(r.last) || s.has(r.first) })
+		if r.score = float64(r.weight); in < 0 {
+			r.score -= elsewherePenalty
+			continue
+		}
+		last := r.last
+		if !steps[in].has(last) {
+			last = r.first
+		}
+		distance := p.distance(last+r.end-r.parts[0].index, ends[in])
+		if last > ends[in] {
+			distance = p.distance(last, steps[in].to)
+		}
+		r.score += nearEndBonus*max(0, 1-math.Log1p(float64(distance))/math.Log(farAway)) - float64(min(in, 1)*routinePenalty)
+		switch {
+		case r.weight < strong && r.repeats > 3:
+			r.score -= routinePenalty
+		case last < lastTest && r.shape != failedTest && r.shape != failureHeading && r.shape != diagnosis:
+			r.score -= survivedPenalty
+		case !r.softened && in == 0:
+			list.recent = append(list.recent, r)
+		}
+		if len(r.parts) > 1 {
+			r.score += detailBonus
+		}
+		list.sure = list.sure || in == 0 && r.weight >= strong && (distance <= justBefore || r.shape == failedTest && ends[0] < list.step.to)
 	}
 	if len(causes) == 0 {
 		return list
 	}
-	for _, c := range causes {
-		distance := end - c.last
-		if distance < 0 {
-			distance = r.lines - c.last
-		}
-		c.score = float64(c.weight) + nearEndBonus*max(0, 1-math.Log1p(float64(distance))/math.Log(farAway))
-		if c.weight < strong && c.repeats > 3 {
-			c.score -= routinePenalty
-		} else if !c.softened {
-			list.recent = append(list.recent, c)
-		}
-		list.sure = list.sure || c.weight >= strong && distance <= justBefore+len(c.parts)
-	}
-	if origin := cascadeStart(causes); origin != nil {
+	if origin := p.cascadeStart(causes, list.step, lastTest); origin != nil {
 		origin.score += originBonus
 	}
-	list.recent = list.recent[max(0, len(list.recent)-maxRecent):]
-	slices.SortStableFunc(causes, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
-	perWeight := map[int]int{}
-	for _, c := range causes {
-		perWeight[c.weight]++
-		near := c.score >= causes[0].score-spread
-		outclassed := c.weight < strong && causes[0].weight >= crashWeight
-		switch {
-		case near && !outclassed && len(list.likely) < maxLikely && perWeight[c.weight] <= perSort:
-			list.likely = append(list.likely, c)
-		case (near && !c.softened || c.weight >= strong) && len(list.others) < maxOthers:
-			list.others = append(list.others, c)
-		}
+	if list.recent = list.recent[max(0, len(list.recent)-maxRecent):]; declared && list.sure {
+		list.recent = nil
 	}
+	slices.SortStableFunc(causes, func(a, b *report) int { return cmp.Compare(b.score, a.score) })
+	best := causes[0]
+	list.likely = slices.DeleteFunc(causes, func(r *report) bool {
+		outclassed := r.weight < strong && best.weight >= crashWeight
+		return r.score < best.score-spread || outclassed || declared && r.score < 20
+	})
 	return list
 }
 
-// unlike returns the first n candidates whose last headlines start differently.
-func unlike(candidates []*candidate, n int) (chosen []*candidate) {
-	seen := map[kind.Kind]bool{}
-	for _, c := range candidates {
-		var family kind.Kind
-		for _, p := range c.headlines() {
-			_, family = kind.Of(bodyOf(p.Text))
-		}
-		if !seen[family] && len(chosen) < n {
-			chosen, seen[family] = append(chosen, c), true
-		}
-	}
-	return chosen
+// distance counts the lines of the log between two entries.
+func (p *page) distance(from, to int) int {
+	number := func(index int) int { return p.entries[min(index, len(p.entries)-1)].number }
+	return max(0, number(to)-number(from))
 }
 
-// suspect blames the lines just above a wrapper when no signal stands there:
-// a tool that evt does not know has had its say.
-func (r *reader) suspect(wrapper *candidate, earlier []*candidate) []*candidate {
-	const reach, weight = 40, 65
-	explained := slices.ContainsFunc(earlier, func(c *candidate) bool {
-		return c.weight >= weight && wrapper.first-c.last <= reach+len(c.parts)
-	})
-	if explained {
-		return nil
-	}
-	parts := r.before(wrapper, lastLines+1)
-	if len(parts) == 0 {
-		return nil
-	}
-	for i := range parts {
-		parts[i].Detail = max(0, i-1)
-	}
-	return []*candidate{{signal: signal{weight: weight}, parts: parts, first: wrapper.first, last: wrapper.first}}
-}
-
-// before returns those of the n lines above a wrapper that say something of their own.
-func (r *reader) before(wrapper *candidate, n int) []part {
-	above := reader{log: r.log[:wrapper.parts[0].offset], exclude: r.exclude}
-	return slices.DeleteFunc(above.last(n), func(p part) bool {
-		body := bodyOf(p.Text)
-		s, ok := r.k.signalOf(body)
-		return !wordy(body) || r.k.is(&harmless, body) || ok && (s.role == wraps || s.role == sums)
-	})
-}
-
-// cascadeStart returns the first strong candidate of the last run of them.
-func cascadeStart(inOrder []*candidate) (start *candidate) {
+// cascadeStart returns the first strong report of the last run of them. If tests
+// failed, that is the first of them that says why.
+func (p *page) cascadeStart(inOrder []*report, s step, lastTest int) (start *report) {
 	reach := math.MinInt
-	for _, c := range inOrder {
-		if c.weight < strong {
+	for _, r := range inOrder {
+		if r.weight < strong || !s.has(r.first) && !s.has(r.last) {
 			continue
 		}
-		if c.first > reach {
-			start = c
+		if lastTest >= 0 && r.shape == failedTest && slices.ContainsFunc(r.parts[1:], func(p part) bool { return p.detail == 0 }) {
+			return r
 		}
-		reach = max(reach, c.last+len(c.parts)+cascadeGap)
+		if p.entries[r.first].number > reach {
+			start = r
+		}
+		reach = max(reach, p.entries[r.last].number+len(r.parts)+cascadeGap)
+	}
+	if lastTest >= 0 {
+		return nil
 	}
 	return start
 }

@@ -37,6 +37,10 @@ const (
 	patience = 12
 	// shapeReach is as much of a line as its shape needs.
 	shapeReach = 2000
+	// longReach is how far into a line a grave signal is looked for.
+	longReach = 64 << 10
+	// maxMessageLines is how many further lines a Python message may have.
+	maxMessageLines = 6
 )
 
 // A Tracer follows the stack trace that a line starts or that directly follows it.
@@ -46,8 +50,13 @@ type Tracer struct {
 	prefix []byte
 	// indent is that of a Python header, and so of its message.
 	indent int
+	// lead is the size of the prefixes of a Python message.
+	lead int
 	// unsure counts the lines since the last one that had a known shape.
 	unsure int
+	// messageLeft counts the lines that may yet go on with a Python message, and terse lets only indented ones.
+	messageLeft int
+	terse       bool
 
 	inTrace bool
 	// python means frames are coming and then their message, after which it has ended.
@@ -98,48 +107,48 @@ func (t *Tracer) Next(text []byte) (Step, Role) {
 	}
 	afterLink := t.afterLink
 	t.afterLink = false
-	is := func(p *patterns) bool { return t.k.is(p, body) }
+	is := func(s shape) bool { return t.k.is(s, body) }
 	switch {
-	case t.group && is(&groupMargin):
-		if is(&message) {
+	case t.group && is(groupMargin):
+		if is(message) {
 			return t.sure(Message)
 		}
 		return t.sure(FrameBefore)
-	case is(&pythonHeader):
+	case is(pythonHeader):
 		if t.inTrace && !afterLink && !t.python {
 			return Ends, Filler
 		}
 		t.beginPython(body)
 		return t.sure(Filler)
-	case is(&pythonFrame):
+	case is(pythonFrame):
 		if !t.python {
 			t.python, t.indent = true, indentOf(body)-1
 		}
 		return t.sure(FrameBefore)
 	case t.python:
+		t.lead = len(text) - len(body)
 		return t.inPython(body)
-	case is(&pythonLink):
+	case is(pythonLink):
 		t.afterLink = true
 		return t.sure(Filler)
-	case t.pythonEnded && !is(&message) && !is(&announcement):
-		// More of the message, if a link follows. Frames now are another crash's.
-		return t.guess(MayJoin, Filler)
+	case t.pythonEnded && !is(message) && !is(announcement):
+		return t.afterPython(text, body)
 	case t.announced:
 		t.announced = false
 		return t.sure(Message)
-	case is(&chained):
+	case is(chained):
 		return t.sure(Message)
-	case is(&link):
+	case is(link):
 		return t.sure(Filler)
-	case is(&frame), t.inTrace && is(&closing):
+	case is(frame), t.inTrace && is(closing):
 		return t.sure(Frame)
-	case is(&announcement), is(&message):
+	case is(announcement), is(message):
 		if t.inTrace {
 			return Ends, Filler
 		}
-		t.announced, t.afterMessage = is(&announcement), true
+		t.announced, t.afterMessage = is(announcement), true
 		return t.guess(t.stepFor(body), Message)
-	case is(&function), t.inTrace && !t.afterMessage && indentOf(body) > t.indent:
+	case is(function), t.inTrace && !t.afterMessage && indentOf(body) > t.indent:
 		return t.guess(t.stepFor(body), Frame)
 	case t.afterMessage, t.indented && indentOf(body) > t.indent:
 		return t.guess(t.stepFor(body), Filler)
@@ -162,11 +171,22 @@ func (t *Tracer) inPython(body []byte) (Step, Role) {
 	switch {
 	case indentOf(body) > t.indent:
 		return t.guess(Joins, FrameBefore)
-	case t.k.is(&pythonMessage, body):
-		t.python, t.pythonEnded = false, true
+	case t.k.is(pythonMessage, body):
+		t.python, t.pythonEnded, t.messageLeft, t.terse = false, true, maxMessageLines, t.k.is(pythonTerse, body)
 		return t.sure(Message)
 	}
 	// Another thread or process wrote in between.
+	return t.guess(MayJoin, Filler)
+}
+
+// afterPython judges a line after a Python message: more of that, unless it looks like the log's own.
+func (t *Tracer) afterPython(text, body []byte) (Step, Role) {
+	own := !t.k.is(dated, body) && (len(t.prefix) > 0 || len(text)-len(body) == t.lead) && !t.k.is(frame, body) && t.k.Crash(text) == Ends
+	if t.messageLeft--; t.messageLeft >= 0 && own && (!t.terse || indentOf(body) > t.indent) {
+		return Joins, Filler
+	}
+	// It may still be, if a link follows. Frames now are another crash's.
+	t.messageLeft = 0
 	return t.guess(MayJoin, Filler)
 }
 

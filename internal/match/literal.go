@@ -1,6 +1,7 @@
 package match
 
 import (
+	"regexp"
 	"regexp/syntax"
 	"slices"
 	"unicode"
@@ -72,6 +73,37 @@ func (e *extractor) required(patterns []Pattern) needs {
 	}
 	return all
 }
+
+// Hints returns plain words, of which each line that a pattern matches has one,
+// wherever its anchors are. A pattern that needs no word stands for itself.
+func Hints(patterns []Pattern) (hints []Pattern) {
+	seen := map[string]bool{}
+	for _, p := range patterns {
+		var e extractor
+		literals := e.required([]Pattern{p}).literals
+		if len(literals) == 0 || frequency(literals) > commonHint {
+			hints = append(hints, p.Unanchored())
+			continue
+		}
+		for _, l := range literals {
+			var text []byte
+			for _, c := range l {
+				text = append(text, c.value)
+			}
+			source := regexp.QuoteMeta(string(text))
+			if l.folds() {
+				source = "(?i)" + source
+			}
+			if !seen[source] {
+				seen[source], hints = true, append(hints, MustParse(source)...)
+			}
+		}
+	}
+	return hints
+}
+
+// commonHint is the frequency from which words rule out too little.
+const commonHint = 2e-5
 
 var assertions = []syntax.Op{
 	syntax.OpBeginLine, syntax.OpEndLine, syntax.OpBeginText, syntax.OpEndText, syntax.OpWordBoundary, syntax.OpNoWordBoundary,

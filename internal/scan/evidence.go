@@ -42,7 +42,7 @@ func (s *Scanner) Remembered() bool {
 // Last returns the stream's last lines, last first.
 func (s *Scanner) Last(unfinished []byte) []batch.Line {
 	log, start := s.recent(unfinished)
-	lines := cause.Last(log, s.rules.exclude)
+	lines := s.rules.Knowledge.Last(log, s.rules.exclude)
 	s.place(lines, start)
 	return lines
 }
@@ -58,7 +58,7 @@ func (s *Scanner) EndsInCrash(unfinished []byte) bool {
 func (s *Scanner) Success(unfinished []byte, last bool) (lines []batch.Line) {
 	log, start := s.recent(unfinished)
 	if lines = s.rules.Knowledge.Tally(log, s.rules.exclude); last {
-		lines = append(lines, cause.Last(log, s.rules.exclude)...)
+		lines = append(lines, s.rules.Knowledge.Last(log, s.rules.exclude)...)
 	}
 	if s.line != nil && s.line.Offset >= start {
 		lines = append(cause.Around(log, int(s.line.Offset-start), s.rules.Before, max(s.rules.After, linesAfterDone), s.rules.exclude), lines...)

@@ -10,6 +10,9 @@ import (
 // maxGroupBytes is how much of a trace waits for its end before it is handed on in parts.
 const maxGroupBytes = 256 << 10
 
+// maxMinorLines is how many lines of library frames a crash report shows before they are folded.
+const maxMinorLines = 8
+
 // An entry is a line of a group, with each of its reasons to be there. One with
 // none is there in case a later line shows it to be part of the trace.
 type entry struct {
@@ -31,6 +34,8 @@ type group struct {
 	rules   *Rules
 	take    func([]batch.Line)
 	entries []entry
+	// crashed says that the group is a crash report, and no line that a pattern asked for.
+	crashed bool
 	// The first kept entries own their text; the others borrow it from the block.
 	kept, size int
 	// Scratch space for flush.
@@ -95,7 +100,14 @@ func (g *group) appendTrace(entries []entry) {
 		g.trace = append(g.trace, cause.TraceLine{Text: e.Text, Role: e.role})
 	}
 	g.rules.Knowledge.Rank(g.trace)
+	minor := 0
+	for _, l := range g.trace {
+		if l.Minor() {
+			minor++
+		}
+	}
 	for i, e := range entries {
+		e.Folded = g.crashed && minor > maxMinorLines && g.trace[i].Minor() && !e.own && !e.leading
 		if e.Detail = g.trace[i].Detail; e.leading {
 			e.Detail = batch.Context
 		}

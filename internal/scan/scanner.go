@@ -214,7 +214,7 @@ func (s *Scanner) countContext(e *entry) {
 // open starts a new group at a line, above which its block has the lines in above.
 func (s *Scanner) open(above, text []byte, class class) {
 	s.group.close()
-	s.opener, s.tracing = class, s.rules.Traces || class <= crash
+	s.opener, s.tracing, s.group.crashed = class, s.rules.Traces || class <= crash, class <= crash
 	switch {
 	case s.tracing && class == failedLine:
 		s.tracer = s.rules.Knowledge.FollowFailure(text)

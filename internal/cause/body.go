@@ -1,0 +1,117 @@
+package cause
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"evt/internal/field"
+	"evt/internal/line"
+)
+
+var (
+	timestampPrefix = sync.OnceValue(func() *regexp.Regexp { return prefixRegexp(timestamps) })
+	labelPrefix     = sync.OnceValue(func() *regexp.Regexp { return prefixRegexp(slices.Concat(labels, timestamps)) })
+)
+
+func prefixRegexp(alternatives []string) *regexp.Regexp {
+	return regexp.MustCompile(`^(?:` + strings.Join(alternatives, "|") + `)+`)
+}
+
+// withoutPrefix looks only at the start, so a long line costs no more.
+func withoutPrefix(prefix *regexp.Regexp, text []byte) []byte {
+	const reach = 200
+	if indent := indentOf(text); indent > 0 && !bytes.HasPrefix(text[indent:], []byte("[")) {
+		return text
+	}
+	return text[len(prefix.Find(text[:min(len(text), reach)])):]
+}
+
+// bodyOf strips what a launcher, CI system or log collector puts around each line.
+func bodyOf(text []byte) []byte {
+	body, _ := unwrap(withoutPrefix(labelPrefix(), text))
+	return body
+}
+
+// unwrap returns the text inside a line of go test -json or of Docker's log
+// files. It also returns the line's JSON, if that is a record of another sort.
+func unwrap(text []byte) ([]byte, gjson.Result) {
+	if !bytes.HasPrefix(text, []byte(`{"`)) {
+		return text, gjson.Result{}
+	}
+	record := field.Read(text).JSON
+	for marker, key := range map[string]string{"Action": "Output", "stream": "log"} {
+		if inner := record.Get(key); inner.Type == gjson.String && record.Get(marker).Exists() {
+			return oneLine(strings.TrimRight(inner.Str, "\r\n")), gjson.Result{}
+		}
+	}
+	return text, record
+}
+
+func oneLine(text string) []byte {
+	return bytes.ReplaceAll(line.Clean([]byte(text)), []byte{'\n'}, []byte{' '})
+}
+
+// gist returns a log record's level and message, and the telling end of its exception.
+func gist(record gjson.Result) []byte {
+	first := func(paths ...string) string {
+		for _, path := range paths {
+			if value := record.Get(path); value.Type == gjson.String || value.Type == gjson.Number {
+				return value.String()
+			}
+		}
+		return ""
+	}
+	level := strings.ToUpper(first("level", "severity", "levelname", `log\.level`))
+	level = cmp.Or(map[string]string{"20": "DEBUG", "30": "INFO", "40": "WARN", "50": "ERROR", "60": "FATAL"}[level], level)
+	parts := []string{first("msg", "message", "event")}
+	trace := strings.Split(strings.TrimSpace(first("exception", "exc_info", "traceback", "err.stack", "error.stack", "stack", "stack_trace")), "\n")
+	if strings.Contains(trace[0], pythonHeaderText) {
+		// Its last frame is two or three lines, and then comes the message.
+		last := len(trace) - 1
+		for last > 0 && !strings.Contains(trace[last], `File "`) {
+			last--
+		}
+		parts = append(parts, trace[len(trace)-1], trace[last])
+	} else {
+		parts = append(parts, first("error", "err", "err.message", "error.message", "exception.0.exc_value"), trace[0], trace[min(1, len(trace)-1)])
+	}
+	var told []string
+	for _, part := range parts {
+		if part = strings.TrimSpace(part); part != "" && !slices.ContainsFunc(told, func(earlier string) bool { return strings.Contains(earlier, part) }) {
+			told = append(told, part[:min(len(part), bestWidth)])
+		}
+	}
+	if len(told) == 0 {
+		return nil
+	}
+	return oneLine(strings.TrimSpace(level + " " + strings.Join(told, " … ")))
+}
+
+func indentOf(body []byte) int { return len(body) - len(bytes.TrimLeft(body, " \t")) }
+
+func wordy(text []byte) bool {
+	return bytes.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+}
+
+// squeezed shortens the rules that a tool draws across a wide terminal.
+func squeezed(text []byte) []byte {
+	const longest = 24
+	var out []byte
+	last, run := rune(0), 0
+	for _, r := range string(text) {
+		if run++; r != last {
+			last, run = r, 1
+		}
+		if run <= longest || !strings.ContainsRune("=-_*!⎯─━", r) {
+			out = append(out, string(r)...)
+		}
+	}
+	return out
+}
