@@ -86,6 +86,38 @@ func TestVerdictShowsOneCopyOfTheFirstFailure(t *testing.T) {
 	b.filter(b.corpusLog("javac-types"), "--done", "never").has("App.java:1: error").lacks("Z App.java")
 }
 
+func TestWhy(t *testing.T) {
+	b := newBox(t)
+	calm := numbered("step %07d of the clean-up, with 0 errors", 1, 300_000)
+	b.write("a.log", "Traceback (most recent call last):\n  File \"a.py\", line 1, in f\nKeyError: 1\n"+calm)
+	r := b.run("why", "a.log").has("line 1, in f\nKeyError: 1\n", " lines)\n", "step 0300000")
+	if r.exit != 0 || verdictLine.MatchString(r.stdout) || b.filter(strings.ReplaceAll("\ufeff"+b.read("a.log"), "\n", "\r\n"), "why").stdout != r.stdout {
+		t.Errorf("exit %d:\n%s", r.exit, r.stdout)
+	}
+	if r = b.filter(calm, "why"); r.exit != 1 {
+		t.Errorf("exit %d:\n%s", r.exit, r.stdout)
+	}
+	b.job("cat a.log; exit 3", "--name", "a").wait().is("FAILED", 1).has("KeyError: 1\n")
+	b.run("why", "a").has("KeyError: 1\n", "a: exit 3")
+}
+
+func TestWhatAVerdictShows(t *testing.T) {
+	b := newBox(t)
+	b.job("seq -f 'line %g' 40; exit 1").wait().shows(numbered("line %d", 1, 40))
+	b.job(`for i in $(seq 99); do printf '\rtrain: %d%%|##  | %d/99' $i $i; done; echo; echo bye; exit 1`).wait().shows("train: 99%|##  | 99/99\nbye\n")
+	b.job("echo '=== 12 passed in 0.3s ==='; seq 20").wait().is("DONE", 0).shows("=== 12 passed in 0.3s ===\n18\n19\n20\n")
+}
+
+func TestCrashReportKeepsItsMessageAndFoldsLibraryFrames(t *testing.T) {
+	b := newBox(t)
+	trace := "Traceback (most recent call last):\n" + numbered("  File \"/lib/site-packages/web.py\", line %d, in f\n    call()", 1, 20) +
+		"  File \"app.py\", line 7, in view\n    check()\nValueError: 1 bad field for Order\nprice\n  Field required\n"
+	r := b.filter(trace+"12:00:01 INFO served\n", "--crashes").has("app.py", "for Order\nprice\n  Field required\n").lacks("line 5,", "served")
+	if r.saved() != trace {
+		t.Errorf("saved %s", r.saved())
+	}
+}
+
 func TestCauseIsFoundFourMebibytesBack(t *testing.T) {
 	b := newBox(t)
 	calm := numbered("step %07d of the clean-up, with 0 errors", 1, 97000)

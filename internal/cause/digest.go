@@ -84,7 +84,7 @@ func (d *Digest) sift(end int) {
 	if d.searches == nil {
 		d.searches = []*match.Matcher{
 			match.New(hintsOf(crash)...), match.New(hintsOf(stepFailed, death)...),
-			match.New(hintsOf(failedTest, diagnosis, assertion, exception, lastWord, wrapper)...),
+			match.New(hintsOf(failedTest, failureHeading)...), match.New(hintsOf(diagnosis, assertion, exception, lastWord, wrapper)...),
 		}
 	}
 	text := d.recent.text

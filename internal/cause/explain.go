@@ -53,11 +53,20 @@ func (d *Digest) Explain() Explanation {
 	c.addCount(list)
 	c.add(best.support(3), bestWidth)
 	c.add(p.before(all.to, all, 1), otherWidth)
-	c.add(best.support(6), otherWidth)
+	if list.step.to < all.to {
+		// This names the command.
+		c.add([]part{{index: list.step.to}}, otherWidth)
+	}
+	c.add(best.support(8), otherWidth)
 	named := c.addNames(list.likely)
-	c.add(best.support(20), otherWidth)
+	c.add(best.support(16), otherWidth)
 	for _, r := range named[:min(len(named), maxExplained)] {
-		c.addReport(r, 6)
+		c.addReport(r, 4)
+	}
+	for _, r := range named[:min(len(named), 2)] {
+		if r.shape == failedTest || r.shape == failureHeading {
+			c.add(p.mentions(r, list.step), otherWidth)
+		}
 	}
 	if !list.sure {
 		// A tool that evt does not know has had its say before its wrapper.
@@ -67,10 +76,21 @@ func (d *Digest) Explain() Explanation {
 		}
 		c.add(p.before(list.end, list.step, moreLastLines), otherWidth)
 	}
-	c.add(p.before(list.step.to, list.step, lastLines), otherWidth)
-	c.add(p.around(best), otherWidth)
+	for _, s := range append([]step{list.step}, list.later[:min(len(list.later), maxExplained)]...) {
+		c.add(p.before(s.to, s, lastLines), otherWidth)
+	}
 	for _, r := range named {
-		c.addReport(r, 1)
+		c.addReport(r, 2)
+	}
+	if len(best.parts) > 0 {
+		c.add(p.beside(best.parts[0].index, best.end, 4, 8), otherWidth)
+	}
+	c.add(best.support(40), otherWidth)
+	for _, r := range named[:min(len(named), 2*maxExplained)] {
+		c.addReport(r, 12)
+	}
+	if !list.sure {
+		c.add(p.before(list.step.to, list.step, 2*moreLastLines), otherWidth)
 	}
 	if p.whole && len(p.entries) <= wholeLines && p.size <= wholeBytes {
 		c.lines, c.shortens = nil, false
@@ -107,23 +127,24 @@ func (p *page) before(end int, s step, count int) (parts []part) {
 	return parts
 }
 
-// around returns the lines beside a report that are in its paragraph, and are not routine.
-func (p *page) around(r *report) (parts []part) {
-	if len(r.parts) == 0 {
-		return nil
+// beside returns lines above and below some entries, the nearest first, as far as they are not routine.
+func (p *page) beside(from, to, above, below int) (parts []part) {
+	fits := func(i, next int) bool {
+		return i >= 0 && i < len(p.entries) && p.distance(min(i, next), max(i, next)) <= 1 && !p.entries[i].divides() && !p.routine(&p.entries[i])
 	}
-	const reach = 2
-	fits := func(i int) bool {
-		return i >= 0 && i < len(p.entries) && !p.entries[i].divides() && !p.routine(&p.entries[i]) && wordy(p.entries[i].body)
+	for n := range max(above, below) {
+		if n < below && fits(to+n, to+n-1) {
+			parts = append(parts, part{index: to + n})
+		} else {
+			below = 0
+		}
+		if n < above && fits(from-1-n, from-n) {
+			parts = append(parts, part{index: from - 1 - n})
+		} else {
+			above = 0
+		}
 	}
-	head := r.parts[0].index
-	for i := head - 1; i >= head-reach && fits(i) && !p.entries[i+1].opensParagraph; i-- {
-		parts = append(parts, part{index: i})
-	}
-	for i := r.end; i < r.end+reach && fits(i) && !p.entries[i].opensParagraph; i++ {
-		parts = append(parts, part{index: i})
-	}
-	return parts
+	return slices.DeleteFunc(parts, func(part part) bool { return !wordy(p.entries[part.index].body) })
 }
 
 // lastTally returns the last count in a step, one of failures if there is any, or -1.

@@ -90,7 +90,7 @@ var formats = map[string]map[shape]patterns{
 		calm:        {`^npm (warn|WARN|notice)`},
 	},
 	"jest, vitest and mocha": {
-		failedTest:  {`^\s*● .* › |^  ● [^C]`, `^\s*FAIL +\S.* > `, `^\s*[✕×✗] \S`},
+		failedTest:  {`^\s*● .* › |^  ● [^C]`, `^\s*FAIL +\S.* > `, `^\s+[✕×✗] \S`},
 		boilerplate: {`^⎯+.*⎯$`},
 	},
 	"Rust": {
@@ -119,12 +119,12 @@ var formats = map[string]map[shape]patterns{
 		boilerplate: {`^g?make(\[\d+\])?: (Entering|Leaving) directory`},
 	},
 	"Ruby": {
-		crash:     {`^\S+:\d+:in .*\([A-Z][\w:]*\)$`},
-		message:   {`^\S+:\d+:in .*\([A-Z][\w:]*\)$`},
-		frame:     {`^\s+from \S+:\d+`, "^\\S+:\\d+:in [`'][^']*'$"},
-		library:   {`/gems/`},
-		assertion: {`^\s*Failure/Error:`},
-		wrapper:   {`^rake aborted!$`},
+		crash:      {`^\S+:\d+:in .*\([A-Z][\w:]*\)$`},
+		message:    {`^\S+:\d+:in .*\([A-Z][\w:]*\)$`},
+		frame:      {`^\s+from \S+:\d+`, "^\\S+:\\d+:in [`'][^']*'$"},
+		library:    {`/gems/`},
+		assertion:  {`^\s*Failure/Error:`},
+		errorLevel: {`^rake aborted!$`},
 	},
 	"PHP": {
 		crash:   {`PHP (Fatal|Parse) error: `, `^Fatal error: Uncaught `},
@@ -182,12 +182,12 @@ var formats = map[string]map[shape]patterns{
 			`(?i)^\W*\d+ \w+( \w+)?,.* \d+ (failures?|failed|errors?|offenses?)\b`, `^[^:]*\bFound \d+ (errors?|violations?|problems?)`, `^# (pass|fail) +\d+$`,
 		},
 		failedTest: {
-			`^\s*not ok \d+`, `^\s*\d+\) \S`, `\*\*\* FAILED \*\*\*`, `^\s*(\[-\]|\[ +FAILED +\]|FAIL:|\[Fail\]) +\S`, `\bDubious, test returned`, `\bfailed on line \d+`, `^#\s+Failed test`,
+			`^\s*not ok \d+|^FAIL +\S`, `^\s*\d+\) \S`, `\*\*\* FAILED \*\*\*|\S \[FAIL\]$`, `^\s*(\[-\]|\[ +FAILED +\]|FAIL:|\[Fail\]) +\S`, `\bDubious, test returned`, `\bfailed on line \d+`, `^#\s+Failed test`,
 		},
-		failureHeading: {`(?i)^\W*(\[\w+\] )?((the following )?(failed|failing) (tests?|examples|specs|scenarios)( summary)?|tests in error|the following tests failed|failures( \(\d+\))?|errors|offenses):?\s*$`, `^\s*(Failure|Error Message):`},
+		failureHeading: {`(?i)^\W*(\[\w+\] )?((the following )?(failed|failing) (tests?|examples|specs|scenarios)( summary)?|tests in error|the following tests failed|failures( \(\d+\))?|errors|offenses):?\s*$`, `^\s*(Failure|Error Message):`, ` \.\.\. (ERROR|FAIL|FAILED)$`},
 		diagnosis: {
 			`\S[:(]\d+([:,]\d+)?\)?( -|:)? (fatal )?(error|ERROR)\b`, `^error(\[\w+\]| [A-Z]+\d+): `, `^\S+:\d+:\d+: [EF]\d{3,4}\b`,
-			`^\s+\d+:\d+\s+(error|✖)\s`, `^\[error\] \S+:\d+:`,
+			`^\s+\d+:\d+\s+(error|✖)\s`, `^(\[error\]|❌) +\S+:\d+:`,
 		},
 		assertion: {`Assertion(Failed)?Error|[Aa]ssert(ion|\w*\(.*\)| ?\w+) .*failed|^\s*Failed asserting`},
 		exception: {`^\s*(Uncaught |Caused by: )?` + errorName + `( \[\w+\])?: +\S`, `^(Caused by: )?([\w$]+\.)+[\w$]*(Error|Exception)$`, `Fatal error`},
@@ -197,7 +197,7 @@ var formats = map[string]map[shape]patterns{
 		},
 		comparison: {`(?i)^[\s#+-]*(expected|actual|received|got|want|wanted|left|right):`},
 		errorLevel: {
-			`\b(ERROR|SEVERE|ERR|FAIL|FAILED|FAILURE)\b|(?i:\b(level|severity)"?[=:] ?"?err)`, `^[EF]\d{4} \d\d:`, `^\s*[✕✗✖×❌] |^Error\b|^\[error\]`,
+			`\b(ERROR|SEVERE|ERR|FAIL|FAILED|FAILURE)\b|(?i:\b(level|severity)"?[=:] ?"?err)`, `^[EF]\d{4} \d\d:`, `^\s*[✕✗✖×❌⨯] |^Error\b|^\[error\]`,
 			`\b\w+(Error|Exception)\b: |\b(?i:error|fatal)\]?: `, `\bE(ACCES|NOENT|ADDRINUSE|CONNREFUSED|CONNRESET|TIMEDOUT|NOSPC|PERM)\b`,
 			`^[\w./-]+: (\S+ ){0,3}(?i:cannot|can't|could not|couldn't|unable to|failed|invalid|unknown|unrecognized|missing|no such)\b`,
 		},
@@ -206,7 +206,7 @@ var formats = map[string]map[shape]patterns{
 			`(?i)(^|[\s(\["'])(errors?|fail(ed|ure|s|ing)?|fatal|exception|abort(ed|ing)?|crash(ed)?|killed|denied|refused|rejected|forbidden|unauthorized)([\s:,;!)\]"']|\.( |$)|$)`,
 			`(?i)\b(cannot|can't|could not|couldn't|unable to|not (found|defined|installed|available)|no such|does not (exist|match)|timed out|deadline exceeded|already in use|unreachable|invalid|unexpected|unsupported|mismatch|corrupt(ed)?|conflict|giving up|nan)\b`,
 		},
-		harmless:   {`^\s*(PASS\b|ok\s|[✓✔√]|# Subtest|\[\+\]|\[ +(OK|RUN) +\])`, `\.\.+ ?(ok|skipped|ignored)\b|\b(PASSED|SKIPPED|XFAIL)\b`},
+		harmless:   {`^\s*(PASS\b|SKIP\b|ok\s|[✓✔√]|# Subtest|\[\+\]|\[ +(OK|RUN) +\])`, `\.\.+ ?(ok|OK|skipped|ignored)\b|\b(PASSED|SKIPPED|XFAIL)\b`},
 		countsNone: {`(?i)\b(0|no) (tests? )?(errors?|fail\w*)|\b(errors?|fail\w*)"?[:= ]+0\b`},
 		countsSome: {`(?i)\b[1-9]\d* (\w+ )?(errors?|fail\w*|problems?|offenses?|violations?)|\b(errors?|fail\w*)"?[:= ]+[1-9]|^FAILED`},
 		calm: {

@@ -3,7 +3,11 @@ package cause
 import (
 	"bytes"
 	"slices"
+	"unicode"
 )
+
+// maxParagraphs is how many more of them may follow the first under a heading, if they are not indented.
+const maxParagraphs = 3
 
 // addSection adds what stands under the name of a failed test, or under a heading.
 func (p *page) addSection(r *report) {
@@ -17,12 +21,16 @@ func (p *page) addSection(r *report) {
 	}
 	section = slices.DeleteFunc(section, func(i int) bool { return !wordy(p.entries[i].body) })
 	if len(section) == 0 {
+		if r.shape == failureHeading {
+			// A heading over nothing says little.
+			r.weight /= 2
+		}
 		return
 	}
 	// The first line that sounds most like a failure is the news.
 	news := 0
 	for n, i := range section {
-		if e, best := &p.entries[i], &p.entries[section[news]]; !e.softened && min(e.weight, crashWeight) > min(best.weight, crashWeight) && e.weight > 40 {
+		if e, best := &p.entries[i], &p.entries[section[news]]; !e.softened && !p.k.is(pythonHeader, e.body) && min(e.weight, crashWeight) > min(best.weight, crashWeight) && e.weight > 40 {
 			news = n
 		}
 	}
@@ -62,18 +70,21 @@ func (p *page) sectionEnd(heading int) int {
 		if words == 0 && !ruled {
 			indented = e.indent > head.indent
 		}
-		if e.opensParagraph && words > 0 {
+		// Some logs have a blank line after every line.
+		if e.opensParagraph && words > 0 && !p.entries[i-1].opensParagraph {
 			paragraphs++
 		}
 		switch deeper := e.indent > head.indent; {
 		case e.is(failedTest), e.is(failureHeading) && !deeper, e.divides() && (!deeper || !indented || e.is(tally)), e.number > p.entries[i-1].number+1:
 			return i
-		case indented && !deeper, !indented && !ruled && e.indent < head.indent:
+		case indented && !deeper && (p.k.is(opening, p.entries[i-1].body) && i > heading+1 || p.entries[i-1].indent <= head.indent && !e.opensParagraph):
+			// A message of several lines is indented only on its first.
+		case indented && !deeper, !indented && !ruled && e.indent < head.indent-1:
 			return i
 		case indented:
 		case words > 0 && isRule(e.body):
 			return i
-		case !ruled && (p.routine(e) || !deeper && (paragraphs > 1 || words > maxNeighbours)):
+		case !ruled && (p.routine(e) || !deeper && (paragraphs > maxParagraphs || words > maxNeighbours)):
 			return i
 		}
 		if wordy(e.body) {
@@ -85,6 +96,37 @@ func (p *page) sectionEnd(heading int) int {
 
 func isRule(body []byte) bool {
 	return bytes.HasPrefix(body, []byte("=====")) || bytes.HasPrefix(body, []byte("-----"))
+}
+
+// mentions returns the lines around the other places where a failed test is
+// named: a runner's list often says which, and only the text above it why.
+func (p *page) mentions(r *report, s step) (parts []part) {
+	const minName, maxMentions, above, below = 8, 2, 3, 6
+	index := r.parts[0].index
+	if r.shape == failureHeading && len(r.parts) > 1 {
+		index = r.parts[min(len(r.parts)-1, 1)].index
+	}
+	words := bytes.FieldsFunc(p.entries[index].body, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' && c != '-' })
+	word := slices.MaxFunc(append(words, nil), func(a, b []byte) int { return len(a) - len(b) })
+	var found []int
+	for _, name := range [][]byte{bytes.TrimSpace(p.entries[index].body), word} {
+		for i := s.from; i < s.to && len(name) >= minName; i++ {
+			if e := &p.entries[i]; (i < r.parts[0].index || i >= r.end) && !e.is(harmless) && bytes.Contains(e.body, name) {
+				found = append(found, i)
+			}
+		}
+		if len(found) > 0 {
+			break
+		}
+	}
+	// A word that is everywhere is no name.
+	if len(found) > 4*maxMentions {
+		return nil
+	}
+	for _, i := range found[max(0, len(found)-maxMentions):] {
+		parts = append(append(parts, part{index: i}), p.beside(i, i+1, above, below)...)
+	}
+	return parts
 }
 
 // earlierOutput returns what a test printed between its start and its result, as under go test -v.

@@ -65,6 +65,8 @@ type shortlist struct {
 	// step is the one that failed, and end the entry in it at which the failure was over.
 	step step
 	end  int
+	// later are the steps that failed after it.
+	later []step
 	// sure says that something grave happened just before that.
 	sure bool
 }
@@ -91,7 +93,7 @@ func (p *page) over(s step, all []*report) int {
 
 func (p *page) shortlist(all []*report) (list shortlist) {
 	steps, declared := p.failedSteps()
-	list.step = steps[0]
+	list.step, list.later = steps[0], steps[1:]
 	ends := make([]int, len(steps))
 	for i, s := range steps {
 		ends[i] = p.over(s, all)
@@ -102,6 +104,12 @@ func (p *page) shortlist(all []*report) (list shortlist) {
 	for _, r := range causes {
 		if r.shape == failedTest && list.step.has(r.last) {
 			lastTest = max(lastTest, r.last)
+		}
+	}
+	var listed []*report
+	for _, r := range slices.Backward(causes) {
+		if (r.shape == failedTest || r.shape == diagnosis) && list.step.has(r.last) && !slices.ContainsFunc(listed, func(l *report) bool { return l.shape == r.shape }) {
+			listed = append(listed, r)
 		}
 	}
 	for _, r := range causes {
@@ -115,6 +123,10 @@ func (p *page) shortlist(all []*report) (list shortlist) {
 			last = r.first
 		}
 		distance := p.distance(last+r.end-r.parts[0].index, ends[in])
+		// Of a runner's or a compiler's list, the first is as near as the last.
+		if i := slices.IndexFunc(listed, func(l *report) bool { return l.shape == r.shape }); i >= 0 && in == 0 {
+			distance = min(distance, p.distance(listed[i].last+listed[i].end-listed[i].parts[0].index, ends[in]))
+		}
 		if last > ends[in] {
 			distance = p.distance(last, steps[in].to)
 		}
@@ -122,7 +134,7 @@ func (p *page) shortlist(all []*report) (list shortlist) {
 		switch {
 		case r.weight < strong && r.repeats > 3:
 			r.score -= routinePenalty
-		case last < lastTest && r.shape != failedTest && r.shape != failureHeading && r.shape != diagnosis:
+		case last < lastTest && r.shape != failedTest && r.shape != failureHeading && r.shape != diagnosis && (r.shape != death || lastTest-last > cascadeGap/3):
 			r.score -= survivedPenalty
 		case !r.softened && in == 0:
 			list.recent = append(list.recent, r)

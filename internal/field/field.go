@@ -86,13 +86,14 @@ func walk(parent gjson.Result, path string) (found gjson.Result) {
 	if parent.Type != gjson.JSON {
 		return found
 	}
+	var foundRest string
 	parent.ForEach(func(key, value gjson.Result) bool {
 		rest, ok := strings.CutPrefix(path, key.String())
 		if ok && rest == "" {
-			found = value
+			found, foundRest = value, rest
 		} else if ok && rest[0] == '.' {
-			if inner := walk(value, rest[1:]); inner.Exists() {
-				found = inner
+			if inner := walk(value, rest[1:]); inner.Exists() || rest == foundRest {
+				found, foundRest = inner, rest
 			}
 		}
 		return true

@@ -65,7 +65,7 @@ func (s *Scanner) Success(unfinished []byte, last bool) (lines []batch.Line) {
 	}
 	s.place(lines, start)
 	lines = slices.DeleteFunc(lines, func(l batch.Line) bool { return l.Offset < s.delivered })
-	if s.line != nil {
+	if s.line != nil && (s.line.Offset >= s.delivered || !s.rules.picks(&s.rules.match, s.line.Text)) {
 		lines = slices.Insert(lines, 0, *s.line)
 	}
 	return lines
