@@ -33,7 +33,9 @@ type Limits struct {
 type sample struct {
 	line   Line
 	family kind.Kind
-	count  int
+	// count is of its kind, and kin of its family.
+	count int
+	kin   *int
 }
 
 // A Batch is the pending lines of one event.
@@ -55,14 +57,26 @@ type Batch struct {
 
 	samples     map[kind.Kind]*sample
 	sampleBytes int
-	families    map[kind.Kind]int
+	families    map[kind.Kind]*int
+	// outlines finds the sample of most lines without working out their kind.
+	outlines map[uint64]*sample
 }
 
 // New returns an empty Batch.
 func New(limits Limits, locate Locator, save func(text []byte)) *Batch {
 	return &Batch{
 		limits: limits, locate: locate, save: save,
-		samples: map[kind.Kind]*sample{}, families: map[kind.Kind]int{},
+		samples: map[kind.Kind]*sample{}, families: map[kind.Kind]*int{}, outlines: map[uint64]*sample{},
+	}
+}
+
+// Reset empties the Batch. The lines that Choose returned are no longer valid.
+func (b *Batch) Reset() {
+	clear(b.head)
+	head, unsaved := b.head[:0], b.unsaved[:0]
+	// The room that a huge line took is not kept.
+	if *b = *New(b.limits, b.locate, b.save); cap(unsaved) <= 2*fullBytes {
+		b.head, b.unsaved = head, unsaved
 	}
 }
 
@@ -84,7 +98,7 @@ func (b *Batch) Add(line Line) {
 	// What is kept must leave the last cut, which knows the format, room to move.
 	room := 3 * cmp.Or(b.limits.Width, b.limits.Bytes)
 	tooWide := exceeds(len(line.Text), room)
-	if line.Text = b.keepWhole(line, tooWide); tooWide {
+	if line.Text = b.keepWhole(&line, tooWide); tooWide {
 		line.clip(b.locate, room)
 	}
 	if b.unlimited() {
@@ -98,7 +112,7 @@ func (b *Batch) Add(line Line) {
 		b.deciding = []Line{own(line)}
 	}
 	if line.Detail < Context {
-		b.countKind(line)
+		b.countKind(&line)
 	}
 	line.Text = append(b.last.Text[:0], line.Text...)
 	b.last = line
@@ -106,7 +120,7 @@ func (b *Batch) Add(line Line) {
 
 // keepWhole queues a line for saving and returns its text, which in an
 // unlimited Batch stays valid unless it is tooWide to be kept as it is.
-func (b *Batch) keepWhole(line Line, tooWide bool) []byte {
+func (b *Batch) keepWhole(line *Line, tooWide bool) []byte {
 	if line.Source != "" {
 		b.unsaved = append(append(b.unsaved, line.Source...), ": "...)
 	}
@@ -138,26 +152,35 @@ func (b *Batch) Save() {
 // Spilled reports that saving has begun, so it has to be finished with Save.
 func (b *Batch) Spilled() bool { return b.spilled }
 
-func (b *Batch) countKind(line Line) {
-	k, family := kind.Of(line.Text)
+func (b *Batch) hasRoom(allowance int) bool {
+	return len(b.samples) < allowance*maxSamples && b.sampleBytes < allowance*maxSampleBytes
+}
+
+func (b *Batch) countKind(line *Line) {
 	// Frames that look alike are still different frames, unless at the same depth.
-	k = k.Then(kind.Kind(line.Detail))
-	s, known := b.samples[k]
-	_, knownFamily := b.families[family]
-	allowance := 1
-	if !knownFamily {
-		allowance = 2
+	outline := kind.Outline(line.Text) + uint64(line.Detail)
+	s := b.outlines[outline]
+	if s == nil && !b.hasRoom(1) {
+		// Among so many kinds, only a new family is news.
+		if kin := b.families[kind.Family(line.Text)]; kin != nil {
+			*kin++
+			return
+		} else if !b.hasRoom(2) {
+			return
+		}
 	}
-	if !known && len(b.samples) < allowance*maxSamples && b.sampleBytes < allowance*maxSampleBytes {
-		s = &sample{line: own(line), family: family}
-		b.samples[k], b.sampleBytes = s, b.sampleBytes+len(line.Text)
+	if s == nil {
+		k, family := kind.Of(line.Text)
+		if k = k.Then(kind.Kind(line.Detail)); b.samples[k] == nil {
+			b.families[family] = cmp.Or(b.families[family], new(int))
+			b.samples[k], b.sampleBytes = &sample{line: own(*line), family: family, kin: b.families[family]}, b.sampleBytes+len(line.Text)
+		}
+		if s = b.samples[k]; len(b.outlines) < 4*maxSamples {
+			b.outlines[outline] = s
+		}
 	}
-	if s != nil {
-		s.count++
-	}
-	if s != nil || knownFamily {
-		b.families[family]++
-	}
+	s.count++
+	*s.kin++
 }
 
 func own(line Line) Line {

@@ -102,7 +102,7 @@ func (b *Batch) rarestFirst() []Line {
 		return cmp.Or(
 			cmp.Compare(x.line.Detail, y.line.Detail),
 			cmp.Compare(x.count, y.count),
-			cmp.Compare(b.families[x.family], b.families[y.family]),
+			cmp.Compare(*x.kin, *y.kin),
 			cmp.Compare(x.line.number, y.line.number),
 		)
 	})

@@ -116,19 +116,20 @@ func (e Event) NextSeq() int {
 }
 
 // marked yields the event's lines, with a note at each gap in its evidence.
-func (e Event) marked(yield func(batch.Line) bool) {
-	var last batch.Line
-	for _, line := range e.Lines {
-		if line.Source != last.Source {
-			last = batch.Line{Source: line.Source}
+func (e *Event) marked(yield func(*batch.Line) bool) {
+	source, number := "", 0
+	for i := range e.Lines {
+		line := &e.Lines[i]
+		if line.Source != source {
+			source, number = line.Source, 0
 		}
-		if gap := line.Number - last.Number - 1; last.Number > 0 && gap > 0 && !yield(batch.Line{Text: []byte(Count(gap, "line")), Note: true}) {
+		if gap := line.Number - number - 1; number > 0 && gap > 0 && !yield(&batch.Line{Text: []byte(Count(gap, "line")), Note: true}) {
 			return
 		}
 		if line.Number > 0 {
-			last.Number = line.Number
-		} else if last.Number > 0 && !line.Note {
-			last.Number++
+			number = line.Number
+		} else if number > 0 && !line.Note {
+			number++
 		}
 		if !yield(line) {
 			return

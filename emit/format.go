@@ -42,11 +42,14 @@ func (f Format) Fit(e Event, pending *batch.Batch, evidence []batch.Line, budget
 }
 
 // Render returns the event's whole lines.
-func (f Format) Render(e Event) []byte {
+func (f Format) Render(e Event) []byte { return f.Append(nil, e) }
+
+// Append is Render into room that is used again.
+func (f Format) Append(out []byte, e Event) []byte {
 	if f.JSON {
-		return f.renderJSON(e)
+		return append(out, f.renderJSON(e)...)
 	}
-	return f.renderText(e)
+	return f.appendText(out, e)
 }
 
 // measure sizes an event by rendering it.
@@ -89,13 +92,14 @@ func (m *measure) Event(lines []batch.Line) int { return len(m.format.Render(m.s
 func (m *measure) showing(lines []batch.Line) Event {
 	e := m.event
 	e.Lines, e.Omitted = lines, m.selected
-	for _, line := range lines {
+	for i := range lines {
+		line := &lines[i]
 		if !line.Selected() {
 			continue
 		}
 		e.Omitted--
 		if e.width > 0 && !e.Cut {
-			_, e.Cut = m.format.line(e, line)
+			_, e.Cut = m.format.line(e, *line)
 		}
 	}
 	e.Cut = e.Cut || e.Omitted > 0

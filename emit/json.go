@@ -34,7 +34,7 @@ func (f Format) renderJSON(e Event) []byte {
 		}
 	}
 	for line := range e.marked {
-		text, _ := f.line(e, line)
+		text, _ := f.line(e, *line)
 		if makeRoom(1 + len(text) + len(closeContinued)); len(object) > len(open) {
 			object = append(object, ',')
 		}

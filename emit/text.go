@@ -2,6 +2,7 @@ package emit
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,11 +23,15 @@ const (
 	noStyle = "\x1b[0m"
 )
 
-func (f Format) renderText(e Event) []byte {
-	var out []byte
+func (f Format) appendText(out []byte, e Event) []byte {
+	untouched := e.width == 0 && !f.Colour
 	for line := range e.marked {
-		text, _ := f.line(e, line)
-		out = append(append(out, f.highlight(text, line)...), '\n')
+		text := line.Text
+		if !untouched || line.Source != "" || line.Note || !harmless(text) {
+			text, _ = f.line(e, *line)
+			text = f.highlight(text, *line)
+		}
+		out = append(append(out, text...), '\n')
 	}
 	notes := slices.Clone(e.Notes)
 	if e.Cut {
@@ -78,6 +83,19 @@ func (f Format) own(text string, used int) string {
 		return string(encode([]byte(plain(text))))
 	}
 	return string(squeeze([]byte(plain(text)), 0, 0, max(f.Width, ownWidth)-used, encode))
+}
+
+// harmless is a quick test for most of the lines that guardText leaves as they are.
+func harmless(text []byte) bool {
+	if len(text) < 8 || bytes.IndexByte(text, '<') >= 0 {
+		return false
+	}
+	bits := binary.LittleEndian.Uint64(text[len(text)-8:])
+	for rest := text; len(rest) >= 8; rest = rest[8:] {
+		bits |= binary.LittleEndian.Uint64(rest)
+	}
+	start := bytes.TrimSpace(text)
+	return bits&0x8080808080808080 == 0 && (len(start) == 0 || start[0] < 'A' || start[0] > 'Z' || !startsWithWord(start))
 }
 
 // guardText keeps a source line from passing for a verdict, a note or markup.

@@ -3,39 +3,55 @@ package cause
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/tidwall/gjson"
 
 	"evt/internal/field"
 	"evt/internal/line"
+	"evt/internal/match"
 )
 
-var (
-	timestampPrefix = sync.OnceValue(func() *regexp.Regexp { return prefixRegexp(timestamps) })
-	labelPrefix     = sync.OnceValue(func() *regexp.Regexp { return prefixRegexp(slices.Concat(labels, timestamps)) })
-)
-
-func prefixRegexp(alternatives []string) *regexp.Regexp {
-	return regexp.MustCompile(`^(?:` + strings.Join(alternatives, "|") + `)+`)
+func prefixes(alternatives ...string) *match.Matcher {
+	return match.New(match.MustParse(`^(?:` + strings.Join(alternatives, "|") + `)`)...)
 }
 
-// withoutPrefix looks only at the start, so a long line costs no more.
-func withoutPrefix(prefix *regexp.Regexp, text []byte) []byte {
-	const reach = 200
-	if indent := indentOf(text); indent > 0 && !bytes.HasPrefix(text[indent:], []byte("[")) {
-		return text
+func withoutPrefixes(prefix *match.Matcher, text []byte) []byte {
+	const most = 6
+	for range most {
+		end := prefix.FirstEnd(text)
+		if end <= 0 {
+			break
+		}
+		// A rank may have a colon and a space after it, or neither.
+		rest := text[end:]
+		if text[end-1] == ']' {
+			rest = bytes.TrimPrefix(bytes.TrimPrefix(rest, []byte(":")), []byte(" "))
+		}
+		text = rest
 	}
-	return text[len(prefix.Find(text[:min(len(text), reach)])):]
+	return text
+}
+
+func (k *Knowledge) withoutTime(text []byte) []byte {
+	if k.times == nil {
+		k.times = prefixes(timestamps...)
+	}
+	return withoutPrefixes(k.times, text)
+}
+
+func (k *Knowledge) withoutLabels(text []byte) []byte {
+	if k.labels == nil {
+		k.labels = prefixes(slices.Concat(labels, timestamps)...)
+	}
+	return withoutPrefixes(k.labels, text)
 }
 
 // bodyOf strips what a launcher, CI system or log collector puts around each line.
-func bodyOf(text []byte) []byte {
-	body, _ := unwrap(withoutPrefix(labelPrefix(), text))
+func (k *Knowledge) bodyOf(text []byte) []byte {
+	body, _ := unwrap(k.withoutLabels(text))
 	return body
 }
 

@@ -16,7 +16,7 @@ func (k *Knowledge) Crash(text []byte) Step {
 	if text = text[:min(len(text), shapeReach)]; !k.crashStarts.Match(text) {
 		return Ends
 	}
-	switch body := bodyOf(text); {
+	switch body := k.bodyOf(text); {
 	case k.is(crash, body):
 		return Joins
 	case k.is(possibleCrash, body):

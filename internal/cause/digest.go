@@ -81,16 +81,19 @@ func lineStart(text []byte, at int) int { return bytes.LastIndexByte(text[:max(a
 
 // sift takes excerpts from the recent text before end, and lets go of the rest of that.
 func (d *Digest) sift(end int) {
-	if d.searches == nil {
-		d.searches = []*match.Matcher{
-			match.New(hintsOf(crash)...), match.New(hintsOf(stepFailed, death)...),
-			match.New(hintsOf(failedTest, failureHeading)...), match.New(hintsOf(diagnosis, assertion, exception, lastWord, wrapper)...),
-		}
-	}
-	text := d.recent.text
 	if end <= d.sifted {
 		return
 	}
+	if d.searches == nil {
+		// Far from the end, only shapes with a telling word are worth a search.
+		rare := func(shapes ...shape) *match.Matcher {
+			return match.New(slices.DeleteFunc(hintsOf(shapes...), func(p match.Pattern) bool { return !p.Rare() })...)
+		}
+		d.searches = []*match.Matcher{
+			match.New(hintsOf(crash)...), rare(stepFailed, failedTest, failureHeading), rare(death, diagnosis, assertion, exception, lastWord, wrapper),
+		}
+	}
+	text := d.recent.text
 	var starts []int
 	for _, search := range d.searches {
 		starts = append(starts, d.novel(search.Lines(text[d.sifted:end]))...)
@@ -139,7 +142,7 @@ func (d *Digest) novel(spans []match.Span) (starts []int) {
 func (d *Digest) judge(start int) (from, to, weight int) {
 	text := d.recent.text
 	end := lineEnd(text, start)
-	s, ok := d.k.signalOf(bodyOf(text[start : end-1]))
+	s, ok := d.k.signalOf(d.k.bodyOf(text[start : end-1]))
 	above, below := nearLines, nearLines
 	switch weight = s.weight; {
 	case !ok || d.exclude.Match(text[start:end-1]):
@@ -151,7 +154,7 @@ func (d *Digest) judge(start int) (from, to, weight int) {
 	case s.shape == crash:
 		below, weight = farLines, 95
 	}
-	if s.weight > 0 && d.k.soundsCalm(bodyOf(text[start:end-1]), s) {
+	if s.weight > 0 && d.k.soundsCalm(d.k.bodyOf(text[start:end-1]), s) {
 		weight /= 2
 	}
 	for from = start; from > 0 && above > 0 && start-lineStart(text, from-1) < reachBytes; above-- {

@@ -102,7 +102,7 @@ func (k *Knowledge) Tally(log []byte, exclude *match.Matcher) (lines []batch.Lin
 		if line.Blank(text) || exclude.Match(text) {
 			continue
 		}
-		counts := bytes.ContainsAny(text, "0123456789") && k.is(tally, bodyOf(text))
+		counts := bytes.ContainsAny(text, "0123456789") && k.is(tally, k.bodyOf(text))
 		if looked++; !counts && len(lines) > 0 || len(lines) == lastLines || looked > farLines {
 			break
 		} else if counts {

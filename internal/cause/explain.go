@@ -238,7 +238,7 @@ func (c *claims) add(parts []part, width int) {
 		text := e.text
 		// The newest line keeps its time, which tells when output stopped.
 		if p.index < len(c.entries)-1 {
-			text = withoutPrefix(timestampPrefix(), text)
+			text = c.k.withoutTime(text)
 		}
 		text, record := unwrap(text)
 		if record.Exists() && len(text) > otherWidth {

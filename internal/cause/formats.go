@@ -228,13 +228,13 @@ var formats = map[string]map[shape]patterns{
 var timestamps = []string{
 	`\[?\d{4}[-/]\d\d[-/]\d\d[T _]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d| UTC)?\]?:?(?: |$)`,
 	`\[?\d\d:\d\d:\d\d(?:[.,]\d+)?\]?(?: |$)`,
-	`[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d `,  // syslog
-	`\[ *\d+\.\d+\] `,                        // dmesg
-	`[^\t]+\t[^\t]+\t\d{4}-[\d-]+T[\d:.]+Z `, // gh run view --log
+	`[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d `,        // syslog
+	`\[ *\d+\.\d+\] `,                              // dmesg
+	`[^\t ][^\t]*\t[^\t]+\t\d{4}-[\d-]+T[\d:.]+Z `, // gh run view --log
 }
 
 var labels = []string{
-	`\[(?:rank|default)? ?\d+\]:? ?`,        // torchrun, concurrently
+	`\[(?:rank|default)? ?\d+\]`,            // torchrun, concurrently
 	`\[pod/\S+\] `,                          // kubectl logs --prefix
 	`\(\S+ pid=\d+[^)]*\) `,                 // Ray, vLLM
 	`[A-Za-z][\w.-]* +\|(?: |$)`,            // docker compose, foreman

@@ -6,6 +6,7 @@
 package cause
 
 import (
+	"hash/maphash"
 	"maps"
 	"slices"
 
@@ -15,8 +16,11 @@ import (
 // Knowledge holds the table in compiled form, each part made on first use. Like
 // a Matcher, it serves one goroutine at a time.
 type Knowledge struct {
-	compiled    [shapeCount]*match.Matcher
-	traceHints  *match.Matcher
+	compiled      [shapeCount]*match.Matcher
+	traceHints    *match.Matcher
+	times, labels *match.Matcher
+	// judged remembers the shapes of recent lines, since a storm repeats its frames.
+	judged      []judgement
 	crashStarts *match.Matcher
 }
 
@@ -56,12 +60,51 @@ func (k *Knowledge) is(s shape, body []byte) bool {
 	return k.matcher(s).Match(body[:min(len(body), shapeReach)])
 }
 
-// hintsAtTrace is a quick first test, on a line that still has its prefixes.
-func (k *Knowledge) hintsAtTrace(text []byte) bool {
+// A judgement is what is known of one line's shapes.
+type judgement struct {
+	key        uint64
+	tried, fit uint64
+}
+
+var seed = maphash.MakeSeed()
+
+// shapesOf returns k.is for one line, with each answer worked out once.
+func (k *Knowledge) shapesOf(body []byte) lineShapes {
+	const remembered = 1 << 13
+	if k.judged == nil {
+		k.judged = make([]judgement, remembered)
+	}
+	key := maphash.Bytes(seed, body)
+	slot := &k.judged[key%remembered]
+	if slot.key != key {
+		*slot = judgement{key: key}
+	}
+	return lineShapes{k, body, slot}
+}
+
+// lineShapes is valid until the next call of shapesOf.
+type lineShapes struct {
+	k    *Knowledge
+	body []byte
+	*judgement
+}
+
+func (l lineShapes) is(s shape) bool {
+	if bit := uint64(1) << s; l.tried&bit == 0 {
+		if l.tried |= bit; l.k.is(s, l.body) {
+			l.fit |= bit
+		}
+	}
+	return l.fit>>s&1 == 1
+}
+
+// TraceHints is a quick first test, on lines that still have their prefixes: one
+// that it does not match starts no trace.
+func (k *Knowledge) TraceHints() *match.Matcher {
 	if k.traceHints == nil {
 		k.traceHints = match.New(append(anywhere(pythonHeader, pythonFrame, message, announcement, chained, frame, link), patternsOf(function)...)...)
 	}
-	return k.traceHints.Match(text)
+	return k.traceHints
 }
 
 // signalOf returns the first signal that fits a line, and whether there is one.

@@ -75,7 +75,7 @@ func (k *Knowledge) newPage(pieces []piece, exclude *match.Matcher) *page {
 }
 
 func (p *page) bodyOf(text []byte) []byte {
-	body, record := unwrap(withoutPrefix(labelPrefix(), text))
+	body, record := unwrap(p.k.withoutLabels(text))
 	if record.Exists() {
 		if told := gist(record); told != nil {
 			return told

@@ -2,9 +2,8 @@ package cause
 
 import (
 	"bytes"
+	"hash/maphash"
 	"slices"
-
-	"evt/internal/kind"
 )
 
 const (
@@ -23,6 +22,7 @@ type TraceLine struct {
 	Text   []byte
 	Role   Role
 	Detail int
+	body   []byte
 }
 
 // Minor reports a frame that seldom helps.
@@ -72,15 +72,18 @@ func setDetail(lines []TraceLine, detail int) {
 }
 
 func (k *Knowledge) rankFrames(run []TraceLine) {
+	for i := range run {
+		run[i].body = k.bodyOf(run[i].Text)
+	}
 	frames := k.frames(run)
 	if run[0].Role == FrameBefore {
 		slices.Reverse(frames)
 	}
-	seen := map[kind.Kind]bool{}
+	seen := map[uint64]bool{}
 	own := 0
 	for depth, lines := range frames {
-		key := kind.Exact(bodyOf(lines[0].Text))
-		foreign := slices.ContainsFunc(lines, func(l TraceLine) bool { return k.is(library, bodyOf(l.Text)) })
+		key := maphash.Bytes(seed, lines[0].body)
+		foreign := slices.ContainsFunc(lines, func(l TraceLine) bool { return k.shapesOf(l.body).is(library) })
 		if depth >= innermost && foreign || seen[key] {
 			setDetail(lines, minor+depth)
 		} else {
@@ -89,7 +92,7 @@ func (k *Knowledge) rankFrames(run []TraceLine) {
 		}
 		seen[key] = true
 		for i := range lines {
-			if k.is(pointer, bodyOf(lines[i].Text)) {
+			if k.is(pointer, lines[i].body) {
 				lines[i].Detail += minor
 			}
 		}
@@ -101,7 +104,7 @@ func (k *Knowledge) frames(run []TraceLine) (frames [][]TraceLine) {
 	start := 0
 	for i := 1; i <= len(run); i++ {
 		if i < len(run) {
-			body := bodyOf(run[i].Text)
+			body := run[i].body
 			if run[i].Role == FrameBefore && !bytes.Contains(body, []byte(`File "`)) || run[i].Role == Frame && i == start+1 && k.is(location, body) {
 				continue
 			}

@@ -72,6 +72,7 @@ const (
 	pointer
 	progressBar
 
+	// shapeCount is at most 64, the bits of a judgement.
 	shapeCount
 )
 

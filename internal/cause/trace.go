@@ -84,7 +84,7 @@ func (k *Knowledge) Follow(first []byte) Tracer {
 func (k *Knowledge) FollowFailure(first []byte) Tracer {
 	t := k.Follow(first)
 	if !t.inTrace && !t.announced {
-		t.indented, t.indent = true, indentOf(bodyOf(first))
+		t.indented, t.indent = true, indentOf(k.bodyOf(first))
 	}
 	return t
 }
@@ -98,16 +98,16 @@ func (t *Tracer) Incomplete() bool { return t.python || t.announced }
 // Next judges the next line, which is not blank.
 func (t *Tracer) Next(text []byte) (Step, Role) {
 	text = text[:min(len(text), shapeReach)]
-	if !t.InTrace() && !t.afterMessage && !t.indented && !t.k.hintsAtTrace(text) {
+	if !t.InTrace() && !t.afterMessage && !t.indented && !t.k.TraceHints().Match(text) {
 		return Ends, Filler
 	}
-	body := t.withoutOwnPrefix(bodyOf(text))
+	body := t.withoutOwnPrefix(t.k.bodyOf(text))
 	if line.Blank(body) {
 		return t.guess(MayJoin, Filler)
 	}
 	afterLink := t.afterLink
 	t.afterLink = false
-	is := func(s shape) bool { return t.k.is(s, body) }
+	is := t.k.shapesOf(body).is
 	switch {
 	case t.group && is(groupMargin):
 		if is(message) {

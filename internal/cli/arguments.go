@@ -8,9 +8,21 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// arrange returns the arguments for the parser and, if the command takes a
-// program, that with its arguments: evt's flags end at -- or at its name.
-func arrange(parser *kong.Kong, args []string, takesProgram bool) (flags, argv []string) {
+// parse fills in a grammar. If the command takes a program, it returns that with
+// its arguments: evt's flags end at -- or at its name.
+func parse(parser *kong.Kong, args []string, takesProgram bool) (argv []string, err error) {
+	// The parser's cost grows with the square of its flags, and patterns may be thousands.
+	lists := map[*texts]texts{}
+	args, argv = arrange(parser, args, takesProgram, lists)
+	_, err = parser.Parse(args)
+	for list, values := range lists {
+		*list = append(*list, values...)
+	}
+	return argv, err
+}
+
+// arrange returns the arguments for the parser, and the program's. It moves the values of repeated flags to lists.
+func arrange(parser *kong.Kong, args []string, takesProgram bool, lists map[*texts]texts) (flags, argv []string) {
 	var words []string
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
@@ -25,7 +37,11 @@ func arrange(parser *kong.Kong, args []string, takesProgram bool) (flags, argv [
 			words = append(words, arg)
 		case i+1 < len(args) && valueFlag(parser, arg) != nil:
 			i++
-			flags = append(flags, arg, args[i])
+			if list, repeats := valueFlag(parser, arg).Target.Addr().Interface().(*texts); repeats && (len(arg) == 2 || arg[1] == '-') {
+				lists[list] = append(lists[list], args[i])
+			} else {
+				flags = append(flags, arg, args[i])
+			}
 		default:
 			flags = append(flags, arg)
 		}

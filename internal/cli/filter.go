@@ -42,13 +42,13 @@ func (f *filterFlags) execute([]string) (int, error) {
 		return 0, errNoInput
 	}
 	file := stdin.File{File: os.Stdin}
-	input := &stdin.Subject{Input: file, StillOpen: file.StillOpen, QuietEOF: f.QuietEOF}
+	input := &stdin.Subject{Input: file, Regular: isRegular(os.Stdin), StillOpen: file.StillOpen, QuietEOF: f.QuietEOF}
 	log, err := f.openLog()
 	if err != nil {
 		return 0, err
 	}
 	if log != nil {
-		if info, same := sameFile(log, os.Stdin); same && info.Mode().IsRegular() {
+		if input.Regular && sameFile(log, os.Stdin) {
 			return 0, errors.New("--log names the file that is being read, which would grow without end")
 		}
 		input.Log, p.Outbox.Log, p.Outbox.LogFailed = log, log.Name(), input.LogFailed

@@ -25,7 +25,7 @@ func Main(args []string) int {
 		return exit
 	}
 	// Some hosts never deliver standard error.
-	if _, same := sameFile(os.Stdout, os.Stderr); !same && !isatty.IsTerminal(os.Stderr.Fd()) {
+	if !sameFile(os.Stdout, os.Stderr) && !isatty.IsTerminal(os.Stderr.Fd()) {
 		own := args
 		if end := slices.Index(args, "--"); end >= 0 {
 			own = args[:end]
@@ -51,9 +51,8 @@ func dispatch(args []string) (exit int, err error) {
 	}
 	c := commands[index]
 	g := c.newGrammar()
-	parser := newParser(g)
-	args, argv := arrange(parser, args, c.Takes == manual.Program)
-	if _, err := parser.Parse(args); err != nil {
+	argv, err := parse(newParser(g), args, c.Takes == manual.Program)
+	if err != nil {
 		return 0, advise(c, err)
 	}
 	switch {

@@ -131,13 +131,15 @@ func isCapableTerminal(file *os.File) bool {
 	return isatty.IsTerminal(file.Fd()) && os.Getenv("TERM") != "dumb"
 }
 
-func sameFile(a, b *os.File) (info os.FileInfo, same bool) {
-	first, err := a.Stat()
-	if err != nil {
-		return nil, false
-	}
-	second, err := b.Stat()
-	return first, err == nil && os.SameFile(first, second)
+func isRegular(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Mode().IsRegular()
+}
+
+func sameFile(a, b *os.File) bool {
+	first, firstErr := a.Stat()
+	second, secondErr := b.Stat()
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 func absolute(path string) string {

@@ -17,7 +17,6 @@ import (
 	"evt/emit"
 	"evt/internal/cause"
 	"evt/internal/job"
-	"evt/internal/line"
 	"evt/internal/manual"
 	"evt/internal/match"
 	"evt/internal/state"
@@ -50,11 +49,10 @@ func (f *whyFlags) execute([]string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	digest, splitter := cause.New().NewDigest(match.New(exclude...)), line.NewSplitter()
-	if err := subject.Drain(log, splitter, func(text subject.Text) bool { digest.Add(text.Block); return true }); !errors.Is(err, io.EOF) {
+	digest := cause.New().NewDigest(match.New(exclude...))
+	if err := subject.DrainAll(log, true, func(text subject.Text) bool { digest.Add(text.Block); return true }); !errors.Is(err, io.EOF) {
 		return 0, fmt.Errorf("cannot read %s: %s", cmp.Or(string(f.Source), "standard input"), subject.PlainError(err))
 	}
-	digest.Add(splitter.Flush())
 	explanation, exit := digest.Explain(), 0
 	if !explanation.Trouble && !failed {
 		explanation.Lines, exit = explanation.Last, 1

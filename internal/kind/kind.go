@@ -1,6 +1,12 @@
 // Package kind tells which lines differ only in numbers, ids or times.
 package kind
 
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+)
+
 // A Kind is a hash of a line without its variable parts. State files store it,
 // so it does not depend on the process.
 type Kind uint64
@@ -28,11 +34,41 @@ func Exact(text []byte) Kind {
 
 // Of returns the kind of a line, and its family: the coarser kind of its first
 // words, which tells a FATAL from ERRORs that are all different.
-func Of(text []byte) (kind, family Kind) {
+func Of(text []byte) (kind, family Kind) { return of(text, math.MaxInt) }
+
+// Family returns the family alone, which takes only the start of the line.
+func Family(text []byte) Kind {
+	_, family := of(text, familyWords)
+	return family
+}
+
+// Outline is a quick hash that leaves out the value of each digit. Lines with
+// one outline are of one kind. Unlike kinds, outlines are never stored.
+func Outline(text []byte) (outline uint64) {
+	const ones, factor = 0x0101010101010101, 0x9e3779b97f4a7c15
+	outline = uint64(len(text))
+	for ; len(text) >= 8; text = text[8:] {
+		x := binary.LittleEndian.Uint64(text)
+		// Adding 0x80-n sets the top bit of each ASCII byte from n up.
+		ascii := x & (0x7f * ones)
+		digits := ((ascii + (0x80-'0')*ones) ^ (ascii + (0x80-':')*ones)) &^ x & (0x80 * ones)
+		high, low := bits.Mul64(outline^x&^(digits>>7*0x0f), factor)
+		outline = high ^ low
+	}
+	for _, b := range text {
+		if classes[b] == digit {
+			b = '0'
+		}
+		outline = (outline ^ uint64(b)) * factor
+	}
+	return outline
+}
+
+func of(text []byte, maxWords int) (kind, family Kind) {
 	kind, family = fnvOffset, fnvOffset
 	words := 0
 	afterVariable := false
-	for i := 0; i < len(text); {
+	for i := 0; i < len(text) && words < maxWords; {
 		if classes[text[i]] == 0 {
 			if !insideValues(text[i]) {
 				kind = kind.add(text[i])

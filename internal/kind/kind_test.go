@@ -26,6 +26,20 @@ func TestNumbersIdsAndTimesDoNotCount(t *testing.T) {
 	}
 }
 
+func TestOutlineLeavesOutOnlyTheValuesOfDigits(t *testing.T) {
+	base := []byte("step 10 of the café: 20/30")
+	for at := range base {
+		for b := range 256 {
+			text := append([]byte(nil), base...)
+			text[at] = byte(b)
+			want := text[at] == base[at] || classes[b] == digit && classes[base[at]] == digit
+			if got := Outline(text) == Outline(base); got != want || got && !same(string(text), string(base)) {
+				t.Fatalf("%q: same outline is %v", text, got)
+			}
+		}
+	}
+}
+
 func TestWordsCount(t *testing.T) {
 	for _, pair := range [][2]string{
 		{"ERROR disk 1", "FATAL disk 1"},

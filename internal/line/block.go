@@ -7,7 +7,9 @@ import (
 )
 
 // Blank reports whether text is only white space.
-func Blank(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 }
+func Blank(text []byte) bool {
+	return (len(text) == 0 || text[0] <= ' ' || text[0] >= utf8.RuneSelf) && len(bytes.TrimSpace(text)) == 0
+}
 
 // ValidUTF8 returns text with U+FFFD for its invalid bytes, copying only if it has any.
 func ValidUTF8(text []byte) []byte {

@@ -92,7 +92,7 @@ func TestResumeKeepsTheEncoding(t *testing.T) {
 func TestOverlongLineIsCutBetweenCharacters(t *testing.T) {
 	input := "12345678\n1234567é12345678abc\n"
 	for size := 1; size <= 4; size++ {
-		got := split(&Splitter{readSize: 4, maxLength: 8}, []byte(input), every(size))
+		got := split(&Splitter{readSize: 4, maxLength: 8, decoder: new(decoder)}, []byte(input), every(size))
 		if want := "12345678\n1234567\né123456\n78abc\n"; got != want {
 			t.Errorf("reads of %d: got %q, want %q", size, got, want)
 		}

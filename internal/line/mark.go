@@ -35,6 +35,9 @@ func markWordsPortable(src []byte, marks []uint64) bool {
 		var word uint64
 		for i := 0; i < stride; i += 8 {
 			x := binary.LittleEndian.Uint64(chunk[i:])
+			if unusual(x)&^low == 0 {
+				continue
+			}
 			control := ^nonZero(x&(0xe0*ones)) & nonZero(x^'\t'*ones) & nonZero(x^'\n'*ones)
 			dirty := (control | ^nonZero(x^del*ones) | ^nonZero(x^c1Lead*ones)) &^ low
 			word |= dirty * gather >> 56 << i
@@ -45,17 +48,17 @@ func markWordsPortable(src []byte, marks []uint64) bool {
 	return all != 0
 }
 
+// unusual sets the top bit of some byte, unless all eight are printable ASCII, tab or LF.
+func unusual(x uint64) uint64 {
+	// Adding 0x80-n sets the top bit of each ASCII byte from n up.
+	return x | ^((x + (0x80-'\t')*ones) ^ (x + (0x80-'\v')*ones) ^ (x + (0x80-' ')*ones) ^ (x + (0x80-del)*ones))
+}
+
 func plainPrefixPortable(src []byte) (plain int) {
 	for ; plain+stride <= len(src); plain += stride {
 		chunk := (*[stride]byte)(src[plain:])
-		var unusual uint64
-		for i := 0; i < stride; i += 8 {
-			x := binary.LittleEndian.Uint64(chunk[i:])
-			// Adding 0x80-n sets the top bit of each ASCII byte from n up.
-			usual := (x + (0x80-'\t')*ones) ^ (x + (0x80-'\v')*ones) ^ (x + (0x80-' ')*ones) ^ (x + (0x80-del)*ones)
-			unusual |= x | ^usual
-		}
-		if unusual&^low != 0 {
+		at := func(i int) uint64 { return unusual(binary.LittleEndian.Uint64(chunk[i:])) }
+		if (at(0)|at(8)|at(16)|at(24)|at(32)|at(40)|at(48)|at(56))&^low != 0 {
 			break
 		}
 	}

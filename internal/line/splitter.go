@@ -26,23 +26,34 @@ type Splitter struct {
 	start int
 	// memory is where buf is put back after each block.
 	memory []byte
+	// lines is the last block, not cleaned.
+	lines []byte
 	// afterCR means the last block ended in CR, so a leading LF ends no line.
 	afterCR bool
 	cut     bool
 
 	readSize, maxLength int
-	decoder             decoder
+	decoder             *decoder
 	cleaner             cleaner
 }
 
 // NewSplitter returns a Splitter for a stream read from its start.
 func NewSplitter() *Splitter {
-	return &Splitter{readSize: BlockSize, maxLength: MaxLength}
+	return &Splitter{readSize: BlockSize, maxLength: MaxLength, decoder: new(decoder)}
+}
+
+// Successor returns a Splitter that goes on with the stream, in the buffers of
+// spare, so that the last block of s stays valid.
+func (s *Splitter) Successor(spare *Splitter) *Splitter {
+	// Space moves the unfinished line into the successor's own memory.
+	spare.buf, spare.start, spare.afterCR = slices.Clip(s.Unfinished()), 0, s.afterCR
+	spare.decoder = s.decoder
+	return spare
 }
 
 // Restart prepares for another stream, keeping the buffers.
 func (s *Splitter) Restart() {
-	s.buf, s.start, s.afterCR, s.decoder = s.buf[:0], 0, false, decoder{}
+	s.buf, s.start, s.afterCR, *s.decoder = s.buf[:0], 0, false, decoder{}
 }
 
 // Resume prepares for reading from the middle of a stream that begins with head.
@@ -67,12 +78,30 @@ func (s *Splitter) Space() []byte {
 
 // Take accepts n bytes read into Space and returns the lines they complete.
 func (s *Splitter) Take(n int) []byte {
+	s.Accept(n)
+	return s.Block()
+}
+
+// Accept is the first half of Take. It reports whether there are lines for Block.
+func (s *Splitter) Accept(n int) bool {
 	held := len(s.buf)
 	s.buf = s.buf[:held+n]
 	if !s.decoder.plain {
 		s.buf = s.decoder.decode(s.buf[:held], s.buf[held:], false)
 	}
-	return s.complete(held)
+	s.complete(held)
+	return len(s.lines) > 0
+}
+
+// Block is the second half of Take, which cleans the lines.
+func (s *Splitter) Block() []byte {
+	if len(s.lines) == 0 {
+		return nil
+	}
+	block := s.cleaner.clean(s.lines)
+	// A hole of NULs, as copytruncate leaves, is not a line worth a note.
+	s.cut = s.cut && block[0] != '\n'
+	return block
 }
 
 // Flush ends the stream and returns its unfinished line as a block.
@@ -86,7 +115,8 @@ func (s *Splitter) Flush() []byte {
 	if !endsLine(s.buf[len(s.buf)-1]) {
 		s.buf = append(s.buf, '\n')
 	}
-	return s.complete(held)
+	s.complete(held)
+	return s.Block()
 }
 
 // Unfinished returns the line that awaits its end, not yet cleaned.
@@ -101,11 +131,10 @@ func (s *Splitter) Held() int { return s.decoder.encodedLength(s.Unfinished()) }
 // Cut reports whether the last block starts with a piece of an overlong line.
 func (s *Splitter) Cut() bool { return s.cut }
 
-// complete returns the whole lines in buf, whose first held bytes end none.
-func (s *Splitter) complete(held int) []byte {
-	s.cut = false
-	if len(s.buf) == held {
-		return nil
+// complete finds the whole lines in buf, whose first held bytes end none.
+func (s *Splitter) complete(held int) {
+	if s.lines, s.cut = nil, false; len(s.buf) == held {
+		return
 	}
 	first := 0
 	if s.afterCR && s.buf[0] == '\n' {
@@ -128,14 +157,11 @@ func (s *Splitter) complete(held int) []byte {
 		end--
 	}
 	if end == held {
-		return nil
+		return
 	}
 	s.start = end
 	s.afterCR = end == len(s.buf) && s.buf[end-1] == '\r'
-	block := s.cleaner.clean(s.buf[first:end])
-	// A hole of NULs, as copytruncate leaves, is not a line worth a note.
-	s.cut = overlong && block[0] != '\n'
-	return block
+	s.lines, s.cut = s.buf[first:end], overlong
 }
 
 func endsLine(b byte) bool { return b == '\n' || b == '\r' }

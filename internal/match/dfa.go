@@ -41,10 +41,13 @@ type dfa struct {
 	byKey   map[string]state
 	size    int
 	maxSize int
+	// dead is the state from which no match is left in the line, if there is one.
+	dead state
 	// served counts the bytes read since the cache was last emptied.
 	served int
 
-	// Scratch space for advance.
+	// Scratch space for advance, and for scan.
+	found         [laneCount][]Span
 	threads, next []thread
 }
 
@@ -57,6 +60,9 @@ func newDFA(n *nfa, maxSize int) *dfa {
 func (d *dfa) reset() {
 	d.table, d.rows, d.byKey, d.size, d.served = d.table[:0], nil, map[string]state{}, 0, 0
 	d.intern(threads{before: edge})
+	if d.dead = exit; d.anchored {
+		d.dead = d.intern(threads{before: otherSide})
+	}
 }
 
 // paidOff reports whether the cached states were used enough to be worth building.
@@ -76,7 +82,10 @@ func (d *dfa) firstEnd(line []byte) (end int, ok bool) {
 				return at, true
 			}
 		}
-		s, at = next, at+size
+		if s, at = next, at+size; s == d.dead {
+			d.served += at
+			return -1, true
+		}
 	}
 	switch d.follow(s, endOfLine) {
 	case full:
@@ -122,6 +131,9 @@ func (d *dfa) advance(from threads, r rune) state {
 	if r < 0 {
 		return lineStart
 	}
+	if d.anchored && len(d.next) == 0 {
+		return d.dead
+	}
 	next := threads{before: d.sideOf(r)}
 	for _, t := range d.next {
 		next.waiting = append(next.waiting, t.pc)
@@ -138,7 +150,7 @@ func (d *dfa) intern(t threads) state {
 	}
 	const bookkeeping = 96
 	d.size += 4*len(d.alphabet.samples) + 2*len(key) + bookkeeping
-	if d.size > d.maxSize && len(d.rows) > 0 {
+	if d.size > d.maxSize && len(d.rows) > 1 {
 		return full
 	}
 	s := state(len(d.table))

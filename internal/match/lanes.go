@@ -2,7 +2,6 @@ package match
 
 import (
 	"bytes"
-	"slices"
 	"unicode/utf8"
 )
 
@@ -14,19 +13,22 @@ const laneCount = 4
 type lane struct {
 	at, end int
 	// from is the start of a line at or before at.
-	from int
-	s    state
+	from  int
+	found []Span
+	s     state
 }
 
 // scan appends the matching lines of block[from:] to spans.
 // ok is false if the cache filled up first.
 func (d *dfa) scan(block []byte, from int, spans []Span) (_ []Span, ok bool) {
-	first := len(spans)
 	lanes := divide(block, from)
+	for i := range lanes {
+		lanes[i].found = d.found[i][:0]
+	}
 	for busy := true; busy; {
 		d.sprint(block, &lanes)
 		for i := range lanes {
-			if spans, ok = d.clear(block, &lanes[i], spans); !ok {
+			if !d.clear(block, &lanes[i]) {
 				return nil, false
 			}
 			busy = busy && lanes[i].at < lanes[i].end
@@ -35,12 +37,12 @@ func (d *dfa) scan(block []byte, from int, spans []Span) (_ []Span, ok bool) {
 	for i := range lanes {
 		for l := &lanes[i]; l.at < l.end; {
 			d.walk(block, l)
-			if spans, ok = d.clear(block, l, spans); !ok {
+			if !d.clear(block, l) {
 				return nil, false
 			}
 		}
+		spans, d.found[i] = append(spans, lanes[i].found...), lanes[i].found
 	}
-	slices.SortFunc(spans[first:], func(a, b Span) int { return a.Start - b.Start })
 	d.served += len(block) - from
 	return spans, true
 }
@@ -60,8 +62,8 @@ func divide(block []byte, from int) (lanes [laneCount]lane) {
 // sprint advances all lanes until one ends or is about to take an exit.
 func (d *dfa) sprint(block []byte, lanes *[laneCount]lane) {
 	n := len(block)
-	for _, l := range lanes {
-		n = min(n, l.end-l.at)
+	for i := range lanes {
+		n = min(n, lanes[i].end-lanes[i].at)
 	}
 	t0, t1, t2, t3 := block[lanes[0].at:][:n], block[lanes[1].at:][:n], block[lanes[2].at:][:n], block[lanes[3].at:][:n]
 	s0, s1, s2, s3 := lanes[0].s, lanes[1].s, lanes[2].s, lanes[3].s
@@ -94,22 +96,23 @@ func (d *dfa) walk(block []byte, l *lane) {
 }
 
 // clear takes a lane the slow way past one character and any non-ASCII ones
-// after it, or past its line if that matches.
-func (d *dfa) clear(block []byte, l *lane, spans []Span) (_ []Span, ok bool) {
+// after it, or past its line if that matches. It returns false if the cache is full.
+func (d *dfa) clear(block []byte, l *lane) bool {
 	for l.at < l.end {
 		next, size := d.read(l.s, block[l.at:])
 		switch next {
 		case full:
-			return nil, false
+			return false
 		case matched:
 			line := lineAround(block, l.from, l.at)
 			l.from, l.at, l.s = line.End+1, line.End+1, lineStart
-			return append(spans, line), true
+			l.found = append(l.found, line)
+			return true
 		}
 		l.at, l.s = l.at+size, next
 		if l.at < l.end && block[l.at] < utf8.RuneSelf {
 			break
 		}
 	}
-	return spans, true
+	return true
 }

@@ -102,6 +102,9 @@ func Hints(patterns []Pattern) (hints []Pattern) {
 	return hints
 }
 
+// Rare reports a hint that is a word of some length, and so quick to search for.
+func (p Pattern) Rare() bool { return p.tree.Op == syntax.OpLiteral && len(p.tree.Rune) >= 5 }
+
 // commonHint is the frequency from which words rule out too little.
 const commonHint = 2e-5
 

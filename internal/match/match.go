@@ -83,6 +83,9 @@ func (m *Matcher) Locate(line []byte) (from, to int) {
 	return end, end
 }
 
+// FirstEnd returns the earliest end of a match in one line, or -1.
+func (m *Matcher) FirstEnd(line []byte) int { return m.firstEnd(line) }
+
 // MatchesWhateverFollows reports that a line which starts so is sure to match.
 func (m *Matcher) MatchesWhateverFollows(start []byte) bool {
 	if !m.Match(start) {
@@ -106,8 +109,12 @@ func (p Pattern) MatchesEveryLine() bool {
 	// Each row that is reached gets its turn, since following adds rows.
 	d := m.dfa()
 	for s := lineStart; int(s) < len(d.table); s += state(len(d.alphabet.samples)) {
+		// The dead state is there whether or not a line can reach it.
+		if s == d.dead {
+			continue
+		}
 		for c := range column(len(d.alphabet.samples)) {
-			if next := d.follow(s, c); next == full || c == endOfLine && next != matched {
+			if next := d.follow(s, c); next == full || next == d.dead || c == endOfLine && next != matched {
 				return false
 			}
 		}

@@ -2,6 +2,7 @@ package match
 
 import (
 	"regexp/syntax"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 )
@@ -26,6 +27,8 @@ type nfa struct {
 	prog *syntax.Prog
 	// unicodeWords makes all letters and numbers word characters, as in grep.
 	unicodeWords bool
+	// anchored says that every match starts with its line.
+	anchored bool
 
 	// visited[pc] == round marks an instruction seen in the current step.
 	visited []uint64
@@ -35,12 +38,24 @@ type nfa struct {
 
 func newNFA(patterns []Pattern) *nfa {
 	// Compile never fails.
-	prog, _ := syntax.Compile(union(patterns))
-	n := &nfa{prog: prog, visited: make([]uint64, len(prog.Inst))}
+	tree := union(patterns)
+	prog, _ := syntax.Compile(tree)
+	n := &nfa{prog: prog, anchored: startsLine(tree), visited: make([]uint64, len(prog.Inst))}
 	for _, p := range patterns {
 		n.unicodeWords = n.unicodeWords || p.grep && asserts(p.tree, syntax.OpWordBoundary, syntax.OpNoWordBoundary, syntax.OpBeginLine, syntax.OpEndLine)
 	}
 	return n
+}
+
+func startsLine(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpConcat, syntax.OpCapture:
+		return len(re.Sub) > 0 && startsLine(re.Sub[0])
+	case syntax.OpAlternate:
+		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !startsLine(sub) })
+	default:
+		return re.Op == syntax.OpBeginText
+	}
 }
 
 // sideOf takes -1 for the end of the line.

@@ -4,14 +4,16 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unsafe"
 )
 
 const (
 	// minSampled is the shortest literal for which sampling beats the DFA.
 	minSampled = 3
 	// maxSharers is how many literals with the same gram are checked one by one.
-	maxSharers = 8
-	hashFactor = 0x9e3779b97f4a7c15
+	maxSharers   = 8
+	maxTableBits = 20
+	hashFactor   = 0x9e3779b97f4a7c15
 )
 
 // A sampler finds any number of literals in plain Go. It looks up a few bytes, a
@@ -21,7 +23,7 @@ type sampler struct {
 	stride     int
 	mask, fold uint64
 	// table has a byte for each hash of a gram, which is its top bits.
-	table []byte
+	table *[1 << maxTableBits]byte
 	shift uint
 	grams map[uint64][]anchored
 	// crowded says that some hits are not checked.
@@ -41,8 +43,8 @@ func newSampler(literals []literal) *sampler {
 	if slices.ContainsFunc(literals, literal.folds) {
 		s.fold = caseBit * 0x0101010101010101
 	}
-	tableBits := min(max(bits.Len(uint(len(literals)*s.stride))+5, 14), 20)
-	s.table, s.shift = make([]byte, 1<<tableBits), uint(64-tableBits)
+	tableBits := min(max(bits.Len(uint(len(literals)*s.stride))+5, 14), maxTableBits)
+	s.table, s.shift = new([1 << maxTableBits]byte), uint(64-tableBits)
 	for _, l := range literals {
 		first := l.rarestGrams(size, s.stride)
 		for offset := first; offset < first+s.stride; offset++ {
@@ -94,10 +96,17 @@ func (s *sampler) next(block []byte, from int) (found int, sure bool) {
 // short of the end of block.
 func (s *sampler) skip(block []byte, at int) int {
 	table, stride, mask, fold, shift := s.table, s.stride, s.mask, s.fold, s.shift&63
-	for ; at+8 <= len(block); at += stride {
-		if table[(binary.LittleEndian.Uint64(block[at:at+8])|fold)&mask*hashFactor>>shift] != 0 {
-			break
-		}
+	// Bounds checks would double the time; the loops' conditions stand in for them.
+	start := unsafe.Pointer(unsafe.SliceData(block))
+	listed := func(at int) byte {
+		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(start, at))[:])
+		return table[(word|fold)&mask*hashFactor>>shift&(1<<maxTableBits-1)]
+	}
+	for last := len(block) - 8 - 3*stride; at <= last && listed(at)|listed(at+stride)|listed(at+2*stride)|listed(at+3*stride) == 0; {
+		at += 4 * stride
+	}
+	for at+8 <= len(block) && listed(at) == 0 {
+		at += stride
 	}
 	return at
 }

@@ -9,12 +9,15 @@ import (
 	"evt/valve"
 )
 
+const maxSpare = 2 << 20
+
 // courier writes an event and then stores its progress. Both may block, so they
 // happen between turns. One goroutine at a time has it.
 type courier struct {
 	output io.Writer
-	text   []byte
-	stores []func() error
+	// spare is the room of an earlier text.
+	text, spare []byte
+	stores      []func() error
 
 	bucket valve.Bucket
 	bytes  valve.Quota
@@ -37,6 +40,9 @@ func (c *courier) write() error {
 	c.printedAt = time.Now()
 	c.bucket.Take(c.printedAt)
 	c.bytes.Spend(c.printedAt, len(c.text))
+	if cap(c.text) <= maxSpare {
+		c.spare = c.text
+	}
 	c.text, c.readyAt = nil, c.bucket.ReadyAt(c.printedAt)
 	return c.err
 }

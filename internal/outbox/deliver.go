@@ -151,7 +151,7 @@ func (o *Outbox) sealEvent() {
 	}
 	reserve := min(verdictReserve, o.config.Bytes/8)
 	event := o.compose(nil, nil, o.config.Bytes-reserve)
-	text := o.config.Format.Render(event)
+	text := o.config.Format.Append(o.courier.spare[:0], event)
 	if roomAt := o.courier.bytes.ReadyAt(o.now, len(text)+reserve); roomAt.After(o.now) {
 		o.courier.readyAt = roomAt
 		return

@@ -92,7 +92,7 @@ func Open(config Config) *Outbox {
 		o.dedupe = &dedupe{Dedupe: config.Dedupe}
 	}
 	o.seq = cmp.Or(config.Seq, new(atomic.Int64))
-	o.clearWindow()
+	o.window.Batch = batch.New(config.Limits, config.Format.Locate, o.saver.save)
 	go o.deliver()
 	return o
 }
@@ -176,5 +176,6 @@ func (o *Outbox) clearWindow() {
 	if o.window.taken != nil {
 		close(o.window.taken)
 	}
-	o.window = window{Batch: batch.New(o.config.Limits, o.config.Format.Locate, o.saver.save)}
+	o.window.Reset()
+	o.window = window{Batch: o.window.Batch}
 }

@@ -6,9 +6,11 @@ package scan
 import (
 	"bytes"
 	"slices"
+	"unicode/utf8"
 
 	"evt/batch"
 	"evt/internal/cause"
+	"evt/internal/match"
 )
 
 // A Scanner reads one stream.
@@ -33,9 +35,16 @@ type Scanner struct {
 	// after counts the lines of context still due.
 	after int
 	take  func([]batch.Line)
+	// In a storm, traceHints has the lines of the block that may start a trace.
+	storm      bool
+	traceHints []match.Span
+	single     [1]batch.Line
 
 	ruling
 }
+
+// stormSpacing is the bytes from one selected line to the next, below which they are a storm.
+const stormSpacing = 1000
 
 // A mode is what a block's lines may do.
 type mode uint8
@@ -84,6 +93,10 @@ func (s *Scanner) handOn(lines []batch.Line) {
 func (s *Scanner) Scan(block []byte) {
 	hits := s.rules.onePass.Lines(block)
 	at := 0
+	// In a storm, one search of the block for traces beats one in each line.
+	if s.storm = s.rules.Traces && (s.rules.All || len(hits) > len(block)/stormSpacing) && len(block) > stormSpacing; s.storm {
+		s.traceHints = s.rules.Knowledge.TraceHints().Lines(block)
+	}
 	for at < len(block) && !s.Settled() {
 		if !s.rules.All && !s.following() {
 			if len(hits) == 0 {
@@ -93,10 +106,12 @@ func (s *Scanner) Scan(block []byte) {
 			at = hits[0].Start
 		}
 		hit := len(hits) > 0 && hits[0].Start == at
+		var end int
 		if hit {
-			hits = hits[1:]
+			end, hits = hits[0].End, hits[1:]
+		} else {
+			end = at + bytes.IndexByte(block[at:], '\n')
 		}
-		end := at + bytes.IndexByte(block[at:], '\n')
 		s.visit(block, at, end, hit)
 		at = end + 1
 	}
@@ -148,6 +163,15 @@ func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 	if s.tracing {
 		step, role = s.tracer.Next(text)
 	}
+	if step == cause.Ends && class == matching && s.standsAlone(block, start, end) {
+		if s.following() {
+			s.tracing = false
+			s.group.close()
+		}
+		s.single[0], s.shown = s.lineAt(start, text), s.offset+int64(end)+1
+		s.handOn(s.single[:])
+		return
+	}
 	e := entry{Line: s.lineAt(start, text), role: role, own: class >= crash}
 	switch {
 	case step == cause.Joins:
@@ -172,6 +196,28 @@ func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 		s.group.add(e)
 	}
 	s.releaseIfOver()
+}
+
+// standsAlone reports that a line is known to have neither context nor a trace.
+func (s *Scanner) standsAlone(block []byte, start, end int) bool {
+	if s.rules.Before+s.rules.After > 0 || !s.rules.Traces || !s.storm {
+		return s.rules.Before+s.rules.After == 0 && !s.rules.Traces
+	}
+	for len(s.traceHints) > 0 && s.traceHints[0].Start < start {
+		s.traceHints = s.traceHints[1:]
+	}
+	// A trace would start in this line, or in the next that is not ignored.
+	for end+1 < len(block) && (len(s.traceHints) == 0 || s.traceHints[0].Start > end+1) {
+		next := block[end+1:]
+		if next[0] > ' ' && next[0] < utf8.RuneSelf && s.rules.exclude == nil {
+			return true
+		}
+		size := bytes.IndexByte(next, '\n')
+		if end += 1 + size; !s.rules.Ignores(next[:size]) {
+			return true
+		}
+	}
+	return false
 }
 
 // startsAfresh reports that a line has a better claim to the trace that may

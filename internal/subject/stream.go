@@ -48,6 +48,62 @@ func Drain(input io.Reader, splitter *line.Splitter, take func(Text) bool) error
 	}
 }
 
+// DrainAll is Drain to the end of an input, with its last line. With readAhead, for an
+// input of which nothing is lost by that, another goroutine reads.
+func DrainAll(input io.Reader, readAhead bool, take func(Text) bool) error {
+	var err error
+	splitter := line.NewSplitter()
+	if !readAhead {
+		err = Drain(input, splitter, take)
+		take(TextOf(splitter, splitter.Flush()))
+		return err
+	}
+	type read struct {
+		owner *line.Splitter
+		block []byte
+	}
+	const ahead = 3
+	reads, spare, refused := make(chan read, ahead), make(chan *line.Splitter, ahead+1), make(chan struct{})
+	defer close(refused)
+	for range ahead {
+		spare <- line.NewSplitter()
+	}
+	go func() {
+		defer close(reads)
+		for err == nil {
+			var n int
+			if n, err = input.Read(splitter.Space()); !splitter.Accept(n) {
+				continue
+			}
+			r := read{owner: splitter}
+			// The cleaning falls to whichever side has the time.
+			if len(reads) > 0 {
+				r.block = splitter.Block()
+			}
+			select {
+			case next := <-spare:
+				splitter = splitter.Successor(next)
+				// This copies the unfinished line out of the owner, before that can come back.
+				splitter.Space()
+				reads <- r
+			case <-refused:
+				return
+			}
+		}
+	}()
+	for r := range reads {
+		if r.block == nil {
+			r.block = r.owner.Block()
+		}
+		if !take(TextOf(r.owner, r.block)) {
+			return io.ErrClosedPipe
+		}
+		spare <- r.owner
+	}
+	take(TextOf(splitter, splitter.Flush()))
+	return err
+}
+
 // A stream is standard input, a job's output, or one followed file.
 type stream struct {
 	*scan.Scanner

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/emit"
-	"evt/internal/line"
 	"evt/internal/subject"
 )
 
@@ -22,6 +21,8 @@ type Subject struct {
 	subject.Passive
 	subject.Options
 	Input io.Reader
+	// Regular says that Input is a regular file.
+	Regular bool
 	// StillOpen, if set, reports that someone may yet write to Input.
 	StillOpen func() bool
 	// Log, if set, gets the raw stream.
@@ -64,14 +65,11 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 }
 
 func (s *Subject) read(feed *subject.Feed) error {
-	input, splitter := s.Input, line.NewSplitter()
+	input := s.Input
 	if s.Log != nil {
 		input = io.TeeReader(input, log{s, feed})
 	}
-	take := func(text subject.Text) bool { return feed.Turn(func() { feed.Take("", text) }) }
-	err := subject.Drain(input, splitter, take)
-	take(subject.TextOf(splitter, splitter.Flush()))
-	return err
+	return subject.DrainAll(input, s.Regular, func(text subject.Text) bool { return feed.Turn(func() { feed.Take("", text) }) })
 }
 
 // log never fails: the watch goes on without it.
