@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Captures tests/testdata/corpus anew by making real tools fail and succeed.
-# Usage: scripts/capture-corpus.sh [CASE...]
+# Usage: scripts/capture-corpus.sh [--check] [CASE...]
+# With --check nothing is saved: each case runs under evt, on a pipe and on a
+# pseudo-terminal, and must give its verdict and cause on both.
 # Needs go, python3 with pip, pytest, a JDK with junit4 and mvn, node and npm,
 # cargo, gcc, g++, make, cmake, ruby, perl, git and curl.
 set -euo pipefail
@@ -8,6 +10,12 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 corpus=$root/tests/testdata/corpus
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+checking='' wrong=0
+if [[ ${1-} == --check ]]; then
+	checking=1
+	shift
+	go -C "$root" build -o "$scratch/evt" .
+fi
 wanted=" $* "
 
 npm install --silent --prefix "$scratch" jest@29 mocha@10 typescript@5 >/dev/null
@@ -39,12 +47,32 @@ then_run() {
 }
 export -f archive go_tests python_tests serve stamp then_run
 
+check() {
+	local name=$1 cause=$2 script=$3 output verdict word=FAILED
+	[[ $cause != - ]] || word=DONE cause=DONE
+	for output in --no-pty --stall=5m; do
+		mkdir "$scratch/project"
+		verdict=$(cd "$scratch/project" && EVT_DIR=$scratch/records "$scratch/evt" run --kill "$output" -- bash -o pipefail -c "$script" ci.sh </dev/null) || true
+		rm -rf "$scratch/project"
+		if [[ ${verdict##*$'\n'} == "$word:"* && $verdict == *"$cause"* ]]; then
+			echo "ok $name $output"
+		else
+			printf 'not ok %s %s\n%s\n' "$name" "$output" "$verdict"
+			wrong=1
+		fi
+	done
+}
+
 # record NAME CAUSE <SCRIPT saves what a script prints. CAUSE is text that a
 # verdict must show, or - for a run that succeeds.
 record() {
 	local name=$1 cause=$2 status=0 script
 	script=$(cat)
 	[[ $wanted == '  ' || $wanted == *" $name "* ]] || return 0
+	if [[ $checking ]]; then
+		check "$name" "$cause" "$script"
+		return
+	fi
 	mkdir "$scratch/project"
 	(cd "$scratch/project" && exec bash -o pipefail -c "$script" ci.sh) 2>&1 </dev/null |
 		sed -e "s#$scratch#/ci#g; s#$(python3 -c 'import sys; print(sys.base_prefix)')/#/opt/python/#g; s#$HOME#/home/ci#g" \
@@ -62,3 +90,4 @@ for cases in "$root"/scripts/corpus/*.sh; do
 	# shellcheck source=/dev/null
 	source "$cases"
 done
+exit "$wrong"

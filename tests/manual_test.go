@@ -23,15 +23,15 @@ func TestManPageIsCurrentAndClean(t *testing.T) {
 func TestHelpLeadsWithExamplesAndTheReferenceHasEveryFlag(t *testing.T) {
 	b := newBox(t)
 	reference := b.project("docs/reference.md")
-	for _, command := range []string{"", "run", "poll", "follow"} {
-		help := b.run(strings.Fields(command + " --help")...)
-		if before, _, _ := strings.Cut(help.stdout, "Usage:"); help.exit != 0 || !strings.Contains(before, "Examples:") {
+	for _, command := range []string{"", "run", "wait", "jobs", "stop", "poll", "follow", "ws", "why"} {
+		help := b.run(strings.Fields(command + " --help")...).lacks("--refill")
+		if before, _, _ := strings.Cut(help.stdout, "Usage:"); help.exit != 0 || !strings.Contains(before, "Examples:") || strings.Count(help.stdout, "\n") > 50 {
 			t.Errorf("evt %s --help: %s", command, help.stdout)
 		}
-		for _, flag := range regexp.MustCompile(`(?m)^  (?:-\w, |    )(--[a-z-]+)`).FindAllStringSubmatch(help.stdout, -1) {
-			if !regexp.MustCompile(flag[1] + "[` ]").MatchString(reference) {
-				t.Errorf("docs/reference.md lacks %s", flag[1])
-			}
+	}
+	for _, flag := range regexp.MustCompile(`--[a-z-]+`).FindAllString(strings.ReplaceAll(b.run("man").stdout, `\-`, "-"), -1) {
+		if !regexp.MustCompile(flag+"[` ]").MatchString(reference) && flag != "--log-failed" {
+			t.Errorf("docs/reference.md lacks %s", flag)
 		}
 	}
 	if r := b.run("--version"); !regexp.MustCompile(`^evt \d+\.\d+\.\d+\n$`).MatchString(r.stdout) {
@@ -57,6 +57,11 @@ var completions = map[string]string{
 	"evt run --log app":    "app.log",
 	"evt run -- my-progr":  "my-program",
 	"evt completion z":     "zsh",
+	"evt wa":               "wait",
+	"evt wait tra":         "train",
+	"evt stop tra":         "train",
+	"evt follow --from=st": "--from=start",
+	"evt run --log=app":    "--log=app.log",
 }
 
 func completionBox(t *testing.T, shell string) *box {
@@ -65,6 +70,7 @@ func completionBox(t *testing.T, shell string) *box {
 	b.need(shell)
 	b.write("app.log", "")
 	b.program("my-program", "")
+	b.run("run", "--name", "train", "true").is("DONE", 0)
 	b.write("completions/_evt", b.run("completion", shell).stdout)
 	b.env = append(b.env, "HOME="+b.dir)
 	return b
@@ -73,8 +79,8 @@ func completionBox(t *testing.T, shell string) *box {
 func TestBashCompletion(t *testing.T) {
 	b := completionBox(t, "bash")
 	for typed, want := range completions {
-		script := `. completions/_evt; COMP_WORDS=($0); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _evt; echo "${COMPREPLY[@]}"`
-		if r := b.launch(b.command("bash", "-c", script, typed)).wait(); r.stdout != want+"\n" {
+		script := `. completions/_evt; COMP_WORDS=(${0/=/ = }); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _evt; echo "${COMPREPLY[@]}"`
+		if r := b.launch(b.command("bash", "-c", script, typed)).wait(); r.stdout != want[strings.Index(want, "=")+1:]+"\n" {
 			t.Errorf("%q gave %q %s", typed, r.stdout, r.stderr)
 		}
 	}

@@ -9,8 +9,10 @@ import (
 
 const shells = "bash zsh fish"
 
-// Completion returns the completion script for a shell. Being plain lists, the
-// scripts never run evt.
+// jobNames is the shell command that lists them.
+const jobNames = `evt jobs 2>/dev/null | sed '1d; s/ .*//'`
+
+// Completion returns the completion script for a shell.
 func Completion(commands []Command, shell string) (string, error) {
 	switch shell {
 	case "bash":
@@ -66,37 +68,55 @@ func bashCompletion(commands []Command) string {
 		if c.Takes&Files != 0 {
 			files = " files=1"
 		}
+		if c.Takes&Jobs != 0 {
+			files += " jobs=1"
+		}
+		if c.Takes == Program {
+			files = " program=1"
+		}
 		fmt.Fprintf(&flagCases, "\t%s) flags=%s%s ;;\n", c.Name, quoted(strings.Join(words, " ")), files)
 	}
 	return `# bash completion for evt
 _evt_offer() {
 	local word
+	# Names are plain words, so the list is safe to expand.
 	[[ $1 == -f ]] && compopt -o filenames 2>/dev/null
-	while IFS= read -r word; do COMPREPLY+=("$word"); done < <(compgen "$@" -- "${COMP_WORDS[COMP_CWORD]}")
+	while IFS= read -r word; do COMPREPLY+=("$word"); done < <(compgen "$@" -- "$current")
 }
 
 _evt() {
-	local flags='' files='' i
+	local flags='' files='' jobs='' program='' i current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
 	COMPREPLY=()
+	# The shell cuts --flag=value into three words.
+	if [[ $current == = ]]; then
+		current=
+	elif [[ $previous == = ]]; then
+		previous=${COMP_WORDS[COMP_CWORD - 2]}
+	elif [[ $current == --*=* ]]; then
+		previous=${current%%=*} current=${current#*=}
+	fi
 	for ((i = 1; i < COMP_CWORD; i++)); do
 		if [[ ${COMP_WORDS[i]} == -- ]]; then
 			if ((i + 1 == COMP_CWORD)); then _evt_offer -c; else _evt_offer -f; fi
 			return
 		fi
 	done
-	case ${COMP_WORDS[COMP_CWORD - 1]} in
+	case $previous in
 ` + valueCases.String() + `	esac
 	case ${COMP_WORDS[1]} in
 	completion) ((COMP_CWORD == 2)) && _evt_offer -W '` + shells + `' ;;
 	skill | man) ;;
 ` + flagCases.String() + `	esac
-	if [[ ${COMP_WORDS[COMP_CWORD]} == -* ]]; then
+	if [[ $current == -* ]]; then
 		_evt_offer -W "$flags"
 	elif ((COMP_CWORD == 1)); then
 		_evt_offer -W '` + names(named(commands)) + `'
-	elif [[ $files ]]; then
-		_evt_offer -f
+	else
+		[[ $files ]] && _evt_offer -f
+		[[ $program ]] && _evt_offer -c
+		[[ $jobs ]] && _evt_offer -W "$(` + jobNames + `)"
 	fi
+	return 0
 }
 
 complete -F _evt evt
@@ -122,18 +142,25 @@ func zshCompletion(commands []Command) string {
 			case f.Choices != nil:
 				value = ":" + f.Name + ":(" + strings.Join(f.Choices, " ") + ")"
 			case f.Value != "":
-				value = ":" + f.Value + ": "
+				value = ":" + strings.ReplaceAll(f.Value, ":", `\:`) + ": "
 			}
 			for _, spelling := range f.spellings() {
+				if value != "" && strings.HasPrefix(spelling, "--") {
+					spelling += "="
+				}
 				fmt.Fprintf(&cases, " \\\n\t\t\t%s", quoted("*"+spelling+"["+f.Help+"]"+value))
 			}
 		}
-		if c.Takes&Files != 0 {
-			cases.WriteString(" \\\n\t\t\t'*:file:_files'")
+		if action := map[Arguments]string{
+			Files: ":file:_files", Jobs: ":job:_evt_jobs", Files | Jobs: ":log:{_evt_jobs; _files}", Program: "::program:_normal",
+		}[c.Takes]; action != "" {
+			cases.WriteString(" \\\n\t\t\t'*" + action + "'")
 		}
 		cases.WriteString("\n\t\t;;\n")
 	}
 	return `#compdef evt
+
+_evt_jobs() { compadd -- $(` + jobNames + `) }
 
 _evt() {
 	local dashes=${words[(i)--]}
@@ -168,6 +195,10 @@ function __evt_is
     test "$name" = "$argv[1]"; and not contains -- -- $words
 end
 
+function __evt_jobs
+    ` + jobNames + `
+end
+
 function __evt_program
     set -l words (commandline -opc)
     set -l dashes (contains -i -- -- $words); or return
@@ -185,6 +216,9 @@ complete -c evt -n '__evt_is completion' -a '` + shells + `'
 		start := "complete -c evt -n " + quoted(strings.TrimSpace("__evt_is "+c.Name))
 		if c.Takes&Files != 0 {
 			out.WriteString(start + " -F\n")
+		}
+		if c.Takes&Jobs != 0 {
+			out.WriteString(start + " -a '(__evt_jobs)'\n")
 		}
 		for _, f := range c.Flags {
 			options := " -l " + f.Name

@@ -16,7 +16,7 @@ func Usage(commands []Command) string {
 func usageTable(commands []Command) string {
 	var out strings.Builder
 	for _, c := range commands {
-		fmt.Fprintf(&out, "  %-38s %s\n", c.Usage, c.Summary)
+		fmt.Fprintf(&out, "  %-39s %s\n", c.Usage, c.Summary)
 	}
 	return out.String()
 }
@@ -25,46 +25,51 @@ func usageTable(commands []Command) string {
 func Help(commands []Command, index int) string {
 	var out strings.Builder
 	c := commands[index]
-	summary, examples, usage := c.Summary, c.Examples, "  "+c.Usage+"\n"
+	summary, examples, usage := c.Summary, c.Examples, "  "+c.Usage+"\n\n"+wrap(c.About, 0)+"\n"
 	if c.Name == "" {
-		summary, examples, usage = tagline, nil, usageTable(slices.Concat(commands, Documents))
-		for _, other := range commands {
-			examples = append(examples, other.Examples[0])
-		}
+		summary, usage = tagline, usageTable(commands)+"  evt skill | man | completion SHELL      print that text\n"
+		examples = []Example{commands[1].Examples[0], commands[2].Examples[0], c.Examples[0]}
 	}
 	fmt.Fprintf(&out, "%s: %s\n\nExamples:\n", c.Title(), summary)
 	for _, e := range examples {
 		fmt.Fprintf(&out, "  # %s\n  %s\n", e.Does, e.Line)
 	}
-	fmt.Fprintf(&out, "\nUsage:\n%s\n%s\n", usage, wrap(c.About, 0))
-	for _, group := range byGroup(c.Flags) {
-		fmt.Fprintf(&out, "\n%s:\n", group[0].Group)
-		for _, f := range group {
-			label := strings.Join(f.spellings(), ", ") + " " + f.Value
-			if f.Short == 0 {
-				label = "    " + label
-			}
-			const indent = 28
-			fmt.Fprintf(&out, "  %-*s%s\n", indent-2, label, wrap(f.Help, indent))
+	fmt.Fprintf(&out, "\nUsage:\n%s\nFlags:\n", usage)
+	for _, f := range c.Flags {
+		if f.Tuning {
+			continue
+		}
+		label := strings.Join(f.spellings(), ", ") + " " + f.Value
+		if f.Short == 0 {
+			label = "    " + label
+		}
+		const indent = 30
+		fmt.Fprintf(&out, "  %-*s%s\n", indent-2, label, wrap(f.Help, indent))
+	}
+	if !slices.ContainsFunc(c.Flags, func(f Flag) bool { return f.Name == "timeout" }) {
+		return out.String()
+	}
+	var verdicts []string
+	for _, s := range exitStatuses() {
+		if s.word != "" {
+			verdicts = append(verdicts, s.word+"\u00a0"+s.code)
 		}
 	}
-	out.WriteString("\nRE is an RE2 pattern; pattern flags repeat. TIME is 90, 500ms, 5m or 1h30m.\n")
-	if c.Name == "" {
-		out.WriteString("For a command's own flags: evt COMMAND --help\n")
+	for _, paragraph := range []string{
+		"RE is as for grep -E, and -i -F -w -A -B -C work too. EXPR is like 'level == error or loss > 10'. TIME is 90, 500ms, 5m or 1h30m.",
+		"Verdicts and exit codes: " + strings.Join(verdicts, ", ") + ".",
+		"For more, see evt COMMAND --help; for the limits on size and rate, man evt.",
+	} {
+		out.WriteString("\n" + strings.ReplaceAll(wrap(paragraph, 0), "\u00a0", " "))
 	}
-	out.WriteString("\nVerdicts and exit codes:\n")
-	for _, s := range exitStatuses() {
-		const indent = 21
-		fmt.Fprintf(&out, "  %-12s %-5s %s\n", s.word, s.code, wrap(s.when, indent))
-	}
-	return out.String()
+	return out.String() + "\n"
 }
 
 // wrap breaks text that starts at column indent.
 func wrap(text string, indent int) string {
 	var out strings.Builder
 	column := indent
-	for i, word := range strings.Fields(text) {
+	for i, word := range strings.Split(text, " ") {
 		switch {
 		case i == 0:
 		case column+1+len(word) > helpWidth:

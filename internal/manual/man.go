@@ -10,19 +10,22 @@ import (
 const manDate = "2026-12-31"
 
 var description = []string{
-	"evt watches standard input, a job, a repeated check or files. It joins the lines that matter into events, " +
+	"evt watches standard input, jobs, a repeated check, files, ports, URLs or a WebSocket. It joins the lines that matter into events, " +
 		"limits their size and rate, and ends with one verdict line, WORD: reason, and a matching exit status. " +
 		"It suits a coding agent, for which every line printed costs a turn, and a person at a shell alike.",
 	"FAILED, UNKNOWN and STALLED come with the lines that show the cause. " +
 		"Lines that a limit holds back are counted and saved, and a note in parentheses names the file.",
-	"A watch awaits a verdict if it is run, or has --pid or a flag that starts with --done or --failed. " +
+	"A watch awaits a verdict if it is run or wait, or has --pid or a flag that starts with --done or --failed. " +
 		"It then exits 0 only for DONE, and prints nothing but its verdict unless --match, --crashes or --changes asks for more.",
-	"RE is an RE2 pattern, matched against each line after colour codes and control characters are removed. " +
-		"Pattern flags repeat. TIME is a number of seconds, or a form like 500ms, 5m or 1h30m. Defaults are in parentheses.",
+	"follow, poll, ws and a wait with no job expire after 4m50s, or 29m50s if they await a verdict. Other watches have no default expiry.",
+	"RE means what it does to grep -E, and is matched against each line after colour codes and control characters are removed. " +
+		"EXPR is FIELD OP VALUE, with OP one of == != < <= > >=, joined by and, or and brackets; a line's fields are its JSON, or key=value and key: value in its text. " +
+		"Both sorts of flag repeat. TIME is a number of seconds, or a form like 500ms, 5m or 1h30m. Defaults are in parentheses.",
 }
 
 var environment = [][2]string{
-	{"TMPDIR", "Saved output goes to the private folder evt-UID in it. A watch keeps at most 256 MiB there, and files untouched for 7 days are deleted."},
+	{"EVT_DIR", "The folder for the records of jobs and for saved lines. Each log keeps at most 256 MiB. What has ended and is untouched for 7 days is deleted."},
+	{"TMPDIR", "Unless EVT_DIR is set, that folder is evt-UID in this one."},
 	{"NO_COLOR", "If not empty, there is no colour at a terminal."},
 	{"TERM", "If dumb, there is neither colour nor a status line."},
 }
@@ -89,28 +92,31 @@ func Man(commands []Command) string {
 	return r.String()
 }
 
-// options lists each flag once, with its commands unless it has them all.
+// options lists each flag once, with its commands unless all that watch have it.
 func (r *roff) options(commands []Command) {
 	var flags []Flag
-	owners := map[string][]string{}
+	owners, watching := map[string][]string{}, 0
 	for _, c := range commands {
+		if slices.ContainsFunc(c.Flags, func(f Flag) bool { return f.Name == "timeout" }) {
+			watching++
+		}
 		for _, f := range c.Flags {
-			if owners[f.Name] == nil {
+			if owners[f.key()] == nil {
 				flags = append(flags, f)
 			}
 			owner := c.Name
 			if owner == "" {
 				owner = "standard input"
 			}
-			owners[f.Name] = append(owners[f.Name], owner)
+			owners[f.key()] = append(owners[f.key()], owner)
 		}
 	}
 	r.macro(".SH OPTIONS")
 	for _, group := range byGroup(flags) {
 		r.macro(".SS " + group[0].Group)
 		for _, f := range group {
-			if len(owners[f.Name]) < len(commands) {
-				f.Help += " For " + strings.Join(owners[f.Name], ", ") + "."
+			if len(owners[f.key()]) < watching {
+				f.Help += " For " + strings.Join(owners[f.key()], ", ") + "."
 			}
 			r.item(strings.TrimSpace(strings.Join(f.spellings(), ", ")+" "+f.Value), f.Help)
 		}

@@ -62,6 +62,9 @@ var Documents = []Command{
 // Title is how the command is typed.
 func (c Command) Title() string { return strings.TrimSpace("evt " + c.Name) }
 
+// key tells flags apart that share a name but not a meaning.
+func (f Flag) key() string { return f.Name + " " + f.Help }
+
 func (f Flag) takesFile() bool { return f.Value == "FILE" }
 
 // spellings returns the flag as it can be typed, the short form first.

@@ -1,8 +1,9 @@
 // Command bench measures evt beside its peers and prints Markdown tables.
 //
-//	go run ./scripts/bench speed|watches|resources
+//	go run ./scripts/bench speed|fields|jobs|watches|resources
+//	go run ./scripts/bench storms LOG
 //
-// Run it from the project's root, on Linux. speed needs ripgrep and GNU grep.
+// Run it from the project's root, on Linux. It needs ripgrep, jq and GNU grep.
 package main
 
 import (
@@ -16,9 +17,13 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	benchmarks := map[string]func(){"speed": speed, "watches": watches, "resources": resources}
-	if len(os.Args) != 2 || benchmarks[os.Args[1]] == nil {
-		log.Fatal("usage: go run ./scripts/bench speed|watches|resources")
+	benchmarks := map[string]func(){"speed": speed, "watches": watches, "resources": resources, "jobs": jobs, "fields": fields}
+	if len(os.Args) == 3 {
+		own := must(filepath.Abs(os.Args[2]))
+		benchmarks = map[string]func(){"storms": func() { check(os.Symlink(own, "own.log")); storms("own.log") }}
+	}
+	if len(os.Args) < 2 || len(os.Args) > 3 || benchmarks[os.Args[1]] == nil {
+		log.Fatal("usage: go run ./scripts/bench speed|fields|jobs|watches|resources, or storms LOG")
 	}
 	root = must(os.Getwd())
 	dir := must(os.MkdirTemp("", "evt"))

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -92,8 +91,7 @@ func latency(what, command, writeTo string, rounds int) {
 	time.Sleep(100 * time.Millisecond)
 	must(file.WriteString("bye\n"))
 	_ = shell.Wait()
-	slices.Sort(times)
-	row(what, times[rounds/2].Round(100*time.Microsecond).String(), times[rounds-1].Round(100*time.Microsecond).String())
+	spread(what, times)
 }
 
 func resources() {
@@ -103,6 +101,7 @@ func resources() {
 	header("Idle for 30 s", "Resident", "Thread wake-ups", "CPU")
 	idle("standard input", "-e", "ERROR")
 	idle("`run`, without its keeper", "run", "--", "sleep", "600")
+	idle("`wait --port`", "wait", "--port", "1")
 	idle("`follow`", "follow", "far/app.log", "-e", "ERROR")
 	idle("`follow --pid --state`", "follow", "far/app.log", "--pid", "1", "--state", "idle.evt")
 
@@ -118,9 +117,13 @@ func resources() {
 	row("the same, not selected", peakMemory(longLine, "-e", "ERROR"))
 	row("the same, awaiting a verdict", peakMemory(longLine, "--done", "END"))
 	row("the same, selected, `--no-limits`", peakMemory(longLine, "--no-limits"))
-	row("an endless flood, until FLOODED", peakMemory(flood))
+	row("20 s of a flood", peakMemory(flood, "-t", "20"))
 	row("20 s of random lines, `--dedupe`", peakMemory("base64 /dev/urandom | tr -d 0-9", "--dedupe", "-t", "20"))
 	row("10 s of a probe that never stops printing", peakMemory(":", "poll", "--changes", "-t", "10", "--", "seq", "inf"))
+	writeLog("part.log", 5<<20, english, false)
+	shell(`mkdir many; for i in $(seq 200); do cp part.log many/$i.log; done; (echo '['; yes '{"loss": NaN, "name": "abcdefghijklmnopqrstuvwxyz0123456789"},' | head -n 1700000; echo '1]') >big.json`)
+	row("200 files of 5 MiB, awaiting a verdict", peakMemory(":", "follow", "many/*.log", "--from", "start", "--done", "END", "--stall", "2"))
+	row("a done file of 100 MiB of JSON", peakMemory(":", "follow", "--done-file", "big.json", "--from", "start"))
 
 	huge := must(os.Create("huge.log"))
 	must(huge.WriteAt([]byte(strings.Repeat("an old line\n", 400_000)), 10<<30))

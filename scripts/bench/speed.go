@@ -3,7 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"math"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"regexp"
@@ -63,20 +63,30 @@ func mustAgree(work string, evt timing, peers ...timing) {
 	}
 }
 
-// compare prints a row, and returns evt's time over ripgrep's.
-func compare(work, flags, file string, piped bool) float64 {
-	feed := func(command, direct string) string {
+// compare prints a row. All tools read the file on standard input, or with piped from a pipe.
+func compare(work, flags, file string, piped bool) {
+	feed := func(command string) string {
 		if piped {
 			return "cat " + file + " | " + command
 		}
-		return "exec " + command + " " + direct + file
+		return "exec " + command + " <" + file
 	}
-	t := race(21, feed("evt "+exact+" "+flags, "<"), feed("rg -a "+flags, ""), feed("evt-portable "+exact+" "+flags, "<"))
-	grep := race(1, feed("grep -aE "+flags, ""))[0]
-	mustAgree(work, t[0], t[1], t[2], grep)
+	t := race(11, feed("evt "+exact+" "+flags), feed("rg -a "+flags), feed("evt-portable "+exact+" "+flags))
+	mustAgree(work, t[0], t[1], t[2])
 	row(work, fmt.Sprint(bytes.Count(t[0].output, []byte{'\n'})), t[0].String(), t[1].String(),
-		fmt.Sprintf("**%.2f**", t[0].over(t[1])), fmt.Sprintf("%.2f", t[2].over(t[1])), fmt.Sprintf("%.2f", grep.over(t[1])))
-	return t[0].over(t[1])
+		fmt.Sprintf("**%.2f**", t[0].over(t[1])), fmt.Sprintf("%.2f", t[2].over(t[1])))
+}
+
+func randomWords(count int) (flags []string) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range count {
+		word := make([]byte, 10)
+		for i := range word {
+			word[i] = byte('a' + random.IntN(26))
+		}
+		flags = append(flags, "-e", string(word))
+	}
+	return flags
 }
 
 func speed() {
@@ -84,41 +94,44 @@ func speed() {
 	writeLog("coloured.log", logSize, english, true)
 	writeLog("foreign.log", logSize, foreign, false)
 	version, _, _ := strings.Cut(string(must(exec.Command("rg", "--version").Output())), "\n")
-	fmt.Printf("%s; cat reads a file in %s\n", version, race(11, "cat plain.log >/dev/null; :")[0])
+	fmt.Println(version)
 
-	sevenFlag := "-e '" + seven + "'"
-	header("Work", "Lines", "evt", "ripgrep", "evt ÷ ripgrep", "portable ÷ ripgrep", "grep ÷ ripgrep")
-	product := compare("one literal", "-e Traceback", "plain.log", false) *
-		compare("seven literals", sevenFlag, "plain.log", false) *
-		compare("the same with `-i`", "-i "+sevenFlag, "plain.log", false) *
-		compare("`[0-9]+ .*loss=nan`", "-e '[0-9]+ .*loss=nan'", "plain.log", false) *
-		compare("`[A-Z]{3}[0-9]{5}[A-Z]{2}`", "-e '[A-Z]{3}[0-9]{5}[A-Z]{2}'", "plain.log", false)
-	row("geometric mean of these five", "", "", "", fmt.Sprintf("**%.2f**", math.Pow(product, 0.2)), "", "")
+	sevenFlag, words := "-e '"+seven+"'", append(randomWords(3999), "-e", "Segmentation")
+	header("Rare matches", "Lines", "evt", "ripgrep", "evt ÷ ripgrep", "portable ÷ ripgrep")
+	compare("one literal", "-e Traceback", "plain.log", false)
+	compare("seven literals", sevenFlag, "plain.log", false)
+	compare("the same with `-i`", "-i "+sevenFlag, "plain.log", false)
+	compare("`[0-9]+ .*loss=nan`", "-e '[0-9]+ .*loss=nan'", "plain.log", false)
+	compare("`[A-Z]{3}[0-9]{5}[A-Z]{2}`", "-e '[A-Z]{3}[0-9]{5}[A-Z]{2}'", "plain.log", false)
+	compare("4,000 literals", strings.Join(words, " "), "plain.log", false)
 	compare("seven literals through a pipe", sevenFlag, "plain.log", true)
-	compare("seven literals, every line coloured", sevenFlag, "coloured.log", false)
 	compare("seven literals, non-ASCII text", sevenFlag, "foreign.log", false)
-	compare("no literal, non-ASCII text", "-e '[A-Z]{3}[0-9]{5}[A-Z]{2}'", "foreign.log", false)
-	compare("every line matches", "-e 2026", "plain.log", false)
+	compare("seven literals, every line coloured", sevenFlag, "coloured.log", false)
+	fmt.Printf("\nPeak memory with 4,000 literals: %s\n", peakMemory("cat plain.log", words...))
 
-	header("Other flags, beside ripgrep on seven literals", "evt", "evt ÷ ripgrep")
-	for _, other := range [][2]string{
-		{"default limits", sevenFlag},
-		{"`--crashes` too", sevenFlag + " --crashes"},
-		{"`--done`, `--failed` and `--exclude` too", sevenFlag + " --done ALL_DONE --failed WORKERS_DEAD --exclude locked --quiet-eof"},
-		{"every line matches, default limits", "-e 2026"},
-	} {
-		t := race(7, "exec evt "+other[1]+" <plain.log", "exec rg -a "+sevenFlag+" plain.log")
-		row(other[0], t[0].String(), fmt.Sprintf("%.2f", t[0].over(t[1])))
+	storms("plain.log")
+
+	t := race(7, "rm -rf evt-[0-9]*; exec evt run -- cat plain.log", "rm -rf evt-[0-9]*; exec evt run --name job -- cat plain.log", "rm -rf evt-[0-9]*; cat plain.log | cat")
+	fmt.Printf("\n`evt run -- cat LOG` over `cat LOG | cat >FILE`: %.2f, and named %.2f\n", t[0].over(t[2]), t[1].over(t[2]))
+
+	shell(`printf 'Traceback (most recent call last):\n  File "a.py", line 1, in f\nKeyError: 1\n' >huge.log
+		for i in 1 2 3 4; do grep -vE '` + seven + `|Fatal' plain.log; done >>huge.log`)
+	why := race(3, "exec evt why huge.log")[0]
+	fmt.Printf("`evt why` on 1 GiB: %.0f MB/s, %s; it finds the traceback at the top: %v\n",
+		float64(must(os.Stat("huge.log")).Size())/1e6/why.Seconds(), peakMemory(":", "why", "huge.log"), bytes.Contains(why.output, []byte("KeyError: 1")))
+
+	start := race(301, "exec evt "+sevenFlag+" </dev/null", "exec /bin/true")
+	fmt.Printf("Start-up, less that of /bin/true: %.1f ms\n", (start[0].Duration-start[1].Duration).Seconds()*1000)
+}
+
+// storms times logs in which many lines match, as multiples of ripgrep's time.
+func storms(file string) {
+	header("Many matches", "Lines", "ripgrep", "`--no-limits --no-traces`", "`--no-limits`", "default limits")
+	for _, c := range [][2]string{{"`-i 'error\\|warn'`", "-i -e 'error|warn'"}, {"every line", "-e ."}} {
+		flags := " " + c[1] + " <" + file
+		const fresh = "rm -rf evt-[0-9]*; exec "
+		t := race(5, fresh+"rg -a"+flags, fresh+"evt "+exact+flags, fresh+"evt --no-limits"+flags, fresh+"evt"+flags)
+		ratio := func(i int) string { return fmt.Sprintf("%.2f", t[i].over(t[0])) }
+		row(c[0], fmt.Sprint(bytes.Count(t[1].output, []byte{'\n'})), t[0].String(), ratio(1), ratio(2), ratio(3))
 	}
-
-	header("Input through a pipe", "Time", "Peak memory")
-	for _, copies := range []int{1, 10} {
-		producer := "cat " + strings.Repeat("plain.log ", copies)
-		flags := append(strings.Fields(exact), "-e", seven)
-		row(fmt.Sprint(copies*logSize>>20, " MiB"), race(5, producer+"| evt "+exact+" "+sevenFlag)[0].String(), peakMemory(producer, flags...))
-	}
-
-	start := race(301, "exec evt "+sevenFlag+" </dev/null", "exec rg "+sevenFlag+" /dev/null", "exec /bin/true")
-	fmt.Printf("\nStart-up, less that of /bin/true: evt %.1f ms, ripgrep %.1f ms\n",
-		(start[0].Duration-start[2].Duration).Seconds()*1000, (start[1].Duration-start[2].Duration).Seconds()*1000)
 }
