@@ -60,7 +60,7 @@ func readiness(delays ...time.Duration) (times []time.Duration) {
 	return times
 }
 
-func steps(first, step time.Duration, count int) (delays []time.Duration) {
+func timedSteps(first, step time.Duration, count int) (delays []time.Duration) {
 	for i := range count {
 		delays = append(delays, first+time.Duration(i)*step)
 	}
@@ -71,8 +71,8 @@ func jobs() {
 	header("Until the verdict, from", "Median", "Worst")
 	spread("a job's exit 0", exitLatency(0))
 	spread("a job's exit 1, with its cause", exitLatency(1))
-	spread("a port that opens in the first second", readiness(steps(150*time.Millisecond, 90*time.Millisecond, 9)...))
-	spread("a port that opens after 20 to 30 s", readiness(steps(20*time.Second, 1100*time.Millisecond, 9)...))
+	spread("a port that opens in the first second", readiness(timedSteps(150*time.Millisecond, 90*time.Millisecond, 9)...))
+	spread("a port that opens after 20 to 30 s", readiness(timedSteps(20*time.Second, 1100*time.Millisecond, 9)...))
 
 	shell(`evt run -d --name idle -- sh -c 'echo $PPID >keeper; exec sleep 60'; sleep 2`)
 	keeper := fmt.Sprintf("/proc/%s/status", strings.TrimSpace(string(must(os.ReadFile("keeper")))))
