@@ -84,6 +84,9 @@ func (m *measure) shrink(budget int, hasLines bool) {
 
 func (m *measure) Line(line batch.Line) int {
 	text, _ := m.format.line(m.event, line)
+	if m.format.Fold && !m.format.JSON {
+		return len(text) + len(foldMark)
+	}
 	return len(text) + 1
 }
 

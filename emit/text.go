@@ -12,7 +12,10 @@ import (
 	"evt/internal/line"
 )
 
-const noteStart = "(" + batch.Ellipsis
+const (
+	noteStart = "(" + batch.Ellipsis
+	foldMark  = " ⏎ "
+)
 
 // Terminal styles.
 const (
@@ -24,7 +27,7 @@ const (
 )
 
 func (f Format) appendText(out []byte, e Event) []byte {
-	untouched := e.width == 0 && !f.Colour
+	start, untouched := len(out), e.width == 0 && !f.Colour
 	for line := range e.marked {
 		text := line.Text
 		if !untouched || line.Source != "" || line.Note || !harmless(text) {
@@ -46,10 +49,19 @@ func (f Format) appendText(out []byte, e Event) []byte {
 	for _, note := range notes {
 		out = fmt.Appendln(out, f.paint(dim, noteStart+" "+f.own(note, len(noteStart+" )"))+")"))
 	}
+	var last []byte
 	if v := e.Verdict; v != nil {
-		out = fmt.Appendf(out, "%s %s\n", f.paint(v.Word.style(), string(v.Word)+":"), f.own(verdict, len(v.Word+": ")))
+		last = fmt.Appendf(nil, "%s %s\n", f.paint(v.Word.style(), string(v.Word)+":"), f.own(verdict, len(v.Word+": ")))
 	}
-	return out
+	if f.Fold {
+		// The verdict leads, since only the start of a line is safe from log text.
+		return append(out[:start], fold(append(last, out[start:]...))...)
+	}
+	return append(out, last...)
+}
+
+func fold(lines []byte) []byte {
+	return bytes.Replace(lines, []byte("\n"), []byte(foldMark), max(0, bytes.Count(lines, []byte("\n"))-1))
 }
 
 func cutNote(e Event) string {

@@ -21,7 +21,7 @@ import (
 )
 
 // patience bounds every wait. Only a failing test uses it up.
-const patience = 60 * time.Second
+const patience = 25 * time.Second
 
 var evt, root string
 
@@ -110,7 +110,7 @@ func (b *box) bash(script string) result {
 	return b.launch(cmd).wait()
 }
 
-// need returns a program's path. CI sets EVT_NO_SKIP, so that a missing one fails.
+// need returns a program's path.
 func (b *box) need(program string) string {
 	b.Helper()
 	for _, name := range []string{program, "/usr/sbin/" + program} {
@@ -118,11 +118,17 @@ func (b *box) need(program string) string {
 			return path
 		}
 	}
-	if os.Getenv("EVT_NO_SKIP") != "" {
-		b.Fatalf("%s is not installed", program)
-	}
-	b.Skipf("%s is not installed", program)
+	b.lack(program)
 	return ""
+}
+
+// lack skips the test. CI sets EVT_NO_SKIP, which fails it instead.
+func (b *box) lack(what string) {
+	b.Helper()
+	if os.Getenv("EVT_NO_SKIP") != "" {
+		b.Fatalf("%s is missing", what)
+	}
+	b.Skipf("%s is missing", what)
 }
 
 func (b *box) must(err error) {

@@ -104,6 +104,10 @@ keep() { print -r -- "<$BUFFER>" >>lines; BUFFER= }; zle -N keep; bindkey '^T' k
 	r.awaitScreen("ready> ")
 	for typed, want := range completions {
 		b.put(keyboard, typed+"\t\x14")
-		b.awaitFile("lines", "<"+typed[:strings.LastIndex(typed, " ")+1]+want+" >")
+		// A flag that takes a value ends in =.
+		whole := "<" + typed[:strings.LastIndex(typed, " ")+1] + want
+		b.until(whole, func() bool {
+			return strings.Contains(b.read("lines"), whole+" >") || strings.Contains(b.read("lines"), whole+"=>")
+		})
 	}
 }

@@ -79,7 +79,6 @@ func bashCompletion(commands []Command) string {
 	return `# bash completion for evt
 _evt_offer() {
 	local word
-	# Names are plain words, so the list is safe to expand.
 	[[ $1 == -f ]] && compopt -o filenames 2>/dev/null
 	while IFS= read -r word; do COMPREPLY+=("$word"); done < <(compgen "$@" -- "$current")
 }

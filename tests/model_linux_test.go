@@ -1,0 +1,130 @@
+package tests
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// A call is a tool call, with its arguments as JSON. The zero call ends the turn.
+type call struct{ tool, arguments string }
+
+// A step answers one request of the conversation.
+type step func(request string) call
+
+var sideRequest = regexp.MustCompile(`Write an ultra-short dashboard line|\[SUGGESTION MODE`)
+
+func say(c call) step { return func(string) call { return c } }
+
+// model is a scripted language model that speaks the three APIs of the hosts.
+type model struct {
+	mu     sync.Mutex
+	script []step
+	// idle answers once the script is used up.
+	idle     step
+	requests []string
+}
+
+func jsonText(text string) string {
+	quoted, _ := json.Marshal(text)
+	return string(quoted)
+}
+
+func (m *model) seen() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.requests
+}
+
+// answer records a request of the conversation, and takes its step.
+func (m *model) answer(request string) (id int, next step) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.requests = append(m.requests, request)
+	if id = len(m.requests); id <= len(m.script) {
+		return id, m.script[id-1]
+	}
+	return id, m.idle
+}
+
+func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var request struct {
+		Stream                 bool
+		Tools, Messages, Input []json.RawMessage
+	}
+	body, _ := io.ReadAll(r.Body)
+	_ = json.Unmarshal(body, &request)
+	id, reply := 0, call{}
+	var conversation strings.Builder
+	for _, message := range append(request.Messages, request.Input...) {
+		conversation.Write(message)
+	}
+	// Hosts also ask for titles, summaries and suggestions, in which no tool is to be used.
+	if len(request.Tools) > 1 && request.Stream && !sideRequest.MatchString(conversation.String()) {
+		var next step
+		id, next = m.answer(conversation.String())
+		reply = next(conversation.String())
+	}
+	events := map[string]func(int, call) []string{
+		"/v1/messages": messagesEvents, "/v1/responses": responsesEvents, "/v1/chat/completions": chatEvents,
+	}[r.URL.Path]
+	switch {
+	case r.URL.Path == "/v1/models":
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"object":"list","data":[{"id":"mock","object":"model"}]}`)
+	case events == nil || !request.Stream:
+		http.NotFound(w, r)
+	default:
+		w.Header().Set("Content-Type", "text/event-stream")
+		for _, data := range events(id, reply) {
+			var event struct{ Type string }
+			if _ = json.Unmarshal([]byte(data), &event); event.Type != "" {
+				fmt.Fprintf(w, "event: %s\n", event.Type)
+			}
+			fmt.Fprintf(w, "data: %s\n\n", data)
+		}
+	}
+}
+
+func messagesEvents(id int, c call) []string {
+	block, delta, reason := `{"type":"text","text":""}`, `{"type":"text_delta","text":"Noted."}`, "end_turn"
+	if c.tool != "" {
+		block = fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d","name":%q,"input":{}}`, id, c.tool)
+		delta, reason = `{"type":"input_json_delta","partial_json":`+jsonText(c.arguments)+`}`, "tool_use"
+	}
+	return []string{
+		fmt.Sprintf(`{"type":"message_start","message":{"id":"msg_%d","type":"message","role":"assistant","model":"mock","content":[],"usage":{"input_tokens":1,"output_tokens":1}}}`, id),
+		`{"type":"content_block_start","index":0,"content_block":` + block + `}`,
+		`{"type":"content_block_delta","index":0,"delta":` + delta + `}`,
+		`{"type":"content_block_stop","index":0}`,
+		`{"type":"message_delta","delta":{"stop_reason":"` + reason + `"},"usage":{"output_tokens":1}}`,
+		`{"type":"message_stop"}`,
+	}
+}
+
+func responsesEvents(id int, c call) []string {
+	item := `{"type":"message","role":"assistant","content":[{"type":"output_text","text":"Noted."}]}`
+	if c.tool != "" {
+		item = fmt.Sprintf(`{"type":"function_call","call_id":"call_%d","name":%q,"arguments":%s}`, id, c.tool, jsonText(c.arguments))
+	}
+	response := fmt.Sprintf(`"response":{"id":"resp_%d"}}`, id)
+	return []string{`{"type":"response.created",` + response, `{"type":"response.output_item.done","item":` + item + `}`, `{"type":"response.completed",` + response}
+}
+
+func chatEvents(id int, c call) []string {
+	delta, reason := `"content":"Noted."`, "stop"
+	if c.tool != "" {
+		delta = fmt.Sprintf(`"tool_calls":[{"index":0,"id":"call_%d","type":"function","function":{"name":%q,"arguments":%s}}]`, id, c.tool, jsonText(c.arguments))
+		reason = "tool_calls"
+	}
+	chunk := fmt.Sprintf(`{"id":"chat_%d","object":"chat.completion.chunk","created":1,"model":"mock","choices":[{"index":0,`, id)
+	return []string{
+		chunk + `"delta":{"role":"assistant",` + delta + `},"finish_reason":null}]}`,
+		chunk + `"delta":{},"finish_reason":"` + reason + `"}],"usage":{"prompt_tokens":1,"completion_tokens":1,"total_tokens":2}}`,
+		"[DONE]",
+	}
+}
