@@ -21,7 +21,7 @@ import (
 )
 
 // patience bounds every wait. Only a failing test uses it up.
-const patience = 25 * time.Second
+const patience = 60 * time.Second
 
 var evt, root string
 

@@ -118,9 +118,7 @@ func qwenCall(tool, arguments string) call {
 var qwen = host{
 	program: "qwen",
 	begin: func(s *agent) {
-		s.write("home/.qwen/settings.json", `{"security":{"auth":{"selectedType":"openai"}},"privacy":{"usageStatisticsEnabled":false},`+
-			`"general":{"enableAutoUpdate":false},"memory":{"enableManagedAutoMemory":false}}`)
-		s.variables = append(s.variables, "OPENAI_BASE_URL="+s.url+"/v1", "OPENAI_API_KEY="+madeUpKey, "OPENAI_MODEL=mock")
+		s.configureQwen()
 		s.onPipes("--approval-mode", "yolo", "--input-format", "stream-json", "--output-format", "stream-json")
 	},
 	prelude: []step{say(call{"tool_search", `{"query":"select:monitor,task_stop"}`})},

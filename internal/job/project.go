@@ -42,7 +42,7 @@ func Here() (p Project, err error) {
 	}
 	p.Root = p.Folder
 	for dir := p.Folder; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+		if isRepository(dir) {
 			p.Root = dir
 			break
 		} else if dir == filepath.Dir(dir) {
@@ -52,6 +52,15 @@ func Here() (p Project, err error) {
 	digest := sha256.Sum256([]byte(p.Root))
 	p.dir = filepath.Join(spool.Home(), fmt.Sprintf("jobs-%x", digest[:6]))
 	return p, err
+}
+
+// isRepository is false for a folder such as /tmp, where anyone may put a .git: Codex's sandbox does, for a while.
+func isRepository(dir string) bool {
+	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
+		return false
+	}
+	info, err := os.Stat(dir)
+	return err == nil && info.Mode()&fs.ModeSticky == 0
 }
 
 // Everywhere returns all projects that have records.

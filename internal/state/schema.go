@@ -146,7 +146,7 @@ type Mark struct {
 	Copy       bool `json:"copy,omitempty"`
 	Compressed bool `json:"compressed,omitempty"`
 	Unproven   bool `json:"unproven,omitempty"`
-	// A past file has its time. It may be the path's Own rotation or a Stranger, and may have Unread text.
+	// Modified is the file's time. A past file may be the path's Own rotation or a Stranger, and may have Unread text.
 	Modified int64 `json:"modified,omitempty"`
 	Own      bool  `json:"own,omitempty"`
 	Stranger bool  `json:"stranger,omitempty"`

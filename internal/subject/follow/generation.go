@@ -38,6 +38,7 @@ func (g *generation) mark() state.Mark {
 		return g.Mark
 	}
 	m := g.print.stamp(g.Mark)
+	m.Modified = g.seen.modified
 	if m.Seen, m.Start = 0, 0; g.Offset == 0 && len(g.pinned) > 0 {
 		m.Seen, m.Start = int64(len(g.pinned)), kind.Exact(g.pinned)
 	}

@@ -205,7 +205,7 @@ func (s *survey) passShortCopies(g *generation) {
 		if c.taken || c.known != nil || c.size == 0 || g.Offset == 0 {
 			continue
 		}
-		older := c.modified <= max(s.modified, g.seen.modified)
+		older := c.modified <= max(s.modified, g.mark().Modified)
 		if end := s.end(c); end.Offset < g.Offset && (end.Head == g.mark().Head || older && end.First == g.mark().First) {
 			s.take(c, false)
 			s.pass(c, state.Mark{})

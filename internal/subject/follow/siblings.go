@@ -115,7 +115,7 @@ func (s *survey) blindStanding(c *candidate, ours, alone bool) standing {
 		return stranger
 	}
 	switch before := c.modified <= s.head.modified; {
-	case ours && (before || c.compressed()), alone && s.touched() && s.head.size == 0 && c.modified < s.head.modified:
+	case ours && (before || c.compressed() || s.current == nil), alone && s.touched() && s.head.size == 0 && c.modified < s.head.modified:
 		return rotation
 	case before && len(s.shapes) == 0:
 		return unproven
@@ -146,7 +146,10 @@ func (s *survey) repeats(c *candidate, fresh []*candidate) bool {
 	return c.err == nil && slices.ContainsFunc(s.siblings, func(other *candidate) bool {
 		proven := s.shapes[other.shape] || slices.ContainsFunc(s.generations, func(g *generation) bool { return g.FileID == other.FileID })
 		// Of two series that are both unproven, the one with the later copy is read.
-		later := slices.Contains(fresh, other) && !s.shapes[other.shape] && slices.Index(fresh, other) > slices.Index(fresh, c)
+		from, to := slices.Index(fresh, c), slices.Index(fresh, other)
+		later := to > from && !s.shapes[other.shape] && !slices.ContainsFunc(fresh[from:to], func(between *candidate) bool {
+			return between.shape == c.shape && !s.holds(between, end)
+		})
 		return other.shape != c.shape && (proven || later) && s.holds(other, end)
 	})
 }
