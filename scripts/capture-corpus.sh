@@ -5,6 +5,7 @@
 # pseudo-terminal, and must give its verdict and cause on both.
 # Needs go, python3 with pip, pytest, a JDK with junit4 and mvn, node and npm,
 # cargo, gcc, g++, make, cmake, ruby, perl, git and curl.
+# shellcheck disable=SC2317 # The files in corpus/ call the functions.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 corpus=$root/tests/testdata/corpus

@@ -1,8 +1,8 @@
 #!/bin/sh
-# Starts a dev server, waits until it is ready or has crashed, and leaves it running.
-# Usage: watch-dev-server.sh PROGRAM [ARG...]
-: "${1:?usage: $0 PROGRAM [ARG...]}"
-exec evt run --timeout 2m --ignore-case \
-  --done '\b(ready in|listening (on|at)|(running|serving http|development server) (on|at)|compiled successfully)\b' \
-  --failed 'EADDRINUSE|address already in use|app crashed|failed to compile' \
+# Starts a dev server, waits until it answers at a URL or has failed, and leaves it running.
+# Usage: watch-dev-server.sh URL PROGRAM [ARG...]
+url=${1:?usage: $0 URL PROGRAM [ARG...]}
+shift
+exec evt run --timeout 2m --http "$url" --ignore-case \
+  --failed 'EADDRINUSE|address already in use|app crashed|failed to compile|compiled with \d+ error' \
   -- "$@"

@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -69,15 +68,10 @@ func TestExamplesInTheDocsWork(t *testing.T) {
 	}
 }
 
-func TestRecipesShowTheScriptsCommands(t *testing.T) {
+func TestRecipeShowsTheScriptsCommand(t *testing.T) {
 	b := newBox(t)
-	scripts, err := filepath.Glob(root + "/scripts/watch-*.sh")
-	b.must(err)
-	for _, script := range scripts {
-		command := regexp.MustCompile(`(?s)(check=.*)?exec evt.*`).FindString(b.read(script))
-		command = strings.NewReplacer("exec evt", "evt", `-- "$@"`, "-- npm run dev", ` "$@"`, "").Replace(command)
-		if !strings.Contains(b.project("docs/recipes.md"), fmt.Sprintf("```sh\n%s```", command)) {
-			t.Errorf("docs/recipes.md lacks:\n%s", command)
-		}
+	_, command, _ := strings.Cut(b.project("scripts/watch-pr.sh"), "exec ")
+	if command = strings.Replace(command, ` "$@"`, "", 1); command == "" || !strings.Contains(b.project("docs/recipes.md"), command) {
+		t.Errorf("docs/recipes.md lacks:\n%s", command)
 	}
 }

@@ -61,6 +61,7 @@ func TestPullRequestChecksWithTheRealGH(t *testing.T) {
 		"fast check first": {[]string{"SUCCESS", "SUCCESS IN_PROGRESS", "SUCCESS FAILURE"}, "5m", "FAILED", 1, "fail FAILURE check-1", 3},
 		"cancelled":        {[]string{"IN_PROGRESS", "CANCELLED"}, "5m", "FAILED", 1, "CANCELLED", 2},
 		"never started":    {[]string{"STARTUP_FAILURE"}, "5m", "FAILED", 1, "STARTUP_FAILURE", 1},
+		"stale":            {[]string{"SUCCESS STALE"}, "5m", "FAILED", 1, "STALE", 1},
 		"outage":           {[]string{"IN_PROGRESS", badGateway}, "1ms", "UNKNOWN", 3, "502", 3},
 		"no checks":        {[]string{noChecks}, "1ms", "UNKNOWN", 3, "no checks", 2},
 	} {

@@ -351,3 +351,8 @@ func TestVersion1RecordOpens(t *testing.T) {
 	b.run("jobs").has("train", "failed, exit 7")
 	b.run("wait", "train").is("FAILED", 1).has("exit 7", "WARN two\n", "KeyError: 'lr'", "1 more like: WARN one 2")
 }
+
+func TestGitFolderInASharedFolderMakesNoProject(t *testing.T) {
+	b := newBox(t)
+	b.bash("mkdir -m 1777 shared; mkdir shared/work; cd shared/work; evt run --name a true >/dev/null; mkdir ../.git; evt wait a").is("DONE", 0)
+}

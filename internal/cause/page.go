@@ -153,7 +153,9 @@ func (k *Knowledge) soundsCalm(body []byte, s signal) bool {
 
 // routine reports a line like many others, none of which is trouble.
 func (p *page) routine(e *entry) bool {
-	return !e.tells() && e.indent == 0 && p.families[e.family] >= routineCount
+	// The lines of a diff look alike in every failure.
+	differs := bytes.HasPrefix(e.body, []byte("- ")) || bytes.HasPrefix(e.body, []byte("+ "))
+	return !e.tells() && e.indent == 0 && !differs && p.families[e.family] >= routineCount
 }
 
 // fails reports a tally that counts a failure.

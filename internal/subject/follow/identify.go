@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"bytes"
 	"path/filepath"
 	"slices"
 	"time"
@@ -44,6 +45,10 @@ func (s *survey) identify() {
 	at := slices.Index(s.open, s.current)
 	moved := at >= 0 && s.generations[at] != s.latest || at >= 0 && s.latest == nil
 	blind := at < 0 || s.current.proof().Offset == 0
+	if !moved && !blind && s.startsAlikeByChance() {
+		s.latest = generation{active: time.Now()}.movedTo(s.headFile)
+		s.generations[at], blind = s.latest, true
+	}
 	if moved || blind || len(missing) > 0 {
 		s.findCompressedPast()
 	}
@@ -61,6 +66,18 @@ func (s *survey) identify() {
 	if s.latest != nil {
 		s.generations = append(s.generations, s.latest)
 	}
+}
+
+// startsAlikeByChance reports that all that was seen at the path is a part of one
+// line, from which a new sibling goes on in another way. So it proves nothing.
+func (s *survey) startsAlikeByChance() bool {
+	seen := s.current.proof()
+	if seen.Offset >= printBytes || s.current.Origin > 0 || bytes.Contains(s.headFile.printAt(seen.Offset).head, []byte{'\n'}) {
+		return false
+	}
+	return slices.ContainsFunc(s.siblings, func(c *candidate) bool {
+		return !c.taken && c.known == nil && c.shape != "" && c.modified >= s.modified && s.holds(c, seen) && !s.holds(s.head, s.end(c))
+	})
 }
 
 // byInode returns a generation as it is in its own file, or nil.

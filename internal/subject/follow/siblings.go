@@ -119,6 +119,9 @@ func (s *survey) blindStanding(c *candidate, ours, alone bool) standing {
 		return rotation
 	case before && len(s.shapes) == 0:
 		return unproven
+	case s.touched() && s.head.size == 0 && !settled(c.modified):
+		// A truncation shows in a file's size before it does in its time.
+		return undecided
 	}
 	return stranger
 }
