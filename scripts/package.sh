@@ -17,8 +17,25 @@ go run . completion fish >"$stage/completions/evt.fish"
 go run . skill >"$stage/SKILL.md"
 cp man/evt.1 "$stage/man"
 cp scripts/watch-*.sh "$stage/scripts"
+cp -R scripts/claude-plugin "$stage/scripts"
 cp -R README.md CHANGELOG.md docs "$stage"
 gzip -9nc man/evt.1 >dist/evt.1.gz
+gzip -9nc CHANGELOG.md >dist/changelog.gz
+
+linked_modules() {
+	echo "Go $(go env GOVERSION) $(go env GOROOT)"
+	for os in linux darwin; do
+		GOOS=$os go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}} {{.Dir}}{{end}}{{end}}' .
+	done | sort -u
+}
+{
+	echo "evt is linked with the software below. These are its notices, not a licence for evt itself."
+	linked_modules | while read -r module release folder; do
+		printf '\n==== %s %s ====\n\n' "$module" "$release"
+		cat "$folder"/LICENSE*
+		find "$folder" -maxdepth 1 \( -name 'NOTICE*' -o -name PATENTS \) -exec cat {} +
+	done
+} >"$stage/NOTICES"
 
 for target in linux/amd64 linux/arm64 darwin/amd64 darwin/arm64; do
 	os=${target%/*} arch=${target#*/}
@@ -32,7 +49,7 @@ for target in linux/amd64 linux/arm64 darwin/amd64 darwin/arm64; do
 	fi
 done
 
-rm -r "$stage" dist/evt.1.gz
+rm -r "$stage" dist/{evt.1,changelog}.gz
 cd dist
 if command -v sha256sum >/dev/null; then sha256sum evt_*; else shasum -a 256 evt_*; fi >checksums.txt
 cat checksums.txt

@@ -1,23 +1,31 @@
 package tests
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/coder/websocket"
 )
 
-// Every block marked sh in the docs is run. Those marked bash install or build.
-var example = regexp.MustCompile("(?s)```sh\n(.*?)```")
+var (
+	// Every block marked sh in the docs is run. Those marked bash install or build.
+	example = regexp.MustCompile("(?s)```sh\n(.*?)```")
+	// The skill has its commands in a table.
+	skillRow = regexp.MustCompile("(?m)^\\| [a-z][^|]* \\| `(evt .*)` \\|$")
+)
 
-// stage gives the examples a world in which all work succeeds at once.
-func (b *box) stage() {
+// stage gives the examples a world in which all work succeeds at once, and returns what moves their addresses to loopback.
+func (b *box) stage() *strings.Replacer {
 	b.Helper()
 	// The real evt, in a hurry: flags given later win.
 	b.program("evt", `case "$*" in
+poll*--changes*) hurry='-t 0.3' endless=1 ;;
 poll*) hurry='--every 10ms' ;;
-skill) ;;
-run* | *--done*) hurry='--window 10ms' ;;
+skill | jobs | stop* | why* | run* | wait* | *--done*) ;;
 *) hurry='-t 0.3' endless=1 ;;
 esac
 for arg; do
@@ -31,20 +39,34 @@ done
 exit $code`)
 	for name, script := range map[string]string{
 		"make":    "echo ok",
-		"npm":     "echo ready in 9 ms",
-		"python3": `echo "epoch 1"; mkdir -p out; echo {} >out/final.json; exec sleep 1`,
-		"ssh":     `case "$*" in *check*) echo ALL_DONE ;; *) echo worker 1 finished ;; esac`,
+		"npm":     "echo ready in 9 ms; echo >serving; exec sleep 600",
+		"python3": "echo epoch 1 loss=0.5",
+		"ssh":     `case "$*" in *check) echo ALL_DONE ;; *) echo state=ok ;; esac`,
 		"gh":      "echo pass SUCCESS build",
-		"sacct":   "echo 'COMPLETED|42|0:0'",
-		"kubectl": "echo Complete=True",
+		"kubectl": "echo pod/web",
+		"shard":   "",
 		// tail would outlive evt until the next line, and hold the shell.
 		"tail": "echo ERROR",
 	} {
 		b.program(name, script)
 	}
-	b.write("app.log", "ERROR x\n")
+	b.rename("bin/shard", "shard")
+	b.write("app.log", "ERROR x\nfinished\n")
+	b.write("out/final.json", "{}")
 	b.write("inbox.ndjson", `{"to":"agent"}`+"\n")
-	b.env = append(b.env, "host=gpu1", "dir=work", "pr=7", "job=42", "namespace=default")
+	b.env = append(b.env, "pr=7")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/feed" {
+			if connection, err := websocket.Accept(w, r, nil); err == nil {
+				_ = connection.Close(websocket.StatusNormalClosure, "")
+			}
+		} else if b.read("serving") == "" {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	}))
+	b.Cleanup(server.Close)
+	address := server.Listener.Addr().String()
+	return strings.NewReplacer("localhost:3000", address, "5432", address, "wss://example.com", "ws://"+address, "4242", b.worker().pid(), "`, `", "; ")
 }
 
 func TestExamplesInTheDocsWork(t *testing.T) {
@@ -53,11 +75,17 @@ func TestExamplesInTheDocsWork(t *testing.T) {
 			t.Run(filepath.Base(doc)+" in "+shell, func(t *testing.T) {
 				b := newBox(t)
 				b.need(shell)
-				b.stage()
-				blocks := example.FindAllStringSubmatch(b.project(doc), -1)
+				local, text := b.stage(), b.project(doc)
+				b.run("run", "-d", "--name", "shard2", "true").is("STARTED", 0)
+				blocks := append(example.FindAllStringSubmatch(text, -1), skillRow.FindAllStringSubmatch(text, -1)...)
 				for _, block := range blocks {
-					if r := b.launch(b.command(shell, "-c", block[1])).wait(); r.stderr != "" {
-						t.Errorf("%s\n%s%s", block[1], r.stdout, r.stderr)
+					script := local.Replace(block[1])
+					// Each example has the server's name and the state file to itself.
+					if b.bash("rm -f *.evt"); strings.Contains(script, "--name web") {
+						b.run("stop", "web")
+					}
+					if r := b.launch(b.command(shell, "-c", script)).wait(); r.stderr != "" {
+						t.Errorf("%s\n%s%s", script, r.stdout, r.stderr)
 					}
 				}
 				if len(blocks) == 0 {
@@ -73,5 +101,11 @@ func TestRecipeShowsTheScriptsCommand(t *testing.T) {
 	_, command, _ := strings.Cut(b.project("scripts/watch-pr.sh"), "exec ")
 	if command = strings.Replace(command, ` "$@"`, "", 1); command == "" || !strings.Contains(b.project("docs/recipes.md"), command) {
 		t.Errorf("docs/recipes.md lacks:\n%s", command)
+	}
+}
+
+func TestPluginHasTheSkill(t *testing.T) {
+	if b := newBox(t); b.run("skill").stdout != b.project("scripts/claude-plugin/skills/evt/SKILL.md") {
+		t.Error("it is out of date: go run . skill >scripts/claude-plugin/skills/evt/SKILL.md")
 	}
 }

@@ -72,10 +72,10 @@ func (s *agent) stopFirstWatch(request string) call {
 	return s.stop(found[1])
 }
 
-// release lets a job that awaits the file go on, once the model has gone idle.
-func (s *agent) release(file string) {
+// release lets a job that starts with awaitGo go on, once the model has gone idle.
+func (s *agent) release() {
 	s.until("the end of the script", func() bool { return len(s.model.seen()) > len(s.model.script) })
-	s.write(file, "go")
+	s.write("work/go", "")
 }
 
 const awaitGo = "until [ -e go ]; do sleep .1; done; "
@@ -84,7 +84,7 @@ func TestHostDeliversAFailureWithItsCause(t *testing.T) {
 	eachHost(t, func(s *agent) {
 		s.write("work/job", awaitGo+crash)
 		s.play(say(s.watch("evt run -- sh job")))
-		s.release("work/go")
+		s.release()
 		s.expectWakeUps(1+s.ownWakeUps, "FAILED: exit 7")
 		s.receive("KeyError: ", "batch_size")
 	})
@@ -101,7 +101,7 @@ func TestHostDeliversACrashAfterAFlood(t *testing.T) {
 	eachHost(t, func(s *agent) {
 		s.write("work/job", awaitGo+`timeout 45 sh -c 'while :; do seq -f "ERROR retry %g" 20; sleep .05; done'; echo >calm; `+crash)
 		s.play(say(s.watch("evt run --match ERROR -- sh job")))
-		s.release("work/go")
+		s.release()
 		s.awaitFile("work/calm", "")
 		s.expectWakeUps(5, "FAILED: exit 7")
 		s.receive("batch_size")
@@ -126,7 +126,7 @@ func TestHostStopSparesANamedJob(t *testing.T) {
 			}
 			return
 		}
-		s.release("work/go")
+		s.release()
 		s.until("the end of the first watch", func() bool { return !s.runs("evt\x00run\x00") })
 		s.receive("FAILED: ", "exit 7", "batch_size")
 	})
@@ -178,7 +178,7 @@ func TestHostWakesOnceForALongJob(t *testing.T) {
 			play(s)
 			// The wait is what is tested.
 			time.Sleep(*longJob)
-			s.release("work/go")
+			s.release()
 			s.expectWakeUps(1+s.ownWakeUps, "FAILED: ")
 			s.receive("exit 7", "batch_size")
 		})

@@ -200,14 +200,13 @@ func (c *claims) addCount(list shortlist) {
 func (c *claims) addNames(likely []*report) (named []*report) {
 	others := 0
 	for _, r := range likely {
-		if r.shape != failedTest {
-			others++
-		}
-		if r.shape == failedTest && len(named) < maxTests {
+		switch {
+		case r.shape == failedTest && len(named) < maxTests:
 			c.add(r.parts[:1], otherWidth)
-		} else if others <= maxNamed && r.shape != failedTest {
+		case r.shape != failedTest && others < maxNamed:
 			c.add(r.headlines(), otherWidth)
-		} else {
+			others++
+		default:
 			continue
 		}
 		if named = append(named, r); r.repeats > 1 && r.weight >= strong && len(named) <= maxExplained {

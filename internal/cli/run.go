@@ -44,7 +44,7 @@ type errOldServer string
 func (e errOldServer) Error() string { return string(e) }
 
 func (f *runFlags) execute(argv []string) (int, error) {
-	request := job.Request{Named: f.Name != nil || f.Detach, Argv: argv, Rules: f.jobFlags.addTo(f.rules()), Input: jobInput(), Watched: !f.Detach}
+	request := job.Request{Named: f.Name != nil || f.Detach, Argv: argv, Rules: f.addTo(f.rules()), Input: jobInput(), Watched: !f.Detach}
 	if f.Name != nil {
 		if request.Name = *f.Name; job.CheckName(request.Name) != nil {
 			return 0, fmt.Errorf("--name: %w", job.CheckName(request.Name))

@@ -77,9 +77,10 @@ func insideValue(text []byte, at int) bool {
 // quoted returns what stands between text's first byte and its like.
 func quoted(text []byte) []byte {
 	for i := 1; i < len(text); i++ {
-		if text[i] == text[0] {
+		switch text[i] {
+		case text[0]:
 			return text[1:i]
-		} else if text[i] == '\\' {
+		case '\\':
 			i++
 		}
 	}

@@ -48,7 +48,7 @@ func fromGrep(text string, ignoreCase bool) (string, error) {
 }
 
 func isAnchor(token string) bool {
-	return token == "^" || token == "$" || len(token) == 2 && token[0] == '\\' && strings.Contains("<>bB", token[1:])
+	return token == "^" || token == "$" || len(token) == 2 && token[0] == '\\' && strings.ContainsAny(token[1:], "<>bB")
 }
 
 func nextToken(text string, ignoreCase bool) (size int, spelling string, err error) {
@@ -80,7 +80,7 @@ func escapeSize(text string) int {
 	end := ""
 	if strings.HasPrefix(text, `\Q`) {
 		end = `\E`
-	} else if len(text) > 2 && text[2] == '{' && strings.Contains("pPx", text[1:2]) {
+	} else if len(text) > 2 && text[2] == '{' && strings.ContainsAny(text[1:2], "pPx") {
 		end = "}"
 	}
 	if i := strings.Index(text[2:], end); i >= 0 {

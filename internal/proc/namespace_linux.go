@@ -42,7 +42,7 @@ func outerPid(pid int) int {
 	if err != nil {
 		return 0
 	}
-	defer unix.Close(handle) //nolint:errcheck // It was only looked at.
+	defer unix.Close(handle)
 	return append(numbersIn(fmt.Sprintf("/proc/self/fdinfo/%d", handle), "Pid"), 0)[0]
 }
 

@@ -55,7 +55,7 @@ func (n *Notifier) Watch(starts ...string) {
 // Close does not wait, since the system takes milliseconds over it.
 func (n *Notifier) Close() {
 	if n.watcher != nil {
-		go n.watcher.Close() //nolint:errcheck // Nothing is left to do about it.
+		go n.watcher.Close()
 	}
 }
 

@@ -79,7 +79,7 @@ type played struct {
 func play(t *testing.T, c setup, steps ...step) played {
 	t.Helper()
 	input := &script{steps: steps}
-	c.Format.Locate, c.Options.Window = scan.Locator(c.Select), c.Valves.Window
+	c.Format.Locate, c.Window = scan.Locator(c.Select), c.Valves.Window
 	record := watchtest.Play(t, func(ctx context.Context) watch.Config {
 		input.ctx, input.signals = ctx, make(chan os.Signal, 1)
 		return watch.Config{

@@ -20,7 +20,7 @@ func TestWindowRunsFromTheFirstLine(t *testing.T) {
 
 func TestEventWithoutATokenWaitsAndGrows(t *testing.T) {
 	c := filter()
-	c.Valves.Burst = 1
+	c.Burst = 1
 	play(t, c, lines(0, "ERROR a"), lines(time.Second, "ERROR b"), lines(time.Second, "ERROR c"), lines(time.Second, "ERROR d"), eof(500*ms)).
 		Expect(t, 0, at(200*ms, "ERROR a\n"), at(2700*ms, "ERROR b\nERROR c\n"), at(3500*ms, "ERROR d\nENDED"))
 }
@@ -93,14 +93,14 @@ func TestStallCountsFromTheLastOutput(t *testing.T) {
 
 func TestHeartbeatCountsFromTheLastEvent(t *testing.T) {
 	c := filter()
-	c.Valves.Heartbeat = time.Minute
+	c.Heartbeat = time.Minute
 	play(t, c, lines(90*time.Second, "ERROR a"), eof(70*time.Second)).
 		Expect(t, 0, at(time.Minute, "(… still watching"), at(90200*ms, "ERROR a"), at(150200*ms, "(… still watching"), at(160*time.Second, "1 event"))
 }
 
 func TestOnceEndsInTheSameWrite(t *testing.T) {
 	c := filter()
-	c.Valves.Once = true
+	c.Once = true
 	steps := []step{lines(0, "ERROR a"), lines(100*ms, "ERROR b"), lines(time.Second, "ERROR c")}
 	play(t, c, steps...).Expect(t, 0, at(200*ms, "ERROR a\nERROR b\nENDED"))
 	play(t, awaiting(c), steps...).Expect(t, 6, at(200*ms, "ERROR a\nERROR b\nPENDING"))

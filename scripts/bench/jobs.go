@@ -11,10 +11,7 @@ import (
 	"time"
 )
 
-func shell(script string) string {
-	output, _ := exec.Command("sh", "-c", script).Output()
-	return string(output)
-}
+func shell(script string) { check(exec.Command("sh", "-c", script).Run()) }
 
 func spread(what string, times []time.Duration) {
 	slices.Sort(times)

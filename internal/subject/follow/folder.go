@@ -62,7 +62,7 @@ func related(names []string, base string) (found []string) {
 		if !strings.HasPrefix(name, prefix) {
 			break
 		}
-		if rest, ok := strings.CutPrefix(name, base); ok && rest != "" && strings.Contains(separators+"~", rest[:1]) || shapeOf(name, base) != "" {
+		if rest, ok := strings.CutPrefix(name, base); ok && rest != "" && strings.ContainsAny(rest[:1], separators+"~") || shapeOf(name, base) != "" {
 			found = append(found, name)
 		}
 	}

@@ -82,7 +82,7 @@ func (s *survey) standingOf(fresh []*candidate, i int, blind bool) standing {
 	case ours && s.renamed:
 		// Even an empty one may have a writer that has stayed on it.
 		return rotation
-	case c.size == 0 && !(ours && s.current == nil):
+	case c.size == 0 && (!ours || s.current != nil):
 		return undecided
 	case c.size > 0 && s.copiesHead(fresh, i, ours && (s.rotated || blind)):
 		if s.latest == nil || s.latest.Offset < s.end(c).Offset {
