@@ -68,11 +68,12 @@ func (s *survey) identify() {
 	}
 }
 
-// startsAlikeByChance reports that all that was seen at the path is a part of one
-// line, from which a new sibling goes on in another way. So it proves nothing.
+// startsAlikeByChance reports that all that was seen at the path is a few bytes or a part
+// of one line, from which a new sibling goes on in another way. So it proves nothing.
 func (s *survey) startsAlikeByChance() bool {
+	const few = 5
 	seen := s.current.proof()
-	if seen.Offset >= printBytes || s.current.Origin > 0 || bytes.Contains(s.headFile.printAt(seen.Offset).head, []byte{'\n'}) {
+	if seen.Offset >= printBytes || s.current.Origin > 0 || seen.Offset > few && bytes.Contains(s.headFile.printAt(seen.Offset).head, []byte{'\n'}) {
 		return false
 	}
 	return slices.ContainsFunc(s.siblings, func(c *candidate) bool {

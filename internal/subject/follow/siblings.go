@@ -57,9 +57,7 @@ func (s *survey) sortSiblings(blind bool) {
 		case standing == backup:
 			s.pass(c, state.Mark{})
 		default:
-			// A file that was renamed is older than the one that took its name.
-			younger := s.head != nil && s.head.Born > 0 && min(c.Born, c.modified) > s.head.Born
-			mark := state.Mark{Unproven: standing == unproven, Copy: s.current != nil && !s.renamed || younger}
+			mark := state.Mark{Unproven: standing == unproven, Copy: s.current != nil && !s.renamed || s.younger(c)}
 			if g := s.move(&generation{Mark: mark, active: time.Now()}, c); g != nil {
 				s.generations, unseen = append(s.generations, g), unseen+1
 			} else {
@@ -79,7 +77,7 @@ func (s *survey) standingOf(fresh []*candidate, i int, blind bool) standing {
 	c := fresh[i]
 	ours := s.shapes[c.shape]
 	switch {
-	case ours && s.renamed:
+	case ours && s.renamed && (s.found || c.size == 0 && !s.younger(c)):
 		// Even an empty one may have a writer that has stayed on it.
 		return rotation
 	case c.size == 0 && (!ours || s.current != nil):
@@ -124,6 +122,11 @@ func (s *survey) blindStanding(c *candidate, ours, alone bool) standing {
 		return undecided
 	}
 	return stranger
+}
+
+// younger marks a copy: a file that was renamed is older than the one that took its name.
+func (s *survey) younger(c *candidate) bool {
+	return s.head != nil && s.head.Born > 0 && min(c.Born, c.modified) > s.head.Born
 }
 
 // touched reports that the file at the path has changed since it was last seen.
