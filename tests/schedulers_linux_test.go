@@ -92,7 +92,7 @@ func TestSlurmRecipe(t *testing.T) {
 	// A controller that has lost its state gives out the ids again.
 	b.do("scancel " + blocked)
 	b.must(syscall.Kill(b.processesIn("slurmctld.pid", 1)[0].Pid, syscall.SIGKILL))
-	b.shell("PATH=$PATH:/usr/sbin; exec slurmctld -D -c")
+	b.shell("rm state/job_state*; PATH=$PATH:/usr/sbin; exec slurmctld -D -c")
 	b.awaitOutput("timeout 2 scontrol ping >/dev/null && echo up", "up")
 	if again := submit("--hold --wrap true"); again != failing {
 		t.Fatalf("the id is %s, want %s", again, failing)

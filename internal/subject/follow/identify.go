@@ -69,7 +69,7 @@ func (s *survey) identify() {
 }
 
 // startsAlikeByChance reports that all that was seen at the path is a few bytes or a part
-// of one line, from which a new sibling goes on in another way. So it proves nothing.
+// of one line, from which a series of new siblings goes on in another way. So it proves nothing.
 func (s *survey) startsAlikeByChance() bool {
 	const few = 5
 	seen := s.current.proof()
@@ -77,8 +77,14 @@ func (s *survey) startsAlikeByChance() bool {
 		return false
 	}
 	return slices.ContainsFunc(s.siblings, func(c *candidate) bool {
-		return !c.taken && c.known == nil && c.shape != "" && c.modified >= s.modified && s.holds(c, seen) && !s.holds(s.head, s.end(c))
+		return s.isNew(c) && s.holds(c, seen) && slices.ContainsFunc(s.siblings, func(next *candidate) bool {
+			return s.isNew(next) && next.shape == c.shape && !s.holds(s.head, s.end(next))
+		})
 	})
+}
+
+func (s *survey) isNew(c *candidate) bool {
+	return !c.taken && c.known == nil && c.shape != "" && c.modified >= s.modified
 }
 
 // byInode returns a generation as it is in its own file, or nil.
@@ -95,7 +101,10 @@ func (s *survey) byInode(g *generation) *generation {
 	}
 	if kept := *g; g.file != nil && g.file.holds(g.proof()) {
 		kept.deleted = !g.file.update() && !g.Compressed
-		kept.seen.size = g.file.size
+		if kept.seen.size = g.file.size; g.Offset == 0 {
+			// By this a later watch knows its copy.
+			kept.pinned = g.file.printAt(g.file.size).head
+		}
 		return &kept
 	}
 	if c := s.elsewhere(g); c != nil {

@@ -32,7 +32,7 @@ func (s *survey) sortSiblings(blind bool) {
 			anchored = true
 			s.take(c, c.known.Own)
 			s.pass(c, state.Mark{Own: c.known.Own, Stranger: c.known.Stranger, Unread: c.known.Unread})
-		case c.shape != "" && c.modified >= s.modified && (s.rotated || blind || !c.compressed()):
+		case s.isNew(c) && (s.rotated || blind || !c.compressed()):
 			fresh = append(fresh, c)
 		case c.size > 0:
 			s.pass(c, state.Mark{Stranger: true, Unread: c.compressed() && c.modified >= s.modified})
@@ -153,9 +153,9 @@ func (s *survey) repeats(c *candidate, fresh []*candidate) bool {
 		proven := s.shapes[other.shape] || slices.ContainsFunc(s.generations, func(g *generation) bool { return g.FileID == other.FileID })
 		// Of two series that are both unproven, the one with the later copy is read.
 		from, to := slices.Index(fresh, c), slices.Index(fresh, other)
-		later := to > from && !s.shapes[other.shape] && !slices.ContainsFunc(fresh[from:to], func(between *candidate) bool {
-			return between.shape == c.shape && !s.holds(between, end)
-		})
+		later := to > from && !slices.ContainsFunc(fresh[from:to], func(between *candidate) bool {
+			return between.shape == c.shape && between.modified < other.modified && !s.holds(between, end)
+		}) || to >= 0 && other.modified == c.modified && other.size > c.size
 		return other.shape != c.shape && (proven || later) && s.holds(other, end)
 	})
 }
