@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"text/tabwriter"
 	"time"
@@ -80,16 +82,29 @@ func (f *jobsFlags) execute([]string) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		for _, name := range names {
-			if row, err := describeJob(project, name); err == nil {
-				rows = append(rows, row)
-			} else if !errors.Is(err, fs.ErrNotExist) {
-				rows = append(rows, listed{Name: name, State: "damaged", Reason: err.Error()})
-			}
-		}
+		rows = append(rows, describeJobs(project, names)...)
 	}
 	slices.SortStableFunc(rows, func(a, b listed) int { return a.Started.Compare(b.Started) })
 	return show(f.render(rows), nil)
+}
+
+// describeJobs reads the records on all CPUs, and leaves out those that have just been deleted.
+func describeJobs(project job.Project, names []string) []listed {
+	rows, step := make([]listed, len(names)), runtime.GOMAXPROCS(0)
+	var readers sync.WaitGroup
+	for first := range min(step, len(names)) {
+		readers.Go(func() {
+			for i := first; i < len(names); i += step {
+				if row, err := describeJob(project, names[i]); err == nil {
+					rows[i] = row
+				} else if !errors.Is(err, fs.ErrNotExist) {
+					rows[i] = listed{Name: names[i], State: "damaged", Reason: err.Error()}
+				}
+			}
+		})
+	}
+	readers.Wait()
+	return slices.DeleteFunc(rows, func(row listed) bool { return row.Name == "" })
 }
 
 func describeJob(project job.Project, name string) (listed, error) {

@@ -21,12 +21,42 @@ type pair struct {
 
 func isNameByte(b byte) bool { return isDigit(b) || isLetter(b) || b == '_' }
 
+// letterRank is the place of each letter, a to z, from the commonest in English.
+var letterRank = [26]byte{3, 20, 12, 10, 1, 16, 17, 8, 5, 23, 22, 11, 14, 6, 4, 19, 25, 9, 7, 2, 13, 21, 15, 24, 18, 26}
+
+// rarestLetter returns the index in name that is best to search for.
+func rarestLetter(name string) (rarest int) {
+	rank := byte(0)
+	for i := range len(name) {
+		if isLetter(name[i]) && letterRank[name[i]|0x20-'a'] > rank {
+			rarest, rank = i, letterRank[name[i]|0x20-'a']
+		}
+	}
+	return rarest
+}
+
+// indexFrom returns len(text) if b does not follow.
+func indexFrom(text []byte, from int, b byte) int {
+	if i := bytes.IndexByte(text[min(from, len(text)):], b); i >= 0 {
+		return from + i
+	}
+	return len(text)
+}
+
 // pairs yields each place where text gives name, in any case, a value.
 func pairs(text []byte, name string) iter.Seq[pair] {
 	return func(yield func(pair) bool) {
-		first, key := name[0]|0x20, []byte(name)
-		for at := 0; at+len(name) < len(text); at++ {
-			if text[at]|0x20 != first || !oneOf(text[at+len(name)], `=:"' `) || !bytes.EqualFold(text[at:at+len(name)], key) {
+		anchor, key := rarestLetter(name), []byte(name)
+		lower, upper := name[anchor]|0x20, name[anchor]&^0x20
+		nextLower, nextUpper := indexFrom(text, anchor, lower), indexFrom(text, anchor, upper)
+		for min(nextLower, nextUpper)-anchor+len(name) < len(text) {
+			at := min(nextLower, nextUpper) - anchor
+			if nextLower < nextUpper {
+				nextLower = indexFrom(text, nextLower+1, lower)
+			} else {
+				nextUpper = indexFrom(text, nextUpper+1, upper)
+			}
+			if !oneOf(text[at+len(name)], `=:"' `) || !bytes.EqualFold(text[at:at+len(name)], key) {
 				continue
 			}
 			p, rest := pair{at: at, whole: startsName(text[:at])}, text[at+len(name):]
@@ -122,6 +152,11 @@ func groupsDigits(text []byte, comma int) bool {
 
 // number reads 1.2e+03, 1,024, 97%, nan and inf.
 func number(text string) (n float64, ok bool) {
+	if len(text) < 10 && text != "" && isDigit(text[len(text)-1]) && !strings.Contains(text, ".") {
+		if whole, err := strconv.Atoi(text); err == nil {
+			return float64(whole), true
+		}
+	}
 	text = strings.TrimSuffix(text, "%")
 	unsigned := strings.TrimLeft(text, "+-")
 	switch {

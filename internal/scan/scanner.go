@@ -159,6 +159,9 @@ func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 		return
 	}
 	class := s.classOf(start, text, hit)
+	if class == unwanted && !s.following() && !s.explaining {
+		return
+	}
 	step, role := cause.Ends, cause.Filler
 	if s.tracing {
 		step, role = s.tracer.Next(text)

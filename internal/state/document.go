@@ -55,6 +55,11 @@ func read[Document interface{ header() Header }](f format, path string) (documen
 	if err == nil {
 		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	}
+	// Most are current, and are parsed only once.
+	var current Document
+	if err == nil && json.Unmarshal(text, &current) == nil && current.header() == f.header() {
+		return current, nil
+	}
 	if err == nil {
 		text, err = f.upgrade(text)
 	}
