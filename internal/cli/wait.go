@@ -136,7 +136,7 @@ func (f *waitFlags) execute([]string) (int, error) {
 		subjects, options = append(subjects, s), append(options, &s.Options)
 	}
 	if p.Rearm = ""; len(jobs) > 1 && !f.Kill {
-		p.Rearm = "the jobs go on: evt wait " + strings.Join(f.Names, " ")
+		p.Rearm = "those that run go on: evt wait " + strings.Join(f.Names, " ")
 		if p.Need > 0 {
 			p.Rearm += fmt.Sprint(" --need ", p.Need)
 		}
