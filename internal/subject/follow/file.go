@@ -81,7 +81,7 @@ func openFile(path string) (*file, error) {
 
 func identityOf(opened *os.File, info fs.FileInfo) identity {
 	stat := sysStat(info)
-	return identity{state.FileID{Inode: stat.Ino, Born: bornAt(opened, stat)}, uint64(stat.Dev)} //nolint:unconvert // Its type differs between systems.
+	return identity{state.FileID{Inode: stat.Ino, Born: bornAt(opened, stat)}, uint64(stat.Dev)} //nolint:unconvert,nolintlint // Its type differs between systems.
 }
 
 var errMoved = errors.New("the file is no longer as it was")
