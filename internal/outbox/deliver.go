@@ -79,7 +79,8 @@ func (o *Outbox) nextDuty() (next valve.Duty) {
 	switch {
 	case o.urgent || hasLines && !o.flood.muted:
 		next.Consider(o.eventDueAt(), o.sealEvent)
-	case o.advanced && !hasLines && len(o.notes) == 0:
+	case o.advanced && !hasLines && len(o.notes) == 0 && len(o.holders) > 0:
+		// A subject may advance before it attaches, and that must not be forgotten.
 		next.Consider(o.courier.storedAt.Add(checkpointInterval), func() { o.seal(nil) })
 	}
 	return next
