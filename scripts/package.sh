@@ -32,8 +32,8 @@ linked_modules() {
 	echo "evt is linked with the software below. These are its notices, not a licence for evt itself."
 	linked_modules | while read -r module release folder; do
 		printf '\n==== %s %s ====\n\n' "$module" "$release"
-		cat "$folder"/LICENSE*
-		find "$folder" -maxdepth 1 \( -name 'NOTICE*' -o -name PATENTS \) -exec cat {} +
+		# grep fails the build if a module has none.
+		find "$folder" -maxdepth 1 \( -name 'LICENSE*' -o -name 'COPYING*' -o -name 'NOTICE*' -o -name PATENTS \) -print0 | sort -z | xargs -0r cat | grep ''
 	done
 } >"$stage/NOTICES"
 
