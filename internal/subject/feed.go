@@ -324,8 +324,11 @@ func (f *Feed) Flush() {
 
 // Seal implements Holder.
 func (f *Feed) Seal(verdict *emit.Verdict) func() error {
-	for _, s := range f.streams {
-		s.Delivered()
+	// After Run the streams belong to the subject, which judges them outside any turn.
+	if !f.closed {
+		for _, s := range f.streams {
+			s.Delivered()
+		}
 	}
 	if f.Keep == nil {
 		return nil
