@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -99,7 +100,10 @@ func (s *survey) standingOf(fresh []*candidate, i int, blind bool) standing {
 	case s.rotated:
 		return unproven
 	}
-	alone := len(s.shapes) == 0 && !slices.ContainsFunc(fresh, func(other *candidate) bool { return other.shape != c.shape })
+	alone := len(s.shapes) == 0 && !slices.ContainsFunc(s.stamps, func(other stamp) bool {
+		shape := shapeOf(other.name, filepath.Base(s.home))
+		return shape != "" && shape != c.shape
+	})
 	return s.blindStanding(c, ours, alone)
 }
 
