@@ -233,7 +233,10 @@ func (s *survey) passShortCopies(g *generation) {
 			continue
 		}
 		older := c.modified <= max(s.modified, g.mark().Modified)
-		if end := s.end(c); end.Offset < g.Offset && (end.Head == g.mark().Head || older && end.First == g.mark().First) {
+		end := s.end(c)
+		// A part of a first line cannot be compared with the hash of all of it.
+		partial := end.First == end.Head && end.Offset < printBytes && c.modified < g.mark().Modified
+		if end.Offset < g.Offset && (end.Head == g.mark().Head || older && end.First == g.mark().First || partial) {
 			s.take(c, false)
 			s.pass(c, state.Mark{})
 		}
