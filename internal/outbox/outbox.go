@@ -170,7 +170,9 @@ func (o *Outbox) Note(text string, urgent bool) {
 func (o *Outbox) Advanced() { o.advanced, o.changed = true, o.changed || !o.advanced }
 
 // Attach implements subject.Sink.
-func (o *Outbox) Attach(holder subject.Holder) { o.holders, o.changed = append(o.holders, holder), true }
+func (o *Outbox) Attach(holder subject.Holder) {
+	o.holders, o.changed = append(o.holders, holder), true
+}
 
 func (o *Outbox) clearWindow() {
 	if o.window.taken != nil {
