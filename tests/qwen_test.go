@@ -2,9 +2,7 @@ package tests
 
 import (
 	"io"
-	"os"
 	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -14,13 +12,7 @@ func TestQwenGetsEachEventAsOneLine(t *testing.T) {
 	args := []string{"run", "--match", "ERROR", "--window", "1m", "sh", "-c", "seq -f 'ERROR %0100g' 200; echo 'KeyError: 1'; exit 7"}
 	b.run(args...).is("FAILED", 1).lacks("⏎")
 
-	syscall.ForkLock.RLock()
-	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
-	syscall.CloseOnExec(ends[0])
-	syscall.CloseOnExec(ends[1])
-	syscall.ForkLock.RUnlock()
-	b.must(err)
-	reader, writer := os.NewFile(uintptr(ends[0]), "host"), os.NewFile(uintptr(ends[1]), "evt")
+	reader, writer := b.socketPair()
 	defer reader.Close()
 	cmd := b.command(evt, args...)
 	cmd.Stdout = writer

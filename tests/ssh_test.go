@@ -2,7 +2,6 @@ package tests
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,11 +21,8 @@ type sshd struct {
 func newSSHD(b *box, settings ...string) *sshd {
 	b.Helper()
 	s := &sshd{box: b, program: b.need("sshd")}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	b.must(err)
-	s.address = listener.Addr().String()
-	b.must(listener.Close())
-	_, port, _ := strings.Cut(s.address, ":")
+	port := b.freePort()
+	s.address = "127.0.0.1:" + port
 	for _, key := range []string{"host_key", "client_key"} {
 		b.must(b.command(b.need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", key).Run())
 	}

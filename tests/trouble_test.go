@@ -50,16 +50,22 @@ func (b *box) pipe() (read, write *os.File) {
 	return read, write
 }
 
-func TestIdleEvtNoticesThatItsReaderLeft(t *testing.T) {
-	b := newBox(t)
+func (b *box) socketPair() (peer, socket *os.File) {
+	b.Helper()
 	syscall.ForkLock.RLock()
 	sockets, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
 	unix.CloseOnExec(sockets[0])
 	unix.CloseOnExec(sockets[1])
 	syscall.ForkLock.RUnlock()
 	b.must(err)
+	return os.NewFile(uintptr(sockets[0]), "peer"), os.NewFile(uintptr(sockets[1]), "socket")
+}
+
+func TestIdleEvtNoticesThatItsReaderLeft(t *testing.T) {
+	b := newBox(t)
+	peer, socket := b.socketPair()
 	read, write := b.pipe()
-	for reader, output := range map[*os.File]*os.File{read: write, os.NewFile(uintptr(sockets[0]), "peer"): os.NewFile(uintptr(sockets[1]), "socket")} {
+	for reader, output := range map[*os.File]*os.File{read: write, peer: socket} {
 		cmd := b.command(evt)
 		cmd.Stdout = output
 		r := b.launch(cmd)
