@@ -136,21 +136,22 @@ type Mark struct {
 	// Head and Tail hash the first and the last bytes before Offset.
 	Head kind.Kind `json:"head"`
 	Tail kind.Kind `json:"tail"`
-	// First hashes the first line, by which a shorter copy is known.
-	First kind.Kind `json:"first,omitempty"`
-	// While nothing is read, Start hashes the first Seen bytes.
+	// Start hashes the first Seen bytes, if more were seen than read.
 	Seen  int64     `json:"seen,omitempty"`
 	Start kind.Kind `json:"start,omitempty"`
 
 	// A file being read may be a Copy made before a truncation, be Compressed, or be Unproven to be a rotation.
+	// A Copy that MayGrow could as well be a renamed file, with a writer still on it.
 	Copy       bool `json:"copy,omitempty"`
+	MayGrow    bool `json:"may_grow,omitempty"`
 	Compressed bool `json:"compressed,omitempty"`
 	Unproven   bool `json:"unproven,omitempty"`
-	// Modified is the file's time. A past file may be the path's Own rotation or a Stranger, and may have Unread text.
+	// Modified is the file's time. A past file may be the path's Own rotation or a Stranger.
+	// A Twin starts like the file at the path.
 	Modified int64 `json:"modified,omitempty"`
 	Own      bool  `json:"own,omitempty"`
 	Stranger bool  `json:"stranger,omitempty"`
-	Unread   bool  `json:"unread,omitempty"`
+	Twin     bool  `json:"twin,omitempty"`
 }
 
 // A Stamp changes whenever its file does.

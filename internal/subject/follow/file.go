@@ -151,8 +151,7 @@ func (p *fingerprint) extend(data []byte) {
 
 // stamp puts the fingerprint's hashes in a mark.
 func (p fingerprint) stamp(m state.Mark) state.Mark {
-	first, _, _ := bytes.Cut(p.head, []byte{'\n'})
-	m.Head, m.Tail, m.First = kind.Exact(p.head), kind.Exact(p.tail), kind.Exact(first)
+	m.Head, m.Tail = kind.Exact(p.head), kind.Exact(p.tail)
 	return m
 }
 
@@ -176,5 +175,5 @@ func (f *file) holds(m state.Mark) bool {
 
 // end returns a mark at the end of the file.
 func (f *file) end() state.Mark {
-	return f.printAt(f.size).stamp(state.Mark{FileID: f.FileID, Offset: f.size})
+	return f.printAt(f.size).stamp(state.Mark{FileID: f.FileID, Offset: f.size, Modified: f.modified})
 }

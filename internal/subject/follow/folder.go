@@ -100,13 +100,13 @@ func counts(added string) bool {
 
 // olderFirst orders rotations. Of files written in the same instant, app.log.2
 // is older than app.log.1, but an earlier date is older than a later one.
-func olderFirst(a, b sighting, base string) int {
+func olderFirst(a, b *candidate) int {
 	first, second := strings.TrimSuffix(a.path, gzipSuffix), strings.TrimSuffix(b.path, gzipSuffix)
 	byName := cmp.Or(cmp.Compare(len(first), len(second)), cmp.Compare(first, second))
-	if shape := shapeOf(filepath.Base(first), base); shape == "after." || shape == "inside." {
+	if a.shape == "after." || a.shape == "inside." {
 		byName = -byName
 	}
-	return cmp.Or(cmp.Compare(a.modified, b.modified), byName)
+	return cmp.Or(cmp.Compare(a.modified, b.modified), cmp.Compare(a.shape, b.shape), byName)
 }
 
 // A stamp is a sibling as a listing shows it.
@@ -115,6 +115,9 @@ type stamp struct {
 	inode          uint64
 	size, modified int64
 }
+
+// sameFile reports that only a file's text can have changed.
+func (a stamp) sameFile(b stamp) bool { return a.name == b.name && a.inode == b.inode }
 
 // stampsOf returns the regular files among the names that are related to home.
 func stampsOf(names []string, home string) (stamps []stamp) {

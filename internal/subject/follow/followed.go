@@ -39,8 +39,6 @@ type followed struct {
 	past []state.Mark
 	// modified is the time of the file at the path when all its siblings were last known.
 	modified int64
-	// wasEmpty says that it had no text then, so that what it starts with now proves nothing.
-	wasEmpty bool
 	// resumed says that no survey has been made since an earlier watch.
 	resumed bool
 
@@ -72,7 +70,8 @@ func (n *followed) glance() {
 	} else if head.identity != n.current.seen.identity {
 		n.disturbed = true
 	}
-	for _, g := range n.open {
+	// The newest is first, so that no older file is seen to end sooner than it did by then.
+	for _, g := range slices.Backward(n.open) {
 		n.disturbed = !g.refresh() || n.disturbed
 		g.rest(&n.follow.spare)
 	}
@@ -104,15 +103,20 @@ func (n *followed) update() {
 	if n.base != nil && n.current == nil && n.failure == nil {
 		n.glance()
 	}
-	switch changed := !slices.Equal(stamps, n.surveyed); {
+	changed := !slices.Equal(stamps, n.surveyed)
+	// Siblings that merely grow can wait, but a new one may be a copy, and must be judged before more is read.
+	grown := slices.EqualFunc(stamps, n.surveyed, func(a, b stamp) bool { return a.sameFile(b) && (a.size == 0) == (b.size == 0) })
+	switch {
 	case n.disturbed && len(stamps)+len(n.open) == 0 && n.adoptFirst():
-	case n.disturbed || changed && (blind || time.Since(n.surveyedAt) >= lookInterval):
-		if n.wasEmpty && n.current != nil && n.current.Offset == 0 {
-			n.current.pinned = nil
-		}
+	case n.disturbed || changed && (blind || !grown || time.Since(n.surveyedAt) >= lookInterval):
 		n.disturbed = !n.reconcile()
-	case !changed && n.current != nil:
-		n.modified, n.wasEmpty = n.current.seen.modified, n.current.seen.size == 0
+	default:
+		for _, g := range n.open {
+			g.pin()
+		}
+		if !changed && n.current != nil {
+			n.modified = n.current.seen.modified
+		}
 	}
 }
 
@@ -162,13 +166,8 @@ func (n *followed) adopt(s *survey) {
 	}
 	n.open, n.current, n.past = s.generations, s.latest, s.passed
 	n.surveyed, n.surveyedAt, n.resumed = s.stamps, time.Now(), false
-	if n.fail(s.failure); s.undecided {
-		n.surveyed = nil
-	} else if n.current != nil {
-		n.modified = n.current.seen.modified
-	}
-	if n.current != nil {
-		n.home, n.wasEmpty = n.current.seen.path, n.current.seen.size == 0
+	if n.fail(s.failure); n.current != nil {
+		n.home, n.modified = n.current.seen.path, n.current.seen.modified
 	}
 	n.follow.turn(func() {
 		for _, gap := range s.gaps {
@@ -183,7 +182,7 @@ func (n *followed) chain(index int) (chain []*generation) {
 	g := n.open[index]
 	series := func(g *generation) string { return shapeOf(filepath.Base(g.seen.path), filepath.Base(n.home)) }
 	for _, earlier := range n.open[:index] {
-		if g.Held == g.Offset && earlier.Copy && earlier.Held > 0 && (!g.Copy || series(earlier) == series(g)) {
+		if g.Held == g.Offset && earlier.Copy && earlier.Held > 0 && (!g.Unproven || series(earlier) == series(g)) {
 			chain = append(chain, earlier)
 		}
 	}
@@ -250,7 +249,7 @@ func (n *followed) flush(index int, ended bool) {
 	chain := n.chain(index)
 	if g := n.open[index]; slices.ContainsFunc(chain, func(g *generation) bool { return g.Held > 0 && g.Offset > g.Origin }) {
 		text := n.follow.reader.flush(chain)
-		text.Unproven = !ended || g.Unproven
+		text.Unproven = !ended || slices.ContainsFunc(chain, func(part *generation) bool { return part.Unproven })
 		n.report(text, g)
 	}
 }
@@ -259,7 +258,7 @@ func (n *followed) flush(index int, ended bool) {
 func (n *followed) retire() {
 	for i := 0; i < len(n.open); i++ {
 		g := n.open[i]
-		sealed := (g.Copy || g.Compressed) && g.Held == 0 || g.Compressed && !g.Copy
+		sealed := (g.Copy && !g.MayGrow || g.Compressed) && g.Held == 0 || g.Compressed && !g.Copy
 		due := sealed || len(n.open) > maxOpen || g.deleted && time.Since(g.active) > deletedQuiet
 		// One that has a followed path by now stays, so that it is not taken for new there.
 		if g == n.current || !due || g.Offset < g.seen.size || g.Copy && g.Held > 0 && len(n.open) <= 4*maxOpen ||

@@ -2,6 +2,7 @@ package follow
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"path/filepath"
@@ -23,9 +24,11 @@ type generation struct {
 	seen  sighting
 	// file is nil while no descriptor can be spared, and until a saved mark is located.
 	file *file
-	// pinned is what it began with when last seen. While nothing is read, only
-	// that shows a truncation.
-	pinned []byte
+	// pinned is what it is known to begin with, read or not. glimpsed is what the last
+	// glance saw there, which is of this generation only if no copy has appeared since.
+	pinned, glimpsed []byte
+	// standIn is the copy in which a later watch finds it, once its own file is deleted.
+	standIn state.FileID
 	// target is how far it is to be read.
 	target int64
 	// active is when it last grew or lost its name.
@@ -39,7 +42,8 @@ func (g *generation) mark() state.Mark {
 	}
 	m := g.print.stamp(g.Mark)
 	m.Modified = g.seen.modified
-	if m.Seen, m.Start = 0, 0; g.Offset == 0 && len(g.pinned) > 0 {
+	m.FileID = cmp.Or(g.standIn, g.FileID)
+	if m.Seen, m.Start = 0, 0; int64(len(g.pinned)) > g.Offset {
 		m.Seen, m.Start = int64(len(g.pinned)), kind.Exact(g.pinned)
 	}
 	return m
@@ -57,10 +61,8 @@ func (g *generation) proof() state.Mark {
 // movedTo returns the generation as it is in a file that holds its mark.
 func (g generation) movedTo(f *file) *generation {
 	g.FileID, g.Dir, g.seen, g.print = f.FileID, filepath.Dir(f.path), f.sighting, f.printAt(g.Offset)
-	g.file, g.deleted, g.located = nil, false, true
-	if g.Offset == 0 {
-		g.pinned = f.printAt(f.size).head
-	}
+	g.file, g.deleted, g.located, g.Compressed = nil, false, true, f.unpacked
+	g.pinned, g.glimpsed, g.standIn = f.printAt(f.size).head, nil, state.FileID{}
 	return &g
 }
 
@@ -103,13 +105,17 @@ func (g *generation) refresh() bool {
 	if g.file.size < g.Offset || !unchanged && !g.file.holds(g.proof()) {
 		return false
 	}
-	if g.seen.size, g.seen.modified = g.file.size, g.file.modified; g.Offset == 0 {
-		// A truncation just now must not wipe out the proof.
-		if start := g.file.printAt(g.seen.size).head; bytes.HasPrefix(start, g.pinned) {
-			g.pinned = start
-		}
+	if g.seen.size, g.seen.modified = g.file.size, g.file.modified; int64(len(g.pinned)) < min(g.seen.size, printBytes) {
+		g.glimpsed = g.file.printAt(g.seen.size).head
 	}
 	return g.deleted == wasDeleted
+}
+
+// pin takes the last glimpse for proof. A truncation just now must not wipe that out.
+func (g *generation) pin() {
+	if bytes.HasPrefix(g.glimpsed, g.pinned) {
+		g.pinned = g.glimpsed
+	}
 }
 
 // settled reports a file time so old that a further change would show in it.
@@ -167,19 +173,26 @@ func (r *reader) next(chain []*generation) (text subject.Text, err error) {
 	}
 	// Checking after the read catches a truncation at any time before it, even
 	// if the file has since grown past the offset.
-	if n == 0 || !g.print.equal(g.file.printAt(g.Offset)) || g.Offset == 0 && !bytes.HasPrefix(space[:n], g.pinned[:min(n, len(g.pinned))]) {
+	expected := g.pinned[min(g.Offset, int64(len(g.pinned))):]
+	if n == 0 || !g.print.equal(g.file.printAt(g.Offset)) || !bytes.HasPrefix(space[:n], expected[:min(n, len(expected))]) {
 		r.owner = nil
 		return text, errMoved
+	}
+	// A line that began in an unproven file decides nothing, so it is taken alone.
+	unproven := slices.ContainsFunc(chain, func(part *generation) bool { return part.Unproven })
+	if end := bytes.IndexByte(space[:n], '\n'); end >= 0 && unproven && !g.Unproven {
+		n = end + 1
 	}
 	g.print.extend(space[:n])
 	g.Offset, g.active = g.Offset+int64(n), time.Now()
 	text = subject.TextOf(r.splitter, r.splitter.Take(n))
 	held := int64(r.splitter.Held())
+	g.Held = g.Offset
 	for _, part := range slices.Backward(chain) {
-		part.Held = min(held, part.Offset)
+		part.Held = min(held, part.Held)
 		held -= part.Held
 	}
-	text.Unproven = g.Unproven
+	text.Unproven = unproven
 	return text, nil
 }
 

@@ -22,6 +22,7 @@ type survey struct {
 	// head is the file at the followed path, if there is one to be read there.
 	head     *candidate
 	headFile *file
+	headEnd  state.Mark
 	failure  error
 	siblings []*candidate
 	// disturbed says that a file went away while it was looked at.
@@ -37,7 +38,11 @@ type candidate struct {
 	shape string
 	// known is its mark among the past files, if it has one.
 	known *state.Mark
-	taken bool
+	// taken says that it is accounted for, and repeats that its text goes on in another file.
+	taken, repeats bool
+	// end is a mark at its end, and start its first bytes, once they were asked for.
+	end   *state.Mark
+	start []byte
 	// text is kept open if it had to be unpacked, and err is why it cannot be read.
 	text *file
 	err  error
@@ -94,15 +99,20 @@ func (n *followed) survey() *survey {
 			s.siblings, met[c.identity] = append(s.siblings, c), true
 		}
 	}
-	slices.SortFunc(s.siblings, func(a, b *candidate) int { return olderFirst(a.sighting, b.sighting, base) })
+	slices.SortFunc(s.siblings, olderFirst)
 	return s
 }
 
 // recognise returns a sibling's mark among the past files. f is nil if it does not open.
 func (n *followed) recognise(c *candidate, f *file) *state.Mark {
 	for i, m := range n.past {
-		sealed := f == nil || c.compressed()
-		if m.Inode == c.Inode && (sealed && m.Modified == c.modified || !sealed && m.FileID == c.FileID && f.holds(m)) {
+		same := m.Inode == c.Inode && m.Modified == c.modified
+		if f != nil && c.compressed() {
+			same = same && m.FileID == c.FileID
+		} else if f != nil {
+			same = m.FileID == c.FileID && f.holds(m)
+		}
+		if same {
 			return &n.past[i]
 		}
 	}
@@ -143,9 +153,13 @@ func (s *survey) holds(c *candidate, m state.Mark) (held bool) {
 	return held
 }
 
-func (s *survey) end(c *candidate) (m state.Mark) {
-	s.read(c, func(f *file) { m = f.end() })
-	return m
+// end is the zero mark for a file that cannot be read.
+func (s *survey) end(c *candidate) state.Mark {
+	if c.end == nil {
+		c.end = new(state.Mark)
+		s.read(c, func(f *file) { *c.end, c.start = f.end(), f.printAt(f.size).head })
+	}
+	return *c.end
 }
 
 // elsewhere looks for a generation's own file under any name.
@@ -170,9 +184,7 @@ func (s *survey) elsewhere(g *generation) *candidate {
 
 // stable reports that the files are still those that were looked at.
 func (s *survey) stable() bool {
-	sameFiles := slices.EqualFunc(s.stamps, stampsOf(list(filepath.Dir(s.home)), s.home), func(a, b stamp) bool {
-		return a.name == b.name && a.inode == b.inode
-	})
+	sameFiles := slices.EqualFunc(s.stamps, stampsOf(list(filepath.Dir(s.home)), s.home), stamp.sameFile)
 	now, _ := openFile(s.path)
 	defer now.close()
 	switch was := s.headFile; {

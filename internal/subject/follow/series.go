@@ -1,0 +1,118 @@
+package follow
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+)
+
+// A series is siblings whose names have one shape, oldest first.
+type series []*candidate
+
+// distinct sorts suspects into series, the fullest first, and leaves out those
+// that repeat. It has the one rule that tells a backup from a rotation: a backup's
+// text goes on in another file. own has the followed text, if its file is still to be had.
+func (s *survey) distinct(t *trail, suspects []*candidate, own *generation) (all []series) {
+	for _, c := range suspects {
+		if i := slices.IndexFunc(all, func(members series) bool { return c.shape != "" && members[0].shape == c.shape }); i >= 0 {
+			all[i] = append(all[i], c)
+		} else {
+			all = append(all, series{c})
+		}
+	}
+	var former *candidate
+	if own != nil && own != s.latest {
+		former = &candidate{sighting: own.seen, text: own.file}
+	}
+	for _, members := range all {
+		// Only the next text can be the same one; that a later one starts alike is chance.
+		next := s.head
+		for _, c := range slices.Backward(members) {
+			// An equal copy of a deleted file stays, since it shows where that went.
+			inFormer := s.continues(former, c) && (!own.deleted || s.end(c).Offset < own.seen.size)
+			if c.repeats = !s.isWhole(t, c) && (inFormer || s.continues(next, c)); !c.repeats && s.end(c).Offset > 0 {
+				next = c
+			}
+		}
+	}
+	all = s.fullestFirst(t, withoutRepeats(all))
+	for i, members := range all {
+		fuller := slices.Concat(all[:i]...)
+		for _, c := range members {
+			c.repeats = !s.isWhole(t, c) && slices.ContainsFunc(fuller, func(other *candidate) bool { return s.continues(other, c) })
+		}
+	}
+	return withoutRepeats(all)
+}
+
+func withoutRepeats(all []series) (left []series) {
+	for _, members := range all {
+		if members = slices.DeleteFunc(members, func(c *candidate) bool { return c.repeats }); len(members) > 0 {
+			left = append(left, members)
+		}
+	}
+	return left
+}
+
+// isWhole reports a file that had the path itself, and so is no copy, whatever its text.
+func (s *survey) isWhole(t *trail, c *candidate) bool {
+	return t.replaced && s.isNew(c) && s.ageOf(c) != younger && (c.compressed() || t.renamed != nil && t.renamed.shape == c.shape)
+}
+
+// continues reports that a file starts with all the text of another. later may be nil.
+func (s *survey) continues(later, c *candidate) (held bool) {
+	end := s.end(c)
+	if later == nil || end.Offset == 0 {
+		return false
+	}
+	s.end(later)
+	if common := min(len(later.start), len(c.start)); bytes.Equal(later.start[:common], c.start[:common]) {
+		// Its size is not asked, since it may have grown by now.
+		s.read(later, func(f *file) { held = f.holds(end) })
+	}
+	return held
+}
+
+// fullestFirst puts rotations, which have all of the log, before backups, which have parts.
+func (s *survey) fullestFirst(t *trail, all []series) []series {
+	if len(all) < 2 {
+		return all
+	}
+	claims := map[*candidate][]int64{}
+	for _, members := range all {
+		var unique, total, whole, proven int64
+		for _, c := range members {
+			size := s.end(c).Offset
+			if total += size; !slices.ContainsFunc(members, func(other *candidate) bool { return s.continues(other, c) && s.end(other).Offset > size }) {
+				unique += size
+			}
+			if s.isWhole(t, c) {
+				whole = 1
+			}
+			if s.proven[c.shape] {
+				proven = 1
+			}
+		}
+		claims[members[0]] = []int64{unique, total, whole, proven, members[len(members)-1].modified}
+	}
+	slices.SortStableFunc(all, func(a, b series) int { return slices.Compare(claims[b[0]], claims[a[0]]) })
+	return all
+}
+
+// An age is a sibling's beside the file at the path. A file that was renamed is
+// older than the one that took its name, and a copy is younger than its original.
+type age int
+
+const (
+	older age = iota - 1
+	sameAge
+	younger
+)
+
+func (s *survey) ageOf(c *candidate) age {
+	if s.head == nil || s.head.Born == 0 {
+		return older
+	}
+	// Compression makes a new file, with the old one's time.
+	return age(cmp.Compare(min(c.Born, c.modified), s.head.Born))
+}

@@ -1,0 +1,148 @@
+package follow
+
+import (
+	"bytes"
+	"slices"
+
+	"evt/internal/state"
+)
+
+// A trail is what became of the text that was at the path.
+type trail struct {
+	// text is the most that is known of it. While that is nothing, evt is blind: no file can be shown to have it.
+	text state.Mark
+	// replaced says that the path has another file now, or none.
+	replaced bool
+	// left says that the text is no longer at the path, and found that it is proven to be elsewhere.
+	left, found bool
+	// renamed is the file that had the path, if it is among the siblings.
+	renamed *candidate
+	// series has the siblings that may have text of the log, each text once.
+	series []series
+	// doubted is the copy that it goes on in, if that is not proven.
+	doubted *candidate
+}
+
+func (t *trail) blind() bool { return t.text.Offset == 0 }
+
+// trace follows the text that was at the path. own is its generation, as it is in its own file.
+func (s *survey) trace(own *generation) *trail {
+	g := s.current
+	t := &trail{replaced: g == nil || s.head == nil || s.head.FileID != g.FileID}
+	if g == nil {
+		t.series = s.distinct(t, s.suspects(t, false), nil)
+		return t
+	}
+	t.text = textOf(g, own)
+	if t.blind() && t.replaced {
+		own = s.inPacked(g, own)
+	}
+	if own != nil && own != s.latest && (!own.deleted || own.standIn != state.FileID{}) {
+		t.left, t.found = true, true
+		if i := slices.IndexFunc(s.siblings, func(c *candidate) bool { return c.identity == own.seen.identity }); i >= 0 {
+			t.renamed = s.siblings[i]
+		}
+		s.generations, t.series = append(s.generations, own), s.distinct(t, s.suspects(t, false), own)
+		return t
+	}
+	goesOn := own != nil && own == s.latest || s.latest == nil && s.head != nil && !t.blind() && s.holds(s.head, t.text)
+	t.left = !goesOn
+	s.traceCopy(t, own)
+	return t
+}
+
+// traceCopy deals with text whose own file has not gone elsewhere. It is in the
+// first copy that has it, or else still at the path, or else lost.
+func (s *survey) traceCopy(t *trail, own *generation) {
+	g := *s.current
+	suspects := s.suspects(t, true)
+	t.series = s.distinct(t, suspects, own)
+	copied := s.firstHolder(t)
+	if copied != nil && !t.left {
+		// Both have it. That is chance in one of them, or a banner that both start with.
+		switch {
+		case s.proven[copied.shape], t.replaced && copied.compressed():
+		case s.scant(t.text) && s.truncatedAfter(copied):
+			g.Unproven, t.doubted = true, copied
+		default:
+			copied = nil
+		}
+	}
+	switch {
+	case copied != nil:
+		for _, c := range suspects {
+			if !g.Unproven && s.holds(c, t.text) {
+				s.prove(c)
+			}
+		}
+		if own == s.latest {
+			own, s.latest = nil, nil
+		}
+		t.left, t.found, g.Copy = true, !g.Unproven, !t.replaced
+		if moved := s.inCopy(&g, own, copied); moved != nil {
+			s.generations = append(s.generations, moved)
+		}
+	case !t.left && s.latest == nil:
+		s.move(&g, s.head)
+	case !t.left:
+	case own == nil:
+		s.lose(s.current)
+	default:
+		s.generations = append(s.generations, own)
+		s.noteReplaced()
+	}
+}
+
+// suspects returns the siblings that may have text of the log which is not
+// accounted for: new ones with a rotation's name and, if wanted, copies.
+func (s *survey) suspects(t *trail, copies bool) (suspects []*candidate) {
+	unsure := t.left || t.replaced || t.blind() || s.scant(t.text)
+	for _, c := range s.siblings {
+		if c.taken || !unsure && !s.proven[c.shape] {
+			continue
+		}
+		mayBeCopy := c.known == nil || s.isRecent(c) && (c.known.Twin || t.left && c.changed())
+		if s.isNew(c) || copies && mayBeCopy && !t.blind() && s.holds(c, t.text) {
+			suspects = append(suspects, c)
+		}
+	}
+	return suspects
+}
+
+// isRecent is false for a file from before the followed one last grew: that is another text, however it starts.
+func (s *survey) isRecent(c *candidate) bool { return c.modified >= s.modified }
+
+func (s *survey) isNew(c *candidate) bool { return c.known == nil && c.shape != "" && s.isRecent(c) }
+
+func (s *survey) firstHolder(t *trail) *candidate {
+	for _, members := range t.series {
+		for _, c := range members {
+			if !t.blind() && s.holds(c, t.text) {
+				return c
+			}
+		}
+	}
+	return nil
+}
+
+// scant reports text at the path that has no line known to be whole, so that other text may start with it by chance.
+func (s *survey) scant(text state.Mark) bool {
+	if text.Offset >= printBytes {
+		return false
+	}
+	start := s.headFile.printAt(text.Offset).head
+	return bytes.Count(start, []byte{'\n'}) < 2 && !bytes.HasSuffix(start, []byte{'\n'})
+}
+
+// truncatedAfter reports that the file at the path may have been emptied since a sibling was made.
+func (s *survey) truncatedAfter(c *candidate) bool {
+	// A truncation shows in a file's size before it does in its time, and compression may not keep the time.
+	return s.head != nil && c.modified <= s.head.modified || s.emptied() || s.touched() && c.compressed()
+}
+
+// touched reports that the file at the path has changed since it was last seen.
+func (s *survey) touched() bool {
+	return s.current != nil && s.head != nil && s.head.modified > s.modified
+}
+
+func (s *survey) emptied() bool { return s.touched() && s.head.size == 0 }
