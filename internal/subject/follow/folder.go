@@ -116,6 +116,16 @@ type stamp struct {
 	size, modified int64
 }
 
+// filesOf counts the siblings of home whose names have a shape.
+func filesOf(shape string, stamps []stamp, home string) (count int) {
+	for _, sibling := range stamps {
+		if shapeOf(sibling.name, filepath.Base(home)) == shape {
+			count++
+		}
+	}
+	return count
+}
+
 // sameFile reports that only a file's text can have changed.
 func (a stamp) sameFile(b stamp) bool { return a.name == b.name && a.inode == b.inode }
 

@@ -180,9 +180,10 @@ func (n *followed) adopt(s *survey) {
 // chain returns the generation at index, after the copies whose unfinished line it goes on with.
 func (n *followed) chain(index int) (chain []*generation) {
 	g := n.open[index]
-	series := func(g *generation) string { return shapeOf(filepath.Base(g.seen.path), filepath.Base(n.home)) }
 	for _, earlier := range n.open[:index] {
-		if g.Held == g.Offset && earlier.Copy && earlier.Held > 0 && (!g.Unproven || series(earlier) == series(g)) {
+		// A lone sibling that is not proven is no link between two other files.
+		if g.Held == g.Offset && earlier.Copy && earlier.Held > 0 &&
+			(!g.Unproven || earlier.Unproven && filesOf(shapeOf(filepath.Base(g.seen.path), filepath.Base(n.home)), n.surveyed, n.home) > 1) {
 			chain = append(chain, earlier)
 		}
 	}

@@ -72,7 +72,9 @@ func (s *survey) lose(g *generation) {
 }
 
 func (s *survey) noteReplaced() {
-	s.gaps = append(s.gaps, s.label+" was replaced, truncated or deleted")
+	if gap := s.label + " was replaced, truncated or deleted"; !slices.Contains(s.gaps, gap) {
+		s.gaps = append(s.gaps, gap)
+	}
 }
 
 // byInode returns a generation as it is in its own file, or nil.
@@ -87,6 +89,9 @@ func (s *survey) byInode(g *generation) *generation {
 			return &kept
 		case s.holds(c, g.proof()):
 			return s.move(g, c)
+		default:
+			// It was truncated. What it may hold a moment later is another text.
+			return nil
 		}
 	}
 	if g.file != nil && g.file.holds(g.proof()) {

@@ -80,23 +80,34 @@ func (s *survey) fullestFirst(t *trail, all []series) []series {
 	}
 	claims := map[*candidate][]int64{}
 	for _, members := range all {
-		var unique, total, whole, proven int64
-		for _, c := range members {
-			size := s.end(c).Offset
-			if total += size; !slices.ContainsFunc(members, func(other *candidate) bool { return s.continues(other, c) && s.end(other).Offset > size }) {
-				unique += size
-			}
-			if s.isWhole(t, c) {
-				whole = 1
-			}
-			if s.proven[c.shape] {
-				proven = 1
-			}
-		}
-		claims[members[0]] = []int64{unique, total, whole, proven, members[len(members)-1].modified}
+		claims[members[0]] = s.claimOf(t, members)
 	}
 	slices.SortStableFunc(all, func(a, b series) int { return slices.Compare(claims[b[0]], claims[a[0]]) })
 	return all
+}
+
+// claimOf returns what speaks for a series, the weightiest first.
+func (s *survey) claimOf(t *trail, members series) []int64 {
+	var text, alike, whole, proven int64
+	for _, c := range members {
+		size := s.end(c).Offset
+		switch i := slices.IndexFunc(members, func(other *candidate) bool { return s.end(other).Offset > size && s.continues(other, c) }); {
+		case i < 0:
+			text += size
+		case members[i].modified == c.modified:
+			// These are backups, whose order their times do not show.
+			alike--
+		default:
+			alike++
+		}
+		if s.isWhole(t, c) {
+			whole = 1
+		}
+	}
+	if s.proven[members[0].shape] {
+		proven = 1
+	}
+	return []int64{text, alike, whole, proven, int64(filesOf(members[0].shape, s.stamps, s.home))}
 }
 
 // An age is a sibling's beside the file at the path. A file that was renamed is

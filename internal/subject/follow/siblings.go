@@ -33,8 +33,8 @@ func (s *survey) readMissed(t *trail) {
 	}
 	// With none of the earlier files left, some of the later ones may be gone as well.
 	overrun := len(s.generations) > before && !anchored
-	if t.blind() && !t.left && (overrun || len(t.series) == 0 && s.resumed && s.emptied()) {
-		s.gaps = append(s.gaps, s.label+" was truncated")
+	if t.blind() && (overrun || !explained && t.left || len(t.series) == 0 && s.resumed && !t.left && s.emptied()) {
+		s.noteReplaced()
 	}
 }
 
@@ -43,8 +43,9 @@ func (s *survey) mayBeMissed(t *trail, c *candidate) bool {
 	case c.taken || !s.isNew(c):
 		return false
 	case c.size == 0:
-		// An empty file matters only if a writer may have stayed on it.
-		return t.replaced && s.ageOf(c) != younger && (t.left || s.proven[c.shape])
+		// An empty file matters if a writer may have stayed on it, but not if it may be a copy that was just begun.
+		renamed := s.ageOf(c) == older || s.ageOf(c) == sameAge && (s.head.size == 0 || s.isWhole(t, c))
+		return t.replaced && renamed && (t.left || s.proven[c.shape])
 	}
 	return t.left || t.blind() && (s.truncatedAfter(c) || s.current == nil && s.proven[c.shape])
 }
@@ -91,7 +92,7 @@ func (s *survey) isTwin(t *trail, c *candidate) bool {
 	case c.compressed() && c.text == nil:
 		return s.isRecent(c)
 	}
-	return s.head != nil && (s.continues(s.head, c) || s.continues(c, s.head))
+	return s.continues(s.head, c) || s.head != nil && !c.repeats && s.continues(c, s.head)
 }
 
 // changed reports a past file that has been written to since.

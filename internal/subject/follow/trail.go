@@ -84,7 +84,7 @@ func (s *survey) traceCopy(t *trail, own *generation) {
 		}
 	case !t.left && s.latest == nil:
 		s.move(&g, s.head)
-	case !t.left:
+	case !t.left, own == nil && t.blind():
 	case own == nil:
 		s.lose(s.current)
 	default:
