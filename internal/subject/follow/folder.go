@@ -129,10 +129,13 @@ func filesOf(shape string, stamps []stamp, home string) (count int) {
 // sameFile reports that only a file's text can have changed.
 func (a stamp) sameFile(b stamp) bool { return a.name == b.name && a.inode == b.inode }
 
-// stampsOf returns the regular files among the names that are related to home.
+// stampsOf returns the regular files among the names that are related to home. One that
+// has gone since the listing has inode 0: the listing may lack the name that it has now.
 func stampsOf(names []string, home string) (stamps []stamp) {
 	for _, name := range related(names, filepath.Base(home)) {
-		if info, err := os.Stat(filepath.Join(filepath.Dir(home), name)); err == nil && info.Mode().IsRegular() {
+		if info, err := os.Stat(filepath.Join(filepath.Dir(home), name)); err != nil {
+			stamps = append(stamps, stamp{name: name})
+		} else if info.Mode().IsRegular() {
 			stamps = append(stamps, stamp{name, sysStat(info).Ino, info.Size(), info.ModTime().UnixNano()})
 		}
 	}

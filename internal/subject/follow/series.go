@@ -94,11 +94,11 @@ func (s *survey) claimOf(t *trail, members series) []int64 {
 		switch i := slices.IndexFunc(members, func(other *candidate) bool { return s.end(other).Offset > size && s.continues(other, c) }); {
 		case i < 0:
 			text += size
-		case members[i].modified == c.modified:
-			// These are backups, whose order their times do not show.
-			alike--
-		default:
+		case isScant(c.start):
 			alike++
+		default:
+			// More than chance is in common, as with backups that are out of order.
+			alike--
 		}
 		if s.isWhole(t, c) {
 			whole = 1

@@ -84,7 +84,7 @@ func (n *followed) survey() *survey {
 	for _, entry := range s.stamps {
 		// Until its plain twin is gone, a compressed file may be half written.
 		plain, packed := strings.CutSuffix(entry.name, gzipSuffix)
-		if packed && slices.ContainsFunc(s.stamps, func(other stamp) bool { return other.name == plain }) {
+		if entry.inode == 0 || packed && slices.ContainsFunc(s.stamps, func(other stamp) bool { return other.name == plain }) {
 			continue
 		}
 		c := &candidate{sighting: sighting{path: filepath.Join(dir, entry.name), size: entry.size, modified: entry.modified}, shape: shapeOf(entry.name, base)}

@@ -125,14 +125,13 @@ func (s *survey) firstHolder(t *trail) *candidate {
 	return nil
 }
 
-// scant reports text at the path that has no line known to be whole, so that other text may start with it by chance.
-func (s *survey) scant(text state.Mark) bool {
-	if text.Offset >= printBytes {
-		return false
-	}
-	start := s.headFile.printAt(text.Offset).head
-	return bytes.Count(start, []byte{'\n'}) < 2 && !bytes.HasSuffix(start, []byte{'\n'})
+// isScant reports text with no line that is known to be whole, so that other text may start with it by chance.
+func isScant(start []byte) bool {
+	return len(start) < printBytes && bytes.Count(start, []byte{'\n'}) < 2 && !bytes.HasSuffix(start, []byte{'\n'})
 }
+
+// scant judges text that is at the path.
+func (s *survey) scant(text state.Mark) bool { return isScant(s.headFile.printAt(text.Offset).head) }
 
 // truncatedAfter reports that the file at the path may have been emptied since a sibling was made.
 func (s *survey) truncatedAfter(c *candidate) bool {
