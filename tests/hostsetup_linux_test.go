@@ -213,14 +213,6 @@ func (s *agent) onPipes(args ...string) {
 }
 
 func (s *agent) onScreen(args ...string) (keyboard io.Writer) {
-	screen, tty, err := pty.Open()
-	s.must(err)
-	s.Cleanup(func() { _, _ = screen.Close(), tty.Close() })
-	s.must(pty.Setsize(screen, &pty.Winsize{Rows: 40, Cols: 120}))
-	cmd := s.hostCommand(args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = tty, tty, tty
-	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Setctty = false, true, true
-	s.process = s.launch(cmd)
-	go io.Copy(&s.process.stdout, screen) //nolint:errcheck // It ends when the pty is closed.
-	return screen
+	s.process, keyboard = s.launchOnTerminal(s.hostCommand(args...), pty.Winsize{Rows: 40, Cols: 120})
+	return keyboard
 }

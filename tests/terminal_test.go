@@ -3,9 +3,9 @@ package tests
 import (
 	"io"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 	"unicode/utf8"
 
@@ -16,14 +16,19 @@ import (
 // has all that reaches the screen.
 func (b *box) onTerminal(script string, env ...string) (*running, *os.File) {
 	b.Helper()
+	cmd := b.command("sh", "-c", script)
+	cmd.Env = append(append(cmd.Env, "TERM=xterm", "NO_COLOR="), env...)
+	return b.launchOnTerminal(cmd, pty.Winsize{Rows: 24, Cols: 70})
+}
+
+func (b *box) launchOnTerminal(cmd *exec.Cmd, size pty.Winsize) (*running, *os.File) {
+	b.Helper()
 	screen, tty, err := pty.Open()
 	b.must(err)
 	b.Cleanup(func() { _, _ = screen.Close(), tty.Close() })
-	b.must(pty.Setsize(screen, &pty.Winsize{Rows: 24, Cols: 70}))
-	cmd := b.command("sh", "-c", script)
-	cmd.Env = append(append(cmd.Env, "TERM=xterm", "NO_COLOR="), env...)
+	b.must(pty.Setsize(screen, &size))
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = tty, tty, tty
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Setctty = false, true, true
 	r := b.launch(cmd)
 	go io.Copy(&r.stdout, screen) //nolint:errcheck // It ends when the pty is closed.
 	return r, screen

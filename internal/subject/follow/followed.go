@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -204,7 +205,8 @@ func (n *followed) read() (more bool, err error) {
 			if blocks == turnBlocks || n.follow.over {
 				return true, nil
 			}
-			text, err := n.follow.reader.next(n.chain(i))
+			chain := n.chain(i)
+			text, err := n.follow.reader.next(chain)
 			switch {
 			case errors.Is(err, errMoved):
 				n.disturbed = true
@@ -215,7 +217,7 @@ func (n *followed) read() (more bool, err error) {
 				g.target, g.Held = g.Offset, 0
 				n.follow.turn(func() { n.follow.noteGap("cannot read " + g.seen.path + ": " + subject.PlainError(err)) })
 			default:
-				n.report(text, g)
+				n.report(text, cmp.Or(firstUnproven(chain), g))
 			}
 		}
 		g.rest(&n.follow.spare)
@@ -250,7 +252,7 @@ func (n *followed) flush(index int, ended bool) {
 	chain := n.chain(index)
 	if g := n.open[index]; slices.ContainsFunc(chain, func(g *generation) bool { return g.Held > 0 && g.Offset > g.Origin }) {
 		text := n.follow.reader.flush(chain)
-		text.Unproven = !ended || slices.ContainsFunc(chain, func(part *generation) bool { return part.Unproven })
+		text.Unproven = !ended || firstUnproven(chain) != nil
 		n.report(text, g)
 	}
 }

@@ -179,7 +179,7 @@ func (r *reader) next(chain []*generation) (text subject.Text, err error) {
 		return text, errMoved
 	}
 	// A line that began in an unproven file decides nothing, so it is taken alone.
-	unproven := slices.ContainsFunc(chain, func(part *generation) bool { return part.Unproven })
+	unproven := firstUnproven(chain) != nil
 	if end := bytes.IndexByte(space[:n], '\n'); end >= 0 && unproven && !g.Unproven {
 		n = end + 1
 	}
@@ -194,6 +194,13 @@ func (r *reader) next(chain []*generation) (text subject.Text, err error) {
 	}
 	text.Unproven = unproven
 	return text, nil
+}
+
+func firstUnproven(chain []*generation) *generation {
+	if i := slices.IndexFunc(chain, func(part *generation) bool { return part.Unproven }); i >= 0 {
+		return chain[i]
+	}
+	return nil
 }
 
 // flush takes the unfinished line of chain's last generation as if it had ended.

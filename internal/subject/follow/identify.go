@@ -21,22 +21,25 @@ type findings struct {
 	// gaps says why lines may be missed.
 	gaps []string
 
-	// proven has the shapes of the names under which the followed text has been found.
-	proven map[string]bool
+	// proven has the shapes of the names under which the followed text has been found,
+	// and familiar also those of the files that were read without proof.
+	proven, familiar map[string]bool
 }
 
 // identify finds the files that are known, by inode or else by text, and then
 // judges the new ones.
 func (s *survey) identify() {
-	s.proven = map[string]bool{}
+	s.proven, s.familiar = map[string]bool{}, map[string]bool{}
 	kept := make([]*generation, len(s.open))
 	for i, g := range s.open {
 		kept[i] = s.byInode(g)
 	}
-	s.recognisePacked()
+	s.recognisePast()
 	for _, c := range s.siblings {
 		if c.known != nil && c.known.Own {
 			s.prove(c)
+		} else if c.known != nil && !c.known.Stranger {
+			s.familiar[c.shape] = true
 		}
 	}
 	var own *generation
@@ -62,7 +65,7 @@ func (s *survey) identify() {
 
 func (s *survey) prove(c *candidate) {
 	if c.shape != "" {
-		s.proven[c.shape] = true
+		s.proven[c.shape], s.familiar[c.shape] = true, true
 	}
 }
 
@@ -108,7 +111,7 @@ func (s *survey) byInode(g *generation) *generation {
 
 // take accounts for a file that has a generation's text.
 func (s *survey) take(c *candidate, g *generation) {
-	if c.taken = true; !g.Unproven {
+	if c.taken, s.familiar[c.shape] = true, true; !g.Unproven {
 		s.prove(c)
 	}
 }
@@ -128,25 +131,29 @@ func (s *survey) move(g *generation, c *candidate) (moved *generation) {
 	return moved
 }
 
-// firstPacked returns the oldest compressed sibling that is not accounted for, and fits.
-func (s *survey) firstPacked(fits func(*candidate) bool) *candidate {
+// firstUnknown returns the oldest sibling that is not accounted for, and fits.
+func (s *survey) firstUnknown(fits func(*candidate) bool) *candidate {
 	for _, c := range s.siblings {
-		if !c.taken && c.known == nil && c.compressed() && fits(c) {
+		if !c.taken && c.known == nil && fits(c) {
 			return c
 		}
 	}
 	return nil
 }
 
-// recognisePacked knows past files again that have been compressed.
-func (s *survey) recognisePacked() {
+// recognisePast knows past files again that were compressed, or copied elsewhere and overwritten.
+func (s *survey) recognisePast() {
 	for i, m := range s.past {
 		if m.Offset == 0 || slices.ContainsFunc(s.siblings, func(c *candidate) bool { return c.known == &s.past[i] }) {
 			continue
 		}
-		if c := s.firstPacked(func(c *candidate) bool {
-			// Compression keeps a file's time, which spares the unpacking.
-			return c.modified == m.Modified && c.size > smallPacked || c.modified >= m.Modified && s.holds(c, m) && s.end(c).Offset == m.Offset
+		overwritten := slices.ContainsFunc(s.siblings, func(c *candidate) bool { return c.FileID == m.FileID })
+		if c := s.firstUnknown(func(c *candidate) bool {
+			if c.compressed() && c.modified == m.Modified && c.size > smallPacked {
+				// Compression keeps a file's time, which spares the unpacking.
+				return true
+			}
+			return (c.compressed() || overwritten) && c.modified >= m.Modified && s.holds(c, m) && s.end(c).Offset == m.Offset
 		}); c != nil {
 			c.known = &s.past[i]
 		}
@@ -160,12 +167,9 @@ func (s *survey) inPacked(g, kept *generation) *generation {
 		return kept
 	}
 	wanted := textOf(g, kept)
-	c := s.firstPacked(func(c *candidate) bool {
-		if wanted.Offset == 0 {
-			// An empty file is known by its time alone.
-			return c.modified == wanted.Modified && s.end(c).Offset == 0
-		}
-		return s.holds(c, wanted)
+	c := s.firstUnknown(func(c *candidate) bool {
+		// An empty file is known by its time alone.
+		return c.compressed() && (wanted.Offset > 0 && s.holds(c, wanted) || wanted.Offset == 0 && c.modified == wanted.Modified && s.end(c).Offset == 0)
 	})
 	if c == nil {
 		return kept

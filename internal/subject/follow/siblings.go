@@ -15,20 +15,22 @@ func (s *survey) readMissed(t *trail) {
 	missed := slices.DeleteFunc(slices.Concat(t.series...), func(c *candidate) bool { return !s.mayBeMissed(t, c) })
 	for _, c := range missed {
 		// Nothing but a rotation compresses a file beside a log that has just been emptied or replaced.
-		if c.compressed() && t.blind() && (t.replaced && s.head != nil || s.emptied()) {
+		if c.compressed() && t.blind() && (t.left || s.emptied()) {
 			s.prove(c)
 		}
 	}
 	explained := t.found || slices.ContainsFunc(missed, func(c *candidate) bool { return s.proven[c.shape] && s.end(c).Offset > 0 })
 	before := len(s.generations)
 	for _, c := range missed {
+		besideCopy := t.copy != nil && t.copy.shape == c.shape
 		switch {
-		case s.proven[c.shape]:
-			s.readAnew(t, c)
-		case explained && c.size > 0 && (t.doubted == nil || t.doubted.shape != c.shape):
+		case s.proven[c.shape] || besideCopy:
+			// What was missed came after the followed text.
+			s.readAnew(t, c, s.proven[c.shape] && (!besideCopy || olderFirst(t.copy, c) < 0))
+		case explained && c.size > 0:
 			s.gaps = append(s.gaps, c.path+" appeared as "+s.label+" was rotated, and is not read")
 		case !explained && !s.follow.names(c.path):
-			s.readAnew(t, c)
+			s.readAnew(t, c, false)
 		}
 	}
 	// With none of the earlier files left, some of the later ones may be gone as well.
@@ -45,13 +47,13 @@ func (s *survey) mayBeMissed(t *trail, c *candidate) bool {
 	case c.size == 0:
 		// An empty file matters if a writer may have stayed on it, but not if it may be a copy that was just begun.
 		renamed := s.ageOf(c) == older || s.ageOf(c) == sameAge && (s.head.size == 0 || s.isWhole(t, c))
-		return t.replaced && renamed && (t.left || s.proven[c.shape])
+		return t.replaced && renamed && (t.left || s.familiar[c.shape])
 	}
-	return t.left || t.blind() && (s.truncatedAfter(c) || s.current == nil && s.proven[c.shape])
+	return t.left || t.blind() && (s.truncatedAfter(c) || s.current == nil && s.familiar[c.shape])
 }
 
-func (s *survey) readAnew(t *trail, c *candidate) {
-	mark := state.Mark{Unproven: !s.proven[c.shape]}
+func (s *survey) readAnew(t *trail, c *candidate, proven bool) {
+	mark := state.Mark{Unproven: !proven}
 	if !s.isWhole(t, c) || c.compressed() {
 		mark.Copy = !t.replaced || s.ageOf(c) != older
 		mark.MayGrow = t.replaced && s.ageOf(c) == sameAge

@@ -15,12 +15,10 @@ type trail struct {
 	replaced bool
 	// left says that the text is no longer at the path, and found that it is proven to be elsewhere.
 	left, found bool
-	// renamed is the file that had the path, if it is among the siblings.
-	renamed *candidate
+	// renamed is the sibling that had the path, or else copy the one that the text goes on in.
+	renamed, copy *candidate
 	// series has the siblings that may have text of the log, each text once.
 	series []series
-	// doubted is the copy that it goes on in, if that is not proven.
-	doubted *candidate
 }
 
 func (t *trail) blind() bool { return t.text.Offset == 0 }
@@ -62,10 +60,12 @@ func (s *survey) traceCopy(t *trail, own *generation) {
 		// Both have it. That is chance in one of them, or a banner that both start with.
 		switch {
 		case s.proven[copied.shape], t.replaced && copied.compressed():
-		case s.scant(t.text) && s.truncatedAfter(copied):
-			g.Unproven, t.doubted = true, copied
-		default:
+		case !s.truncatedAfter(copied):
 			copied = nil
+		case s.scant(t.text):
+			g.Unproven = true
+		default:
+			s.gaps, copied = append(s.gaps, copied.path+" starts as "+s.label+" does, and is not read"), nil
 		}
 	}
 	switch {
@@ -78,7 +78,7 @@ func (s *survey) traceCopy(t *trail, own *generation) {
 		if own == s.latest {
 			own, s.latest = nil, nil
 		}
-		t.left, t.found, g.Copy = true, !g.Unproven, !t.replaced
+		t.copy, t.left, t.found, g.Copy = copied, true, !g.Unproven, !t.replaced
 		if moved := s.inCopy(&g, own, copied); moved != nil {
 			s.generations = append(s.generations, moved)
 		}
@@ -98,7 +98,8 @@ func (s *survey) traceCopy(t *trail, own *generation) {
 func (s *survey) suspects(t *trail, copies bool) (suspects []*candidate) {
 	unsure := t.left || t.replaced || t.blind() || s.scant(t.text)
 	for _, c := range s.siblings {
-		if c.taken || !unsure && !s.proven[c.shape] {
+		// Nothing is unpacked, or looked at again, while all seems well.
+		if c.taken || !unsure && !s.proven[c.shape] && (c.compressed() || !s.isNew(c)) {
 			continue
 		}
 		mayBeCopy := c.known == nil || s.isRecent(c) && (c.known.Twin || t.left && c.changed())
