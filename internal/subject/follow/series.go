@@ -91,14 +91,16 @@ func (s *survey) claimOf(t *trail, members series) []int64 {
 	var text, alike, whole, proven int64
 	for _, c := range members {
 		size := s.end(c).Offset
-		switch i := slices.IndexFunc(members, func(other *candidate) bool { return s.end(other).Offset > size && s.continues(other, c) }); {
-		case i < 0:
+		inLonger := func(other *candidate) bool { return s.end(other).Offset > size && s.continues(other, c) }
+		switch {
+		case !s.continues(s.head, c) && !slices.ContainsFunc(members, inLonger):
 			text += size
-		case isScant(c.start):
-			alike++
-		default:
+		case !isScant(c.start):
 			// More than chance is in common, as with backups that are out of order.
 			alike--
+		case !slices.ContainsFunc(members, func(other *candidate) bool { return other != c && other.modified == c.modified }):
+			// Its place is sure, so it is a text of its own.
+			alike++
 		}
 		if s.isWhole(t, c) {
 			whole = 1
