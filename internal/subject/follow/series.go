@@ -2,7 +2,6 @@ package follow
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 )
 
@@ -36,9 +35,9 @@ func (s *survey) distinct(t *trail, suspects []*candidate, own *generation) (all
 		}
 	}
 	all = s.fullestFirst(t, withoutRepeats(all))
-	for i, members := range all {
-		fuller := slices.Concat(all[:i]...)
-		for _, c := range members {
+	for i := 1; i < len(all); i++ {
+		fuller := append(slices.Concat(all[:i]...), s.head)
+		for _, c := range all[i] {
 			c.repeats = !s.isWhole(t, c) && slices.ContainsFunc(fuller, func(other *candidate) bool { return s.continues(other, c) })
 		}
 	}
@@ -91,14 +90,17 @@ func (s *survey) claimOf(t *trail, members series) []int64 {
 	var text, alike, whole, proven int64
 	for _, c := range members {
 		size := s.end(c).Offset
-		inLonger := func(other *candidate) bool { return s.end(other).Offset > size && s.continues(other, c) }
+		tied := func(other *candidate) bool { return other != c && other.modified == c.modified }
+		inLonger := func(other *candidate) bool {
+			return (tied(other) || isScant(c.start)) && s.end(other).Offset > size && s.continues(other, c)
+		}
 		switch {
 		case !s.continues(s.head, c) && !slices.ContainsFunc(members, inLonger):
 			text += size
 		case !isScant(c.start):
 			// More than chance is in common, as with backups that are out of order.
 			alike--
-		case !slices.ContainsFunc(members, func(other *candidate) bool { return other != c && other.modified == c.modified }):
+		case !slices.ContainsFunc(members, tied):
 			// Its place is sure, so it is a text of its own.
 			alike++
 		}
@@ -110,22 +112,4 @@ func (s *survey) claimOf(t *trail, members series) []int64 {
 		proven = 1
 	}
 	return []int64{text, alike, whole, proven, int64(filesOf(members[0].shape, s.stamps, s.home))}
-}
-
-// An age is a sibling's beside the file at the path. A file that was renamed is
-// older than the one that took its name, and a copy is younger than its original.
-type age int
-
-const (
-	older age = iota - 1
-	sameAge
-	younger
-)
-
-func (s *survey) ageOf(c *candidate) age {
-	if s.head == nil || s.head.Born == 0 {
-		return older
-	}
-	// Compression makes a new file, with the old one's time.
-	return age(cmp.Compare(min(c.Born, c.modified), s.head.Born))
 }

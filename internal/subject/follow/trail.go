@@ -110,11 +110,6 @@ func (s *survey) suspects(t *trail, copies bool) (suspects []*candidate) {
 	return suspects
 }
 
-// isRecent is false for a file from before the followed one last grew: that is another text, however it starts.
-func (s *survey) isRecent(c *candidate) bool { return c.modified >= s.modified }
-
-func (s *survey) isNew(c *candidate) bool { return c.known == nil && c.shape != "" && s.isRecent(c) }
-
 func (s *survey) firstHolder(t *trail) *candidate {
 	for _, members := range t.series {
 		for _, c := range members {
@@ -133,16 +128,3 @@ func isScant(start []byte) bool {
 
 // scant judges text that is at the path.
 func (s *survey) scant(text state.Mark) bool { return isScant(s.headFile.printAt(text.Offset).head) }
-
-// truncatedAfter reports that the file at the path may have been emptied since a sibling was made.
-func (s *survey) truncatedAfter(c *candidate) bool {
-	// A truncation shows in a file's size before it does in its time, and compression may not keep the time.
-	return s.head != nil && c.modified <= s.head.modified || s.emptied() || s.touched() && c.compressed()
-}
-
-// touched reports that the file at the path has changed since it was last seen.
-func (s *survey) touched() bool {
-	return s.current != nil && s.head != nil && s.head.modified > s.modified
-}
-
-func (s *survey) emptied() bool { return s.touched() && s.head.size == 0 }
