@@ -31,6 +31,7 @@ func TestEachLineComesOnce(t *testing.T) {
 		"a rotation that starts like that backup": {parts(`put 'L0\n'; cut a-00`, `put 'L1\n'; copy a.20260001; cut a-01; put L; cut a-02; put '2\n'`), "L1 L2"},
 		"backups whose names are out of order":    {parts(`: >a`, `put 'L1\n'; copy a.20260009; put 'L2\n'; copy a.20260001; cut a.1`), "L1 L2"},
 		"one of them has half of the last text":   {parts(`put 'L0\n'; cut a-00; cut a-01`, `put 'L1'; copy a.20260009; cut a-02; put '\nL2'; copy a.20260001; put '\n'`), "L1 L2"},
+		"a longer sibling of another shape":       {parts(`put 'L0\n'; cut a.3`, `put L; cut a.2; put '1\n'; cut a.1; put 'L2\n'; yes "" | head -99 >a_7; touch -r a a_7`), "L1 L2"},
 		"backups, and no rotation":                {parts(`put 'L0\n'`, `put 'L1\n'; cp a a.20260001; put 'L2\n'; cp a a.20260002; put 'L3\n'`), "L1 L2 L3"},
 		"a look between copy and truncation":      {parts(`put 'L0\n'`, `put 'L1\nL'; cp a a.1`, `: >a; gzip a.1; put '2\n'`), "L1 L2"},
 		"rotations that are copied along":         {parts(`put 'L0\n'`, `put 'L1\n'; cut a.1`, `put 'L2\n'; cp a.1 a.2; cp a a.1; : >a`, `cp a.2 a.3; cp a.1 a.2; cut a.1`), "L1 L2"},

@@ -27,21 +27,41 @@ func (s *survey) distinct(t *trail, suspects []*candidate, own *generation) (all
 		// Only the next text can be the same one; that a later one starts alike is chance.
 		next := s.head
 		for _, c := range slices.Backward(members) {
+			size := s.end(c).Offset
 			// An equal copy of a deleted file stays, since it shows where that went.
-			inFormer := s.continues(former, c) && (!own.deleted || s.end(c).Offset < own.seen.size)
-			if c.repeats = !s.isWhole(t, c) && (inFormer || s.continues(next, c)); !c.repeats && s.end(c).Offset > 0 {
+			inFormer := s.continues(former, c) && (!own.deleted || size < own.seen.size)
+			// Among files of one time any may be the next, which matters if there is more than chance in common.
+			inAny := members.ties(c) && !isScant(c.start) && s.inLater(members, c)
+			if c.repeats = !s.isWhole(t, c) && (inFormer || inAny || s.continues(next, c)); !c.repeats && size > 0 {
 				next = c
 			}
 		}
 	}
 	all = s.fullestFirst(t, withoutRepeats(all))
 	for i := 1; i < len(all); i++ {
-		fuller := append(slices.Concat(all[:i]...), s.head)
-		for _, c := range all[i] {
-			c.repeats = !s.isWhole(t, c) && slices.ContainsFunc(fuller, func(other *candidate) bool { return s.continues(other, c) })
+		fuller := slices.Concat(all[:i]...)
+		inFuller := func(c *candidate) bool {
+			return slices.ContainsFunc(fuller, func(other *candidate) bool { return s.continues(other, c) })
+		}
+		if slices.ContainsFunc(all[i], inFuller) {
+			for _, c := range all[i] {
+				c.repeats = !s.isWhole(t, c) && (inFuller(c) || s.continues(s.head, c))
+			}
 		}
 	}
 	return withoutRepeats(all)
+}
+
+// ties reports a member whose time does not show its place.
+func (members series) ties(c *candidate) bool {
+	return slices.ContainsFunc(members, func(other *candidate) bool { return other != c && other.modified == c.modified })
+}
+
+// inLater reports that a member's text goes on in one that is no older, or at the path.
+func (s *survey) inLater(members series, c *candidate) bool {
+	return s.continues(s.head, c) || slices.ContainsFunc(members, func(other *candidate) bool {
+		return other != c && !other.repeats && other.modified >= c.modified && s.continues(other, c)
+	})
 }
 
 func withoutRepeats(all []series) (left []series) {
@@ -87,22 +107,15 @@ func (s *survey) fullestFirst(t *trail, all []series) []series {
 
 // claimOf returns what speaks for a series, the weightiest first.
 func (s *survey) claimOf(t *trail, members series) []int64 {
-	var text, alike, whole, proven int64
+	var text, scraps, whole, proven int64
 	for _, c := range members {
+		// A scrap that another file starts with may be a backup or a text of its own; the latter, if its place is sure.
 		size := s.end(c).Offset
-		tied := func(other *candidate) bool { return other != c && other.modified == c.modified }
-		inLonger := func(other *candidate) bool {
-			return (tied(other) || isScant(c.start)) && s.end(other).Offset > size && s.continues(other, c)
-		}
-		switch {
-		case !s.continues(s.head, c) && !slices.ContainsFunc(members, inLonger):
+		longer := func(other *candidate) bool { return s.end(other).Offset > size && s.continues(other, c) }
+		if !isScant(c.start) || !s.continues(s.head, c) && !slices.ContainsFunc(members, longer) {
 			text += size
-		case !isScant(c.start):
-			// More than chance is in common, as with backups that are out of order.
-			alike--
-		case !slices.ContainsFunc(members, tied):
-			// Its place is sure, so it is a text of its own.
-			alike++
+		} else if !members.ties(c) {
+			scraps++
 		}
 		if s.isWhole(t, c) {
 			whole = 1
@@ -111,5 +124,5 @@ func (s *survey) claimOf(t *trail, members series) []int64 {
 	if s.proven[members[0].shape] {
 		proven = 1
 	}
-	return []int64{text, alike, whole, proven, int64(filesOf(members[0].shape, s.stamps, s.home))}
+	return []int64{text, scraps, whole, proven, int64(filesOf(members[0].shape, s.stamps, s.home))}
 }
