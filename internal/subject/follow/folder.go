@@ -116,10 +116,10 @@ type stamp struct {
 	size, modified int64
 }
 
-// filesOf counts the siblings of home whose names have a shape.
-func filesOf(shape string, stamps []stamp, home string) (count int) {
+// filesOf counts the siblings whose names have a shape.
+func (n *followed) filesOf(shape string, stamps []stamp) (count int) {
 	for _, sibling := range stamps {
-		if shapeOf(sibling.name, filepath.Base(home)) == shape {
+		if shapeOf(sibling.name, filepath.Base(n.home)) == shape {
 			count++
 		}
 	}

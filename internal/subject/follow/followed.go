@@ -183,12 +183,15 @@ func (n *followed) chain(index int) (chain []*generation) {
 	g := n.open[index]
 	for _, earlier := range n.open[:index] {
 		// A lone sibling that is not proven is no link between two other files.
-		if g.Held == g.Offset && earlier.Copy && earlier.Held > 0 &&
-			(!g.Unproven || earlier.Unproven && filesOf(shapeOf(filepath.Base(g.seen.path), filepath.Base(n.home)), n.surveyed, n.home) > 1) {
+		if g.Held == g.Offset && earlier.Copy && earlier.Held > 0 && (!g.Unproven || earlier.Unproven && !n.isLone(g)) {
 			chain = append(chain, earlier)
 		}
 	}
 	return append(chain, g)
+}
+
+func (n *followed) isLone(g *generation) bool {
+	return n.filesOf(shapeOf(filepath.Base(g.seen.path), filepath.Base(n.home)), n.surveyed) < 2
 }
 
 // read reports new text, oldest first. more says that there is more to do at once.

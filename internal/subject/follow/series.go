@@ -2,11 +2,22 @@ package follow
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 )
 
 // A series is siblings whose names have one shape, oldest first.
 type series []*candidate
+
+// reach is how many files before and after its time a copy is compared with, so
+// that thousands which start alike cost no more than reading them.
+const reach = 16
+
+// near returns the members that are about as old as a file.
+func (members series) near(c *candidate) series {
+	i, _ := slices.BinarySearchFunc(members, c, func(member, c *candidate) int { return cmp.Compare(member.modified, c.modified) })
+	return members[max(0, i-reach):min(len(members), i+reach)]
+}
 
 // distinct sorts suspects into series, the fullest first, and leaves out those
 // that repeat. It has the one rule that tells a backup from a rotation: a backup's
@@ -19,47 +30,59 @@ func (s *survey) distinct(t *trail, suspects []*candidate, own *generation) (all
 			all = append(all, series{c})
 		}
 	}
-	var former *candidate
-	if own != nil && own != s.latest {
-		former = &candidate{sighting: own.seen, text: own.file}
-	}
 	for _, members := range all {
-		// Only the next text can be the same one; that a later one starts alike is chance.
-		next := s.head
-		for _, c := range slices.Backward(members) {
-			size := s.end(c).Offset
-			// An equal copy of a deleted file stays, since it shows where that went.
-			inFormer := s.continues(former, c) && (!own.deleted || size < own.seen.size)
-			// Among files of one time any may be the next, which matters if there is more than chance in common.
-			inAny := members.ties(c) && !isScant(c.start) && s.inLater(members, c)
-			if c.repeats = !s.isWhole(t, c) && (inFormer || inAny || s.continues(next, c)); !c.repeats && size > 0 {
-				next = c
-			}
-		}
+		s.markContinued(t, members, own)
 	}
 	all = s.fullestFirst(t, withoutRepeats(all))
 	for i := 1; i < len(all); i++ {
-		fuller := slices.Concat(all[:i]...)
-		inFuller := func(c *candidate) bool {
-			return slices.ContainsFunc(fuller, func(other *candidate) bool { return s.continues(other, c) })
-		}
-		if slices.ContainsFunc(all[i], inFuller) {
-			for _, c := range all[i] {
-				c.repeats = !s.isWhole(t, c) && (inFuller(c) || s.continues(s.head, c))
-			}
-		}
+		s.markBackups(t, all[i], all[:i])
 	}
 	return withoutRepeats(all)
 }
 
+// markContinued finds the members whose text goes on within their series, or in the followed file.
+func (s *survey) markContinued(t *trail, members series, own *generation) {
+	var former *candidate
+	if own != nil && own != s.latest {
+		former = &candidate{sighting: own.seen, text: own.file}
+	}
+	// Only the next text can be the same one; that a later one starts alike is chance.
+	next := s.head
+	for _, c := range slices.Backward(members) {
+		size := s.end(c).Offset
+		// An equal copy of a deleted file stays, since it shows where that went.
+		inFormer := s.continues(former, c) && (!own.deleted || size < own.seen.size)
+		// Among files of one time any may be the next, which matters if there is more than chance in common.
+		inAny := members.ties(c) && !isScant(c.start) && s.inLater(members, c)
+		if c.repeats = !s.isWhole(t, c) && (inFormer || inAny || s.continues(next, c)); !c.repeats && size > 0 {
+			next = c
+		}
+	}
+}
+
+// markBackups finds the members whose text is in a fuller series. If there are
+// some, those that the file at the path starts with are backups as well.
+func (s *survey) markBackups(t *trail, members series, fuller []series) {
+	inFuller := func(c *candidate) bool {
+		return slices.ContainsFunc(fuller, func(others series) bool {
+			return slices.ContainsFunc(others.near(c), func(other *candidate) bool { return s.continues(other, c) })
+		})
+	}
+	if slices.ContainsFunc(members, inFuller) {
+		for _, c := range members {
+			c.repeats = !s.isWhole(t, c) && (inFuller(c) || s.continues(s.head, c))
+		}
+	}
+}
+
 // ties reports a member whose time does not show its place.
 func (members series) ties(c *candidate) bool {
-	return slices.ContainsFunc(members, func(other *candidate) bool { return other != c && other.modified == c.modified })
+	return slices.ContainsFunc(members.near(c), func(other *candidate) bool { return other != c && other.modified == c.modified })
 }
 
 // inLater reports that a member's text goes on in one that is no older, or at the path.
 func (s *survey) inLater(members series, c *candidate) bool {
-	return s.continues(s.head, c) || slices.ContainsFunc(members, func(other *candidate) bool {
+	return s.continues(s.head, c) || slices.ContainsFunc(members.near(c), func(other *candidate) bool {
 		return other != c && !other.repeats && other.modified >= c.modified && s.continues(other, c)
 	})
 }
@@ -112,7 +135,7 @@ func (s *survey) claimOf(t *trail, members series) []int64 {
 		// A scrap that another file starts with may be a backup or a text of its own; the latter, if its place is sure.
 		size := s.end(c).Offset
 		longer := func(other *candidate) bool { return s.end(other).Offset > size && s.continues(other, c) }
-		if !isScant(c.start) || !s.continues(s.head, c) && !slices.ContainsFunc(members, longer) {
+		if !isScant(c.start) || !s.continues(s.head, c) && !slices.ContainsFunc(members.near(c), longer) {
 			text += size
 		} else if !members.ties(c) {
 			scraps++
@@ -124,5 +147,5 @@ func (s *survey) claimOf(t *trail, members series) []int64 {
 	if s.proven[members[0].shape] {
 		proven = 1
 	}
-	return []int64{text, scraps, whole, proven, int64(filesOf(members[0].shape, s.stamps, s.home))}
+	return []int64{text, scraps, whole, proven, int64(s.filesOf(members[0].shape, s.stamps))}
 }

@@ -82,7 +82,7 @@ func (n *followed) survey() *survey {
 	}
 	met := map[identity]bool{}
 	for _, entry := range s.stamps {
-		// Until its plain twin is gone, a compressed file may be half written.
+		// Until its original is gone, a compressed file may be half written.
 		plain, packed := strings.CutSuffix(entry.name, gzipSuffix)
 		if entry.inode == 0 || packed && slices.ContainsFunc(s.stamps, func(other stamp) bool { return other.name == plain }) {
 			continue
