@@ -7,7 +7,7 @@ import (
 
 // rotationTools write, rotate and watch the log a. What one script makes with
 // copy or cut has one time, as within a tick of the clock.
-const rotationTools = begun + `put() { printf "$1" >>a; }
+const rotationTools = `put() { printf "$1" >>a; }
 copy() { cp a "$1"; [ -e .time ] || touch -r "$1" .time; touch -r .time "$1"; }
 cut() { copy "$1"; : >a; }
 w() { evt follow a --state s --no-limits "$@"; }

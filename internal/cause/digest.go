@@ -142,7 +142,8 @@ func (d *Digest) novel(spans []match.Span) (starts []int) {
 func (d *Digest) judge(start int) (from, to, weight int) {
 	text := d.recent.text
 	end := lineEnd(text, start)
-	s, ok := d.k.signalOf(d.k.bodyOf(text[start : end-1]))
+	body := d.k.bodyOf(text[start : end-1])
+	s, ok := d.k.signalOf(body)
 	above, below := nearLines, nearLines
 	switch weight = s.weight; {
 	case !ok || d.exclude.Match(text[start:end-1]):
@@ -154,7 +155,7 @@ func (d *Digest) judge(start int) (from, to, weight int) {
 	case s.shape == crash:
 		below, weight = farLines, 95
 	}
-	if s.weight > 0 && d.k.soundsCalm(d.k.bodyOf(text[start:end-1]), s) {
+	if d.k.soundsCalm(body, s) {
 		weight /= 2
 	}
 	for from = start; from > 0 && above > 0 && start-lineStart(text, from-1) < reachBytes; above-- {

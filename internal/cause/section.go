@@ -104,7 +104,7 @@ func (p *page) mentions(r *report, s step) (parts []part) {
 	const minName, maxMentions, above, below = 8, 2, 3, 6
 	index := r.parts[0].index
 	if r.shape == failureHeading && len(r.parts) > 1 {
-		index = r.parts[min(len(r.parts)-1, 1)].index
+		index = r.parts[1].index
 	}
 	words := bytes.FieldsFunc(p.entries[index].body, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' && c != '-' })
 	word := slices.MaxFunc(append(words, nil), func(a, b []byte) int { return len(a) - len(b) })

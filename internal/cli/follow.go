@@ -91,9 +91,9 @@ func distinct(paths []path) (whole, given []string) {
 }
 
 func (f *followFlags) check(paths []string, selection *scan.Options) error {
+	output, _ := os.Stdout.Stat()
 	for _, path := range paths {
 		info, err := os.Stat(path)
-		output, _ := os.Stdout.Stat()
 		switch {
 		case strings.HasPrefix(path, "ws://"), strings.HasPrefix(path, "wss://"):
 			return errors.New("follow reads files only; for a WebSocket use evt ws URL")

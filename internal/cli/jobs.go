@@ -180,8 +180,7 @@ func (f *jobsFlags) render(rows []listed) string {
 }
 
 func (f *jobsFlags) announce(projects func() []job.Project) (int, error) {
-	flags := &watchFlags{outputFlags: f.outputFlags}
-	p, err := flags.plan(flags.rules(), awaiting{verdict: true})
+	p, err := defaultPlan(f.outputFlags)
 	if err != nil {
 		return 0, err
 	}
@@ -192,7 +191,9 @@ func (f *jobsFlags) announce(projects func() []job.Project) (int, error) {
 		rules := recorded(j, progress)
 		rules.Match, rules.MatchIf, rules.Crashes = nil, nil, false
 		s, err := new(jobFlags).subjectFor(rules, &plan{Config: p.Config})
-		s.RecordKey = doneKey(j.Rules)
+		if err == nil {
+			s.RecordKey = doneKey(j.Rules)
+		}
 		return s, err
 	}}), nil
 }

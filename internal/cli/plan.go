@@ -60,6 +60,12 @@ func (f *watchFlags) plan(rules state.Rules, extra awaiting) (*plan, error) {
 	return p, nil
 }
 
+// defaultPlan awaits a verdict, for a command that has none of a watch's flags.
+func defaultPlan(output outputFlags) (*plan, error) {
+	flags := &watchFlags{outputFlags: output}
+	return flags.plan(flags.rules(), awaiting{verdict: true})
+}
+
 // expireByDefault is for a watch whose end harms nothing.
 func (p *plan) expireByDefault() {
 	switch valves := p.flags.Valves; {

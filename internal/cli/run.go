@@ -46,8 +46,9 @@ func (e errOldServer) Error() string { return string(e) }
 func (f *runFlags) execute(argv []string) (int, error) {
 	request := job.Request{Named: f.Name != nil || f.Detach, Argv: argv, Rules: f.addTo(f.rules()), Input: jobInput(), Watched: !f.Detach}
 	if f.Name != nil {
-		if request.Name = *f.Name; job.CheckName(request.Name) != nil {
-			return 0, fmt.Errorf("--name: %w", job.CheckName(request.Name))
+		request.Name = *f.Name
+		if err := job.CheckName(request.Name); err != nil {
+			return 0, fmt.Errorf("--name: %w", err)
 		}
 	}
 	if f.Detach && (f.Kill || f.Tee || f.Valves.Timeout != nil) {
@@ -57,7 +58,7 @@ func (f *runFlags) execute(argv []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	s, err := f.subjectFor(request.Rules, p)
+	s, err := f.subjectWith(p.options, request.Rules, p)
 	if err != nil {
 		return 0, err
 	}

@@ -36,8 +36,7 @@ func (f *stopFlags) execute([]string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	flags := &watchFlags{outputFlags: f.outputFlags}
-	p, err := flags.plan(flags.rules(), awaiting{verdict: true})
+	p, err := defaultPlan(f.outputFlags)
 	if err != nil {
 		return 0, err
 	}

@@ -65,14 +65,21 @@ func checksOf(r state.Rules) (checks ready.Checks, err error) {
 }
 
 // subjectFor returns a watch by these rules, which has yet to be given its job.
-func (f *jobFlags) subjectFor(r state.Rules, p *plan) (s *watched.Subject, err error) {
-	s = &watched.Subject{Kill: f.Kill, GivesUp: p.Timeout == 0 && r.Stall == 0}
+func (f *jobFlags) subjectFor(r state.Rules, p *plan) (*watched.Subject, error) {
+	options, err := optionsOf(r, awaiting{verdict: true}, p.Outbox.Window)
+	if err != nil {
+		return nil, err
+	}
+	return f.subjectWith(options, r, p)
+}
+
+// subjectWith is subjectFor with the rules' patterns parsed already.
+func (f *jobFlags) subjectWith(options subject.Options, r state.Rules, p *plan) (s *watched.Subject, err error) {
+	s = &watched.Subject{Options: options, Kill: f.Kill, GivesUp: p.Timeout == 0 && r.Stall == 0}
 	if p.tees = f.Tee; f.Tee {
 		s.Tee = os.Stderr
 	}
-	if s.Options, err = optionsOf(r, awaiting{verdict: true}, p.Outbox.Window); err == nil {
-		s.Checks, err = checksOf(r)
-	}
+	s.Checks, err = checksOf(r)
 	return s, err
 }
 

@@ -13,11 +13,12 @@ type Condition struct {
 	parts []*Condition
 	all   bool
 
-	name, operator, value string
-	number                float64
-	numeric               bool
+	key
+	operator, value string
+	number          float64
+	numeric         bool
 	// leaf is the last part of name, if a line must spell that as it is.
-	leaf string
+	leaf key
 	// forSuccess makes NaN fit nothing.
 	forSuccess bool
 }
@@ -29,7 +30,7 @@ func (c *Condition) Fits(text []byte) bool {
 	}
 	record := Read(text)
 	return c.holds(func(c *Condition) bool {
-		value, ok := record.Get(c.name)
+		value, ok := record.get(c.key)
 		return ok && c.compare(value)
 	})
 }
@@ -49,7 +50,7 @@ func (c *Condition) holds(comparison func(*Condition) bool) bool {
 // mayFit spares most lines the parsing of their JSON: it asks whether any value
 // beside the name would do.
 func (c *Condition) mayFit(text []byte) bool {
-	if c.leaf == "" || c.operator == "!=" {
+	if c.leaf.name == "" || c.operator == "!=" {
 		return true
 	}
 	for p := range pairs(text, c.leaf) {

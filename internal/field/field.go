@@ -65,14 +65,16 @@ func parse(text []byte) gjson.Result {
 }
 
 // Get returns a field's value as text.
-func (r Record) Get(name string) (value string, ok bool) {
-	if found := walk(r.JSON, name); found.Type == gjson.String {
+func (r Record) Get(name string) (value string, ok bool) { return r.get(keyOf(name)) }
+
+func (r Record) get(k key) (value string, ok bool) {
+	if found := walk(r.JSON, k.name); found.Type == gjson.String {
 		return found.Str, true
 	} else if found.Exists() {
 		return found.Raw, true
 	}
 	for _, text := range [][]byte{r.Prefix, r.Suffix} {
-		for p := range pairs(text, name) {
+		for p := range pairs(text, k) {
 			if p.whole && (p.quote != '"' || !r.broken) && !insideValue(text, p.at) {
 				return string(p.value), true
 			}

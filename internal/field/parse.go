@@ -121,13 +121,13 @@ func (p *parser) comparison() *Condition {
 	c := &Condition{forSuccess: p.forSuccess}
 	// jq's habit is harmless.
 	name, _ := p.word()
-	if c.name = strings.TrimPrefix(name, "."); c.name == "" || p.token == "not" {
+	if c.key = keyOf(strings.TrimPrefix(name, ".")); c.name == "" || p.token == "not" {
 		p.fail("expected a field, as in loss > 10 or level != info")
 	} else if strings.ContainsAny(p.token, "[]") && p.token == name {
 		p.fail("write an index with dots, as in items.0.state")
 	}
 	if leaf := c.name[strings.LastIndexByte(c.name, '.')+1:]; leaf == longestWord(leaf) {
-		c.leaf = leaf
+		c.leaf = keyOf(leaf)
 	}
 	p.advance()
 	if c.operator = p.token; !slices.Contains([]string{"==", "!=", "<", "<=", ">", ">="}, c.operator) {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"evt/internal/match"
 )
 
 // A pair is a name followed by = or : and a value.
@@ -21,18 +23,22 @@ type pair struct {
 
 func isNameByte(b byte) bool { return isDigit(b) || isLetter(b) || b == '_' }
 
-// letterRank is the place of each letter, a to z, from the commonest in English.
-var letterRank = [26]byte{3, 20, 12, 10, 1, 16, 17, 8, 5, 23, 22, 11, 14, 6, 4, 19, 25, 9, 7, 2, 13, 21, 15, 24, 18, 26}
+// A key is a field's name, made ready to be searched for.
+type key struct {
+	name  string
+	bytes []byte
+	// anchor is the place of its rarest letter.
+	anchor int
+}
 
-// rarestLetter returns the index in name that is best to search for.
-func rarestLetter(name string) (rarest int) {
-	rank := byte(0)
-	for i := range len(name) {
-		if isLetter(name[i]) && letterRank[name[i]|0x20-'a'] > rank {
-			rarest, rank = i, letterRank[name[i]|0x20-'a']
+func keyOf(name string) key {
+	k, rarest := key{name: name, bytes: []byte(name)}, math.Inf(1)
+	for i, b := range k.bytes {
+		if frequency := match.ByteFrequency(b | 0x20); isLetter(b) && frequency < rarest {
+			k.anchor, rarest = i, frequency
 		}
 	}
-	return rarest
+	return k
 }
 
 // indexFrom returns len(text) if b does not follow.
@@ -43,10 +49,10 @@ func indexFrom(text []byte, from int, b byte) int {
 	return len(text)
 }
 
-// pairs yields each place where text gives name, in any case, a value.
-func pairs(text []byte, name string) iter.Seq[pair] {
+// pairs yields each place where text gives a key, in any case, a value.
+func pairs(text []byte, k key) iter.Seq[pair] {
 	return func(yield func(pair) bool) {
-		anchor, key := rarestLetter(name), []byte(name)
+		name, anchor := k.bytes, k.anchor
 		lower, upper := name[anchor]|0x20, name[anchor]&^0x20
 		nextLower, nextUpper := indexFrom(text, anchor, lower), indexFrom(text, anchor, upper)
 		for min(nextLower, nextUpper)-anchor+len(name) < len(text) {
@@ -56,7 +62,7 @@ func pairs(text []byte, name string) iter.Seq[pair] {
 			} else {
 				nextUpper = indexFrom(text, nextUpper+1, upper)
 			}
-			if !oneOf(text[at+len(name)], `=:"' `) || !bytes.EqualFold(text[at:at+len(name)], key) {
+			if !oneOf(text[at+len(name)], `=:"' `) || !bytes.EqualFold(text[at:at+len(name)], name) {
 				continue
 			}
 			p, rest := pair{at: at, whole: startsName(text[:at])}, text[at+len(name):]

@@ -1,14 +1,13 @@
 package job
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"sync"
 	"time"
 
 	"evt/internal/proc"
 	"evt/internal/state"
+	"evt/internal/subject"
 )
 
 // clerk writes a job's log and result, within its keeper.
@@ -50,7 +49,7 @@ func (c *clerk) Log(output []byte) (unsaved []byte) {
 	if userLog := c.files[copyIndex]; userLog != nil {
 		if _, err := userLog.Write(output); err != nil {
 			c.files[copyIndex] = nil
-			c.update(func(s *state.JobStatus) { s.CopyError = reason(err) })
+			c.update(func(s *state.JobStatus) { s.CopyError = subject.PlainError(err) })
 		}
 	}
 	if c.log == nil {
@@ -62,17 +61,9 @@ func (c *clerk) Log(output []byte) (unsaved []byte) {
 	c.mu.Unlock()
 	if err != nil {
 		c.log = nil
-		c.update(func(s *state.JobStatus) { s.LogError = reason(err) })
+		c.update(func(s *state.JobStatus) { s.LogError = subject.PlainError(err) })
 	}
 	return output[n:]
-}
-
-// reason leaves out the path, which an inherited file does not know.
-func reason(err error) string {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathError.Err
-	}
-	return err.Error()
 }
 
 func (c *clerk) Ended(exit proc.Status, stopped bool) []byte {

@@ -19,6 +19,17 @@ func ValidUTF8(text []byte) []byte {
 	return bytes.ToValidUTF8(text, []byte("\ufffd"))
 }
 
+// WholeLines returns what drops the first line from the blocks of a stream, if
+// that is entered midway and so may begin inside one.
+func WholeLines(midway bool) func(block []byte) []byte {
+	return func(block []byte) []byte {
+		if midway && len(block) > 0 {
+			block, midway = block[bytes.IndexByte(block, '\n')+1:], false
+		}
+		return block
+	}
+}
+
 // Backward yields the lines of a block, last first, each with its offset.
 func Backward(block []byte) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {

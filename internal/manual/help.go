@@ -2,7 +2,6 @@ package manual
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -46,7 +45,7 @@ func Help(commands []Command, index int) string {
 		const indent = 30
 		fmt.Fprintf(&out, "  %-*s%s\n", indent-2, label, wrap(f.Help, indent))
 	}
-	if !slices.ContainsFunc(c.Flags, func(f Flag) bool { return f.Name == "timeout" }) {
+	if !c.watches() {
 		return out.String()
 	}
 	var verdicts []string

@@ -97,7 +97,7 @@ func (r *roff) options(commands []Command) {
 	var flags []Flag
 	owners, watching := map[string][]string{}, 0
 	for _, c := range commands {
-		if slices.ContainsFunc(c.Flags, func(f Flag) bool { return f.Name == "timeout" }) {
+		if c.watches() {
 			watching++
 		}
 		for _, f := range c.Flags {

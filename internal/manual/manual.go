@@ -62,6 +62,11 @@ var Documents = []Command{
 // Title is how the command is typed.
 func (c Command) Title() string { return strings.TrimSpace("evt " + c.Name) }
 
+// watches reports a command that has the flags of a watch.
+func (c Command) watches() bool {
+	return slices.ContainsFunc(c.Flags, func(f Flag) bool { return f.Name == "timeout" })
+}
+
 // key tells flags apart that share a name but not a meaning.
 func (f Flag) key() string { return f.Name + " " + f.Help }
 

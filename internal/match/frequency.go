@@ -8,14 +8,15 @@ const commonBytes = " et0a1os2rin.l:-/c3d54p96u87m_g=hf,bv\"TEIykw[]NOSRAx()CDPL
 
 // frequency guesses how likely a byte of a log is to match the cell.
 func (c cell) frequency() float64 {
-	f := byteFrequency(c.value)
+	f := ByteFrequency(c.value)
 	if c.fold != 0 {
-		f += byteFrequency(c.value &^ c.fold)
+		f += ByteFrequency(c.value &^ c.fold)
 	}
 	return f
 }
 
-func byteFrequency(b byte) float64 {
+// ByteFrequency guesses how likely a byte of a log is to be b.
+func ByteFrequency(b byte) float64 {
 	if rank := strings.IndexByte(commonBytes, b); rank >= 0 {
 		return 1.5 / float64(rank+10) / (1 + float64(rank*rank)/400)
 	}

@@ -221,7 +221,7 @@ func (r *reader) lookBack(g *generation, span int64, each func(text subject.Text
 	// An even offset keeps UTF-16 in step.
 	at := max(0, g.Offset-span) &^ 1
 	r.startAt(g, at)
-	for partial := at > 0; at < g.Offset && g.open() == nil; {
+	for whole := line.WholeLines(at > 0); at < g.Offset && g.open() == nil; {
 		// The last piece is the large one, so that a trace is whole in it.
 		space := r.splitter.Space()
 		n, _ := g.file.ReadAt(space[:(g.Offset-at-1)%int64(len(space))+1], at)
@@ -229,10 +229,7 @@ func (r *reader) lookBack(g *generation, span int64, each func(text subject.Text
 			break
 		}
 		at += int64(n)
-		text := subject.TextOf(r.splitter, r.splitter.Take(n))
-		if partial && len(text.Block) > 0 {
-			text.Block, partial = text.Block[bytes.IndexByte(text.Block, '\n')+1:], false
-		}
+		text := subject.TextOf(r.splitter, whole(r.splitter.Take(n)))
 		if !each(text, at == g.Offset) {
 			break
 		}

@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -123,10 +124,7 @@ func resolve(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if whole, err := filepath.Abs(path); err == nil {
-		path = whole
-	}
-	return path
+	return cmp.Or(absolute(path), path)
 }
 
 // read passes a candidate's text to use, if it can be had.

@@ -74,11 +74,11 @@ func (s *Subject) read(ctx context.Context) ending {
 		if live && !r.catchUp(-1) {
 			return cutShort
 		}
-		_, at := s.Job.LogEnd()
+		if first {
+			_, at := s.Job.LogEnd()
+			s.feed.Turn(func() { s.feed.ResumeSilence(valve.Later(at, s.Progress.ActiveAt)) })
+		}
 		s.feed.Turn(func() {
-			if first {
-				s.feed.ResumeSilence(valve.Later(at, s.Progress.ActiveAt))
-			}
 			s.feed.SetBehind(false)
 			s.feed.HoldDone(!holding)
 		})
@@ -141,10 +141,7 @@ func (s *Subject) check(ctx context.Context) <-chan []string {
 
 func (s *Subject) readToEnd(ctx context.Context, live, holding bool, rounds <-chan []string) ending {
 	status, _ := s.Job.Status()
-	size := status.Size
-	if status.Ended.IsZero() {
-		size, _ = s.Job.LogEnd()
-	}
+	size := s.logSize(status)
 	s.feed.Turn(func() { s.feed.HoldDone(true) })
 	if r := &s.reader; live && (!r.catchUp(size) || !r.take(subject.TextOf(r.splitter, r.splitter.Flush()), r.log.Offset)) {
 		return cutShort
@@ -166,21 +163,29 @@ func (s *Subject) readToEnd(ctx context.Context, live, holding bool, rounds <-ch
 	return exited
 }
 
+// logSize leaves out what a job's descendants have written since its end.
+func (s *Subject) logSize(status state.JobStatus) int64 {
+	if !status.Ended.IsZero() {
+		return status.Size
+	}
+	size, _ := s.Job.LogEnd()
+	return size
+}
+
 // open goes to the starting place, by way of the lines before it.
 func (r *reader) open() bool {
 	start := r.from
-	if end, _ := r.Job.LogEnd(); !r.needsLines() && r.Tee == nil {
+	if !r.needsLines() && r.Tee == nil {
+		end, _ := r.Job.LogEnd()
 		start = state.Place{Offset: max(0, end-line.BlockSize) &^ 1}
 	}
 	r.splitter, r.skip = line.NewSplitter(), start.Skip
 	r.log = r.openAt(max(0, start.Offset-scan.HistoryBytes), start.Offset, r.splitter)
 	partial := r.log.Offset > 0
 	r.feed.Turn(func() { r.opened, r.partial = true, partial })
+	whole := line.WholeLines(partial)
 	err := subject.Drain(r.log, r.splitter, func(text subject.Text) bool {
-		if partial && len(text.Block) > 0 {
-			text.Block, partial = text.Block[bytes.IndexByte(text.Block, '\n')+1:], false
-		}
-		return r.feed.Turn(func() { r.feed.Replay(r.Job.Name, subject.Text{Block: text.Block}) })
+		return r.feed.Turn(func() { r.feed.Replay(r.Job.Name, subject.Text{Block: whole(text.Block)}) })
 	})
 	r.log.Offset = start.Offset
 	return !errors.Is(err, io.ErrClosedPipe)

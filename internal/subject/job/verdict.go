@@ -1,7 +1,6 @@
 package job
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -76,19 +75,12 @@ func (s *Subject) recallEnd() {
 	if s.reader.opened {
 		return
 	}
-	end, _ := s.Job.LogEnd()
-	if status, _ := s.Job.Status(); !status.Ended.IsZero() {
-		end = status.Size
-	}
+	status, _ := s.Job.Status()
+	end := s.logSize(status)
 	from := max(0, end-line.BlockSize)
-	partial := from > 0
+	whole := line.WholeLines(from > 0)
 	// With no log there is just no evidence.
-	_ = s.reread(from, end, func(block []byte) {
-		if partial && len(block) > 0 {
-			block, partial = block[bytes.IndexByte(block, '\n')+1:], false
-		}
-		s.feed.Remember(s.Job.Name, subject.Text{Block: block})
-	})
+	_ = s.reread(from, end, func(block []byte) { s.feed.Remember(s.Job.Name, subject.Text{Block: whole(block)}) })
 	s.recalledPart = from > 0
 }
 
@@ -112,7 +104,7 @@ func (s *Subject) judgeResult(status state.JobStatus, end ending) subject.Outcom
 	case status.Code != 0:
 		return subject.Says(emit.Failed, result).Showing(s.cause(status.Size))
 	}
-	failed, doneLines := s.lookBack()
+	failed, doneLines := s.lookBack(status.Size)
 	switch {
 	case failed != nil:
 		return subject.Says(emit.Failed, "a line matched "+s.feed.Rules().Flag(scan.Failed, failed.Text), "the job exited with status 0").Showing([]batch.Line{*failed})
@@ -125,14 +117,13 @@ func (s *Subject) judgeResult(status state.JobStatus, end ending) subject.Outcom
 }
 
 // lookBack judges what earlier watches have read, so that every wait for an ended job gives the same verdict.
-func (s *Subject) lookBack() (failed *batch.Line, doneLines int) {
+func (s *Subject) lookBack(size int64) (failed *batch.Line, doneLines int) {
 	if s.reader.from == (state.Place{}) || !s.Select.Decides() {
 		return nil, 0
 	}
-	status, _ := s.Job.Status()
 	rules := s.feed.Rules()
 	// With no log, the exit status stands alone.
-	_ = s.reread(0, status.Size, func(block []byte) {
+	_ = s.reread(0, size, func(block []byte) {
 		if failed == nil {
 			failed = rules.FirstFailed(block)
 		}
@@ -235,8 +226,9 @@ func (s *Subject) sign(outcome subject.Outcome, status state.JobStatus) subject.
 		add("the end of the output was not saved: " + status.LogError + "; its start is in " + outcome.Log)
 	default:
 		outcome.Log = s.Job.LogPath()
-		if add("output in " + outcome.Log); s.Job.OlderLog() != "" {
-			add("earlier output in " + s.Job.OlderLog())
+		add("output in " + outcome.Log)
+		if older := s.Job.OlderLog(); older != "" {
+			add("earlier output in " + older)
 		}
 	}
 	return outcome
