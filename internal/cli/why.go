@@ -17,10 +17,10 @@ import (
 	"evt/emit"
 	"evt/internal/cause"
 	"evt/internal/job"
+	"evt/internal/line"
 	"evt/internal/manual"
 	"evt/internal/match"
 	"evt/internal/state"
-	"evt/internal/subject"
 )
 
 var whyCommand = command{manual.Command{
@@ -50,8 +50,8 @@ func (f *whyFlags) execute([]string) (int, error) {
 		return 0, err
 	}
 	digest := cause.New().NewDigest(match.New(exclude...))
-	if err := subject.DrainAll(log, true, func(text subject.Text) bool { digest.Add(text.Block); return true }); !errors.Is(err, io.EOF) {
-		return 0, fmt.Errorf("cannot read %s: %s", cmp.Or(string(f.Source), "standard input"), subject.PlainError(err))
+	if err := line.DrainAll(log, true, func(text line.Text) bool { digest.Add(text.Block); return true }); !errors.Is(err, io.EOF) {
+		return 0, fmt.Errorf("cannot read %s: %s", cmp.Or(string(f.Source), "standard input"), emit.PlainError(err))
 	}
 	explanation, exit := digest.Explain(), 0
 	if !explanation.Trouble && !failed {

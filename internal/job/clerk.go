@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
+	"evt/emit"
 	"evt/internal/proc"
 	"evt/internal/state"
-	"evt/internal/subject"
 )
 
 // clerk writes a job's log and result, within its keeper.
@@ -49,7 +49,7 @@ func (c *clerk) Log(output []byte) (unsaved []byte) {
 	if userLog := c.files[copyIndex]; userLog != nil {
 		if _, err := userLog.Write(output); err != nil {
 			c.files[copyIndex] = nil
-			c.update(func(s *state.JobStatus) { s.CopyError = subject.PlainError(err) })
+			c.update(func(s *state.JobStatus) { s.CopyError = emit.PlainError(err) })
 		}
 	}
 	if c.log == nil {
@@ -61,7 +61,7 @@ func (c *clerk) Log(output []byte) (unsaved []byte) {
 	c.mu.Unlock()
 	if err != nil {
 		c.log = nil
-		c.update(func(s *state.JobStatus) { s.LogError = subject.PlainError(err) })
+		c.update(func(s *state.JobStatus) { s.LogError = emit.PlainError(err) })
 	}
 	return output[n:]
 }

@@ -25,6 +25,11 @@ type ruling struct {
 	doneLines int
 	// line gave the decision, unless an earlier watch saw it.
 	line *batch.Line
+	// doneLine is the one that gave Done, even if a failed line has followed.
+	doneLine *batch.Line
+	// judgeFrom is the first offset at which a line may decide. It keeps a line
+	// that failed while it had no end from failing again when it gets one.
+	judgeFrom int64
 	// deciding is that line with what belongs to it, of which more may come while
 	// explaining. A done line after which reading goes on is not taken aside so.
 	deciding      []batch.Line
@@ -35,7 +40,7 @@ type ruling struct {
 // judge takes a line that onePass matched, and returns its class if it ends the reading.
 func (s *Scanner) judge(start int, text []byte) class {
 	switch r := s.rules; {
-	case r.WholeAnswers:
+	case r.WholeAnswers, s.offset+int64(start) < s.judgeFrom:
 	case r.picks(&r.failed, text):
 		s.decide(Failed, s.lineAt(start, text))
 		return failedLine
@@ -52,11 +57,18 @@ func (s *Scanner) judge(start int, text []byte) class {
 
 func (s *Scanner) decide(decision Decision, l batch.Line) {
 	l.Text, l.Deciding = slices.Clone(l.Text), true
-	s.decision, s.line = decision, &l
+	s.decision = decision
+	s.line = &l
+	if decision == Done {
+		s.doneLine = &l
+	}
 }
 
-// DecideEarly lets a line without an end decide, if no text could undo that.
-func (s *Scanner) DecideEarly(start []byte) {
+// decideEarly lets a line without an end decide, if no text could undo that.
+func (s *Scanner) decideEarly(start []byte) {
+	if s.offset < s.judgeFrom {
+		return
+	}
 	decision := s.rules.decideEarly(start)
 	if s.stopped() || decision <= s.decision || decision == Done && s.doneLines+1 < s.rules.Confirm {
 		return
@@ -95,9 +107,20 @@ func (s *Scanner) Deciding() []batch.Line { return s.deciding }
 // DoneLines counts the done lines up to the one that decided.
 func (s *Scanner) DoneLines() int { return s.doneLines }
 
-// ResumeDoneLines goes on from an earlier watch's count.
-func (s *Scanner) ResumeDoneLines(count int) {
-	if s.doneLines = count; count >= max(s.rules.Confirm, 1) {
+func (s *Scanner) hasDoneLines() bool { return s.doneLines >= max(s.rules.Confirm, 1) }
+
+// Rearm forgets a Failed decision, so that a later failed line decides again.
+// The Decision is Done again if it was before. Read Deciding and the evidence first.
+func (s *Scanner) Rearm() {
+	if s.decision != Failed {
+		return
+	}
+	s.group.close()
+	s.tracing = false
+	s.after = 0
+	s.ruling = ruling{doneLines: s.doneLines, doneLine: s.doneLine, judgeFrom: s.line.Offset + 1}
+	if s.hasDoneLines() {
 		s.decision = Done
+		s.line = s.doneLine
 	}
 }

@@ -14,49 +14,49 @@ import (
 // linesAfterDone is how many of the lines after a done line show with it.
 const linesAfterDone = 10
 
-// In these methods, unfinished is the stream's last line if that has no end yet, not cleaned.
-
 // Explain says why the stream failed.
-func (s *Scanner) Explain(unfinished []byte) cause.Explanation {
-	log, start := s.recent(unfinished)
+func (s *Scanner) Explain() cause.Explanation {
+	log, start := s.recent()
 	explanation := s.rules.Knowledge.Explain(log, s.rules.exclude)
 	s.place(explanation.Lines, start)
 	return explanation
 }
 
-// NewDigest returns a digest for all of the stream, for when it is not Remembered.
-func (s *Scanner) NewDigest() *cause.Digest { return s.rules.Knowledge.NewDigest(s.rules.exclude) }
-
-// ExplainDigest is Explain from a digest that ends where the Scanner stands.
-func (s *Scanner) ExplainDigest(digest *cause.Digest) cause.Explanation {
+// ExplainWhole is Explain for a log that may be longer than the history. reread
+// passes the log again from its start, up to where the Scanner stands. partial
+// says that the Scanner began later than that start.
+func (s *Scanner) ExplainWhole(partial bool, reread func(take func(block []byte)) error) cause.Explanation {
+	remembered := s.history != nil && int64(s.history.size) >= s.offset-s.first
+	if remembered && !partial {
+		return s.Explain()
+	}
+	digest := s.rules.Knowledge.NewDigest(s.rules.exclude)
+	if reread(digest.Add) != nil {
+		return s.Explain()
+	}
 	explanation := digest.Explain()
 	s.place(explanation.Lines, s.offset-digest.Size())
 	return explanation
 }
 
-// Remembered reports that the history reaches back to the first block.
-func (s *Scanner) Remembered() bool {
-	return s.history != nil && int64(s.history.size) >= s.offset-s.first
-}
-
 // Last returns the stream's last lines, last first.
-func (s *Scanner) Last(unfinished []byte) []batch.Line {
-	log, start := s.recent(unfinished)
+func (s *Scanner) Last() []batch.Line {
+	log, start := s.recent()
 	lines := s.rules.Knowledge.Last(log, s.rules.exclude)
 	s.place(lines, start)
 	return lines
 }
 
 // EndsInCrash reports that the last lines are those of a crash report.
-func (s *Scanner) EndsInCrash(unfinished []byte) bool {
-	log, _ := s.recent(unfinished)
+func (s *Scanner) EndsInCrash() bool {
+	log, _ := s.recent()
 	return s.rules.Knowledge.EndsInCrash(log, s.rules.exclude)
 }
 
 // Success returns what shows with DONE: the done line and those around it, a
 // runner's tally, and with last the last lines. What was delivered is left out.
-func (s *Scanner) Success(unfinished []byte, last bool) (lines []batch.Line) {
-	log, start := s.recent(unfinished)
+func (s *Scanner) Success(last bool) (lines []batch.Line) {
+	log, start := s.recent()
 	if lines = s.rules.Knowledge.Tally(log, s.rules.exclude); last {
 		lines = append(lines, s.rules.Knowledge.Last(log, s.rules.exclude)...)
 	}
@@ -75,8 +75,8 @@ func (s *Scanner) Success(unfinished []byte, last bool) (lines []batch.Line) {
 func (s *Scanner) Delivered() { s.delivered = s.handed }
 
 // Obstacles says what keeps the lines from deciding.
-func (s *Scanner) Obstacles(unfinished []byte) (obstacles []string) {
-	if s.rules.FirstVerdict(append(line.Clean(unfinished), '\n')) != nil && s.decision == Undecided {
+func (s *Scanner) Obstacles() (obstacles []string) {
+	if s.rules.FirstVerdict(append(line.Clean(s.unfinished), '\n')) != nil && s.decision == Undecided {
 		obstacles = append(obstacles, "the last line would decide, but has no end yet")
 	}
 	if s.decision == Undecided && s.doneLines > 0 {
@@ -112,13 +112,13 @@ func (o *Options) MissingFields(has func(name string) bool) (obstacles []string)
 	return obstacles
 }
 
-func (s *Scanner) recent(unfinished []byte) (log []byte, start int64) {
+func (s *Scanner) recent() (log []byte, start int64) {
 	if s.history == nil {
 		return nil, s.offset
 	}
 	log = slices.Concat(s.history.chunks...)
 	start = s.offset - int64(len(log))
-	if text := line.Clean(unfinished); len(text) > 0 {
+	if text := line.Clean(s.unfinished); len(text) > 0 {
 		log = append(append(log, text...), '\n')
 	}
 	if len(s.deciding) > 0 {

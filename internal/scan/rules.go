@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 
 	"evt/batch"
@@ -121,14 +122,32 @@ func (r *Rules) picks(p *picker, text []byte) bool {
 	return p.patterns.Match(text) || !r.InDocument && p.fits(text)
 }
 
-// first returns a copy of the first line of a block that p picks and that counts, or nil.
-func (r *Rules) first(p *picker, block []byte) *batch.Line {
-	for _, span := range p.hints.Lines(block) {
-		if text := block[span.Start:span.End]; !r.Ignores(text) && r.picks(p, text) {
-			return &batch.Line{Text: slices.Clone(text), Offset: int64(span.Start), Deciding: true}
+// picked yields where the lines of a block are that p picks and that are not ignored.
+func (r *Rules) picked(p *picker, block []byte) iter.Seq[match.Span] {
+	return func(yield func(match.Span) bool) {
+		for _, span := range p.hints.Lines(block) {
+			text := block[span.Start:span.End]
+			if !r.Ignores(text) && r.picks(p, text) && !yield(span) {
+				return
+			}
 		}
 	}
+}
+
+// first returns a copy of the first line of a block that p picks, or nil.
+func (r *Rules) first(p *picker, block []byte) *batch.Line {
+	for span := range r.picked(p, block) {
+		return &batch.Line{Text: slices.Clone(block[span.Start:span.End]), Offset: int64(span.Start), Deciding: true}
+	}
 	return nil
+}
+
+// CountFailed returns how many failed lines a block has.
+func (r *Rules) CountFailed(block []byte) (count int) {
+	for range r.picked(&r.failed, block) {
+		count++
+	}
+	return count
 }
 
 // FirstVerdict returns a line of a block that would end a watch, a failed one if there is any.

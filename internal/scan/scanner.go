@@ -19,6 +19,9 @@ type Scanner struct {
 	source string
 	// history is nil when nothing will ask for it.
 	history *history
+	// unfinished is a Stream's last line if that has no end yet, not cleaned. It
+	// is often the prompt at which a job hangs.
+	unfinished []byte
 	// offset is where the next block starts, and shown where the last line that
 	// was handed on, or must not be, ends.
 	offset, shown int64
@@ -89,8 +92,9 @@ func (s *Scanner) handOn(lines []batch.Line) {
 	}
 }
 
-// Scan reads a block. After a deciding line it reads only what belongs to that.
-func (s *Scanner) Scan(block []byte) {
+// Scan reads a block. After a deciding line it reads only what belongs to that,
+// and returns the rest.
+func (s *Scanner) Scan(block []byte) (unread []byte) {
 	hits := s.rules.onePass.Lines(block)
 	at := 0
 	// In a storm, one search of the block for traces beats one in each line.
@@ -115,20 +119,26 @@ func (s *Scanner) Scan(block []byte) {
 		s.visit(block, at, end, hit)
 		at = end + 1
 	}
+	if s.Settled() {
+		// The lines that showed the trace to be over are no part of it.
+		at = int(max(0, s.shown-s.offset))
+	}
 	s.group.keep()
 	s.advance(block[:at])
+	return block[at:]
 }
 
-// Report is Scan for text that may not be the stream's own, so decides nothing.
-func (s *Scanner) Report(block []byte) {
+// report is Scan for text that may not be the stream's own, so decides nothing.
+func (s *Scanner) report(block []byte) (unread []byte) {
 	s.mode = reporting
-	s.Scan(block)
+	unread = s.Scan(block)
 	s.mode = deciding
+	return unread
 }
 
-// Replay takes a block that an earlier watch has reported, so that its last
+// replay takes a block that an earlier watch has reported, so that its last
 // trace and context go on.
-func (s *Scanner) Replay(block []byte) {
+func (s *Scanner) replay(block []byte) {
 	s.mode = replaying
 	s.Scan(block)
 	s.Flush()
@@ -326,8 +336,8 @@ func (s *Scanner) Scanned() int64 {
 // Holding reports that Flush has lines to hand on.
 func (s *Scanner) Holding() bool { return s.group.holding() }
 
-// InTrace reports that the last line was part of a trace.
-func (s *Scanner) InTrace() bool { return s.tracing && s.tracer.InTrace() }
+// inTrace reports that the last line was part of a trace.
+func (s *Scanner) inTrace() bool { return s.tracing && s.tracer.InTrace() }
 
-// Incomplete reports that the trace being read still lacks its message.
-func (s *Scanner) Incomplete() bool { return s.tracing && s.tracer.Incomplete() }
+// incomplete reports that the trace being read still lacks its message.
+func (s *Scanner) incomplete() bool { return s.tracing && s.tracer.Incomplete() }

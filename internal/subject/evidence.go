@@ -14,7 +14,7 @@ func (f *Feed) Cause() []batch.Line { return explain(f.streams) }
 func explain(streams []*stream) []batch.Line {
 	var explanations []cause.Explanation
 	for _, s := range streams {
-		explanations = append(explanations, s.Explain(s.unfinished))
+		explanations = append(explanations, s.Explain())
 	}
 	return Merge(explanations...)
 }
@@ -22,31 +22,25 @@ func explain(streams []*stream) []batch.Line {
 // WholeCause is Cause for a subject of one stream, which reread can pass again
 // from its start, up to where the Feed stands. partial says that the Feed began later.
 func (f *Feed) WholeCause(partial bool, reread func(take func(block []byte)) error) []batch.Line {
-	s := f.streams[0]
-	if partial || !s.Remembered() {
-		if digest := s.NewDigest(); reread(digest.Add) == nil {
-			return s.ExplainDigest(digest).Lines
-		}
-	}
-	return f.Cause()
+	return f.streams[0].ExplainWhole(partial, reread).Lines
 }
 
 // Success returns, after Run, the lines that show with the DONE of a stream that has ended.
 func (f *Feed) Success() []batch.Line {
 	s := f.streams[0]
-	return s.Success(s.unfinished, true)
+	return s.Success(true)
 }
 
 // EndsInCrash reports, within a turn or after Run, that a stream's last lines are a crash report.
 func (f *Feed) EndsInCrash() bool {
-	return slices.ContainsFunc(f.streams, func(s *stream) bool { return s.EndsInCrash(s.unfinished) })
+	return slices.ContainsFunc(f.streams, func(s *stream) bool { return s.EndsInCrash() })
 }
 
 // Last returns, after Run, the last lines of each stream, last first.
 func (f *Feed) Last() []batch.Line {
 	var lists []cause.Explanation
 	for _, s := range f.streams {
-		lists = append(lists, cause.Explanation{Lines: s.Last(s.unfinished)})
+		lists = append(lists, cause.Explanation{Lines: s.Last()})
 	}
 	return Merge(lists...)
 }

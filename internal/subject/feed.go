@@ -8,13 +8,12 @@ import (
 
 	"evt/emit"
 	"evt/internal/kind"
+	"evt/internal/line"
 	"evt/internal/scan"
 	"evt/valve"
 )
 
 const (
-	// traceWait is the longest that anything waits for the rest of a trace.
-	traceWait = time.Second
 	// historyBudget is shared by the streams of a feed, which get minHistory at least.
 	historyBudget = 16 << 20
 	minHistory    = 2 << 10
@@ -66,8 +65,7 @@ type Feed struct {
 	// paused has the streams whose unfinished line is yet to be judged, the first of them at pauseEnds.
 	paused    map[*stream]bool
 	pauseEnds time.Time
-	// activeAt is when there was last progress, and tickedAt when evt was last seen to run.
-	activeAt, tickedAt time.Time
+	clock     valve.StallClock
 	// behind says that the reader has yet to catch up, so silence proves nothing.
 	behind, stalled bool
 	// doneHeld says that done lines alone are not enough.
@@ -75,11 +73,17 @@ type Feed struct {
 	obstacles, noted []string
 }
 
+type stream struct {
+	*scan.Stream
+	// listed says that it is among the Feed's holding.
+	listed bool
+}
+
 // NewFeed returns a Feed whose lines go to sink.
 func NewFeed(sink Sink, options Options) *Feed {
 	return &Feed{
 		Options: options, sink: sink, rules: scan.NewRules(options.Select), news: make(chan struct{}, 1),
-		byName: map[string]*stream{}, paused: map[*stream]bool{}, activeAt: time.Now(), tickedAt: time.Now(),
+		byName: map[string]*stream{}, paused: map[*stream]bool{}, clock: valve.NewStallClock(options.Stall, time.Now()),
 	}
 }
 
@@ -143,46 +147,41 @@ func (f *Feed) Turn(work func()) (open bool) {
 	})
 	if heldUp > 0 {
 		// A subject that is held up by the reader is not silent.
-		return f.Turn(func() { f.activeAt = time.Now() })
+		return f.Turn(func() { f.clock.Progress(time.Now()) })
 	}
 	return open
 }
 
 // Take scans new text of a stream.
-func (f *Feed) Take(name string, text Text) {
+func (f *Feed) Take(name string, text line.Text) {
 	s, now := f.stream(name), time.Now()
 	if f.Saw != nil {
 		f.Saw(text.Block)
 	}
 	if text.Cut {
-		f.NoteOnce(CutNote)
-	}
-	if f.Stall == 0 || s.progresses(text, f.rules) {
-		f.activeAt = now
+		f.NoteOnce(line.CutNote)
 	}
 	was := s.Decision()
-	if text.Unproven {
-		s.Report(text.Block)
-	} else {
-		s.Scan(text.Block)
+	if progress, _ := s.Take(text, now); progress {
+		f.clock.Progress(now)
 	}
-	s.grewAt = now
-	f.keepUnfinished(s, text, !text.Unproven)
+	f.awaitPause(s)
 	if s.Holding() {
 		f.hold(s)
 	}
 	f.record(s, was)
 }
 
-// keepUnfinished holds on to a line without an end, which mayDecide after a pause.
-func (f *Feed) keepUnfinished(s *stream, text Text, mayDecide bool) {
-	s.unfinished = append(s.unfinished[:0], text.Unfinished[:min(len(text.Unfinished), unfinishedBytes, HistoryBytes(len(f.streams)))]...)
-	if !mayDecide || len(s.unfinished) == 0 || !f.Select.Decides() {
+// awaitPause sees to it that a stream's line without an end is judged in time.
+func (f *Feed) awaitPause(s *stream) {
+	due, waiting := s.UnfinishedDue()
+	if !waiting {
 		delete(f.paused, s)
 		return
 	}
-	if f.paused[s] = true; f.pauseEnds.IsZero() {
-		f.pauseEnds = s.grewAt.Add(pauseTime)
+	f.paused[s] = true
+	if f.pauseEnds.IsZero() {
+		f.pauseEnds = due
 		f.wake()
 	}
 }
@@ -194,20 +193,17 @@ func (f *Feed) hold(s *stream) {
 }
 
 // Remember takes text that is only history, such as a file's old lines.
-func (f *Feed) Remember(name string, text Text) {
+func (f *Feed) Remember(name string, text line.Text) {
 	s := f.stream(name)
-	s.Skip(text.Block)
-	f.keepUnfinished(s, text, false)
+	s.Remember(text)
+	f.awaitPause(s)
 }
 
 // Replay takes text that an earlier watch has reported.
-func (f *Feed) Replay(name string, text Text) {
+func (f *Feed) Replay(name string, text line.Text) {
 	s := f.stream(name)
-	s.Replay(text.Block)
-	if s.grewAt = time.Now(); f.Stall > 0 {
-		s.progresses(text, f.rules)
-	}
-	f.keepUnfinished(s, text, true)
+	s.Replay(text, time.Now())
+	f.awaitPause(s)
 }
 
 // Forget frees a stream that is gone for good, unless it has decided.
@@ -232,7 +228,7 @@ func (f *Feed) NoteOnce(text string) {
 
 // Reconnected says that output could not have been seen until now.
 func (f *Feed) Reconnected() {
-	f.activeAt = time.Now()
+	f.clock.Progress(time.Now())
 	f.SetBehind(false)
 }
 
@@ -251,13 +247,12 @@ func (f *Feed) SetBehind(behind bool) {
 func (f *Feed) SetObstacles(obstacles []string) { f.obstacles = obstacles }
 
 // ActiveAt returns when there was last progress.
-func (f *Feed) ActiveAt() time.Time { return f.activeAt }
+func (f *Feed) ActiveAt() time.Time { return f.clock.ActiveAt() }
 
 // ResumeSilence makes the stall's clock run on from an earlier watch's ActiveAt.
 func (f *Feed) ResumeSilence(activeAt time.Time) {
-	if !activeAt.IsZero() {
-		f.activeAt = valve.Earlier(activeAt, f.activeAt)
-	}
+	f.clock.Resume(activeAt)
+	f.wake()
 }
 
 // Scanned returns how many bytes of a stream's blocks have been dealt with. A
@@ -276,11 +271,11 @@ func (f *Feed) stream(name string) *stream {
 	if s := f.byName[name]; s != nil {
 		return s
 	}
-	s := new(stream)
+	options := scan.StreamOptions{History: f.NeedsHistory(), Progress: f.Stall > 0, Window: f.Window, Selected: f.sink.Add}
 	if f.Labelled {
-		s.label = name
+		options.Source = name
 	}
-	s.Scanner = scan.NewScanner(f.rules, s.label, f.NeedsHistory(), f.sink.Add)
+	s := &stream{Stream: scan.NewStream(f.rules, options)}
 	f.streams, f.byName[name] = append(f.streams, s), s
 	share := HistoryBytes(len(f.streams))
 	if s.LimitHistory(share); share < HistoryBytes(len(f.streams)-1) {
@@ -298,17 +293,10 @@ func (f *Feed) HoldUntil(ready time.Time) (until time.Time) {
 		return until
 	}
 	if at, ok := f.decidesAt(); ok {
-		return at.Add(traceWait)
+		return at.Add(scan.TraceWait)
 	}
-	limit := ready.Add(traceWait - f.Window)
 	for _, s := range f.holding {
-		switch {
-		case f.Window == 0:
-		case s.Incomplete():
-			return limit
-		case s.InTrace():
-			until = valve.Later(until, valve.Earlier(limit, s.grewAt.Add(f.Window)))
-		}
+		until = valve.Later(until, s.HoldUntil(ready))
 	}
 	return until
 }

@@ -1,7 +1,6 @@
 package subject
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -10,34 +9,25 @@ import (
 	"time"
 
 	"evt/emit"
-	"evt/internal/line"
 	"evt/internal/scan"
 	"evt/valve"
 )
 
 const (
-	// pauseTime is how long a line without an end waits before it may decide.
-	pauseTime = time.Second
 	// A done line that Settles waits for this much quiet, but no longer than maxSettle.
 	settleQuiet = time.Second
 	maxSettle   = 3 * time.Second
-	// stallTicks is how often within a stall evt checks that it is running itself.
-	stallTicks = 4
 )
 
 func (f *Feed) nextDuty(now time.Time) (next valve.Duty) {
 	if at, ok := f.decidesAt(); ok {
 		next.Consider(at, f.close)
 	} else if f.Stall > 0 {
-		tick := f.Stall / stallTicks
-		// A tick that is late shows that evt was stopped, and could not have seen output.
-		if now.Sub(f.tickedAt) > 2*tick+settleQuiet/4 {
-			f.activeAt, f.tickedAt = valve.Earlier(now, f.activeAt.Add(now.Sub(f.tickedAt))), now
+		f.clock.Tick(now)
+		if !f.behind && f.clock.Stalled(now) {
+			next.Consider(now, f.stall)
 		}
-		if !f.behind {
-			next.Consider(f.activeAt.Add(f.Stall), f.stall)
-		}
-		next.Consider(f.tickedAt.Add(max(tick, time.Millisecond)), func() { f.tickedAt = now })
+		next.Consider(f.clock.NextTick(), func() {})
 	}
 	if !f.pauseEnds.IsZero() && !f.behind {
 		next.Consider(f.pauseEnds, func() { f.judgePaused(now) })
@@ -51,18 +41,18 @@ func (f *Feed) stall() {
 }
 
 // DecideEarly judges the lines without an end now, with no pause.
-func (f *Feed) DecideEarly() { f.judgePaused(time.Now().Add(pauseTime)) }
+func (f *Feed) DecideEarly() { f.judgePaused(time.Now().Add(scan.UnfinishedWait)) }
 
 func (f *Feed) judgePaused(now time.Time) {
 	f.pauseEnds = time.Time{}
 	for s := range f.paused {
-		if ends := s.grewAt.Add(pauseTime); ends.After(now) {
+		if ends, _ := s.UnfinishedDue(); ends.After(now) {
 			f.pauseEnds = valve.Earlier(ends, cmp.Or(f.pauseEnds, ends))
 			continue
 		}
 		delete(f.paused, s)
-		was, text := s.Decision(), line.Clean(s.unfinished)
-		s.DecideEarly(text[bytes.LastIndexByte(text, '\n')+1:])
+		was := s.Decision()
+		s.JudgeUnfinished(time.Now())
 		f.record(s, was)
 	}
 }
@@ -72,9 +62,9 @@ func (f *Feed) record(s *stream, was scan.Decision) {
 	switch decision := s.Decision(); {
 	case decision == was:
 	case decision == scan.Done:
-		f.done, s.decidedAt = append(f.done, s), time.Now()
+		f.done = append(f.done, s)
 	case f.failed == nil:
-		f.failed, s.decidedAt = s, time.Now()
+		f.failed = s
 	}
 	if f.failed != nil || f.HasDoneLines() {
 		f.wake()
@@ -101,7 +91,7 @@ func (f *Feed) DoneLines(name string) int { return f.stream(name).DoneLines() }
 // ResumeDoneLines goes on from an earlier watch's DoneLines.
 func (f *Feed) ResumeDoneLines(name string, count int) {
 	s := f.stream(name)
-	s.ResumeDoneLines(count)
+	s.ResumeDoneLines(count, time.Now())
 	f.record(s, scan.Undecided)
 }
 
@@ -114,16 +104,10 @@ func (f *Feed) decidesAt() (at time.Time, ok bool) {
 		}
 		s = f.done[len(f.done)-1]
 	}
-	limit := s.decidedAt.Add(traceWait)
-	switch {
-	case s != f.failed && f.Settles:
-		return valve.Earlier(s.decidedAt.Add(maxSettle), s.grewAt.Add(settleQuiet)), true
-	case s.Settled():
-		return s.decidedAt, true
-	case s.Incomplete() || s == f.failed && !s.InTrace():
-		return limit, true
+	if s != f.failed && f.Settles {
+		return valve.Earlier(s.DecidedAt().Add(maxSettle), s.GrewAt().Add(settleQuiet)), true
 	}
-	return valve.Earlier(limit, s.grewAt.Add(f.Window)), true
+	return s.DecisionDue(), true
 }
 
 // Decided returns, after Run, the outcome that a line or silence has brought. A
@@ -135,7 +119,7 @@ func (f *Feed) Decided() (outcome Outcome, ok bool) {
 		outcome = Says(emit.Failed, f.failed.Reason()).Showing(explain([]*stream{f.failed}))
 		outcome.Deciding = f.failed.Deciding()
 	case f.stalled:
-		outcome = Says(emit.Stalled, "no progress for "+emit.Duration(time.Since(f.activeAt)), f.Obstacles()...).Showing(f.Cause())
+		outcome = Says(emit.Stalled, "no progress for "+emit.Duration(f.clock.Silence(time.Now())), f.Obstacles()...).Showing(f.Cause())
 	case !decides || f.Settles && at.After(time.Now()):
 		return outcome, false
 	default:
@@ -152,9 +136,9 @@ func (f *Feed) Done() Outcome {
 	}
 	for _, s := range f.done {
 		if outcome.Deciding = append(outcome.Deciding, s.Deciding()...); f.Settles {
-			outcome.Evidence = s.Success(s.unfinished, false)
+			outcome.Evidence = s.Success(false)
 		} else if f.Select.ReadsOn {
-			evidence := s.Success(s.unfinished, false)
+			evidence := s.Success(false)
 			outcome.Evidence = append(outcome.Evidence, evidence[:min(1, len(evidence))]...)
 		}
 	}
@@ -170,8 +154,8 @@ func (f *Feed) Obstacles() []string {
 		obstacles = append(obstacles, fmt.Sprintf("%d of %d files have their done line", len(f.done), f.Need))
 	}
 	for _, s := range f.streams {
-		for _, obstacle := range s.Obstacles(s.unfinished) {
-			obstacles = append(obstacles, strings.TrimPrefix(s.label+": "+obstacle, ": "))
+		for _, obstacle := range s.Obstacles() {
+			obstacles = append(obstacles, strings.TrimPrefix(s.Source()+": "+obstacle, ": "))
 		}
 	}
 	return append(obstacles, f.Select.MissingFields(func(name string) bool {

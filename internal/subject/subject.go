@@ -5,7 +5,6 @@ package subject
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -119,14 +118,6 @@ func Sleep(ctx context.Context, pause time.Duration) bool {
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil
-}
-
-// PlainError leaves out the operation and path, which the caller says better.
-func PlainError(err error) string {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathError.Err.Error()
-	}
-	return err.Error()
 }
 
 // Passive completes a Subject that starts no process.

@@ -183,5 +183,5 @@ func pidNames(pids []string) string {
 }
 
 func unreadable(path string, err error) *subject.Outcome {
-	return new(subject.Says(emit.Unknown, fmt.Sprintf("cannot read %s: %s", path, subject.PlainError(err))))
+	return new(subject.Says(emit.Unknown, fmt.Sprintf("cannot read %s: %s", path, emit.PlainError(err))))
 }

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"evt/emit"
 	"evt/internal/line"
 	"evt/internal/state"
-	"evt/internal/subject"
 )
 
 const (
@@ -218,7 +218,7 @@ func (n *followed) read() (more bool, err error) {
 				return false, err
 			case err != nil:
 				g.target, g.Held = g.Offset, 0
-				n.follow.turn(func() { n.follow.noteGap("cannot read " + g.seen.path + ": " + subject.PlainError(err)) })
+				n.follow.turn(func() { n.follow.noteGap("cannot read " + g.seen.path + ": " + emit.PlainError(err)) })
 			default:
 				n.report(text, cmp.Or(firstUnproven(chain), g))
 			}
@@ -231,7 +231,7 @@ func (n *followed) read() (more bool, err error) {
 	return n.disturbed, nil
 }
 
-func (n *followed) report(text subject.Text, from *generation) {
+func (n *followed) report(text line.Text, from *generation) {
 	n.follow.turn(func() {
 		feed := n.follow.feed
 		if from.Unproven && feed.Rules().FirstVerdict(text.Block) != nil {
@@ -245,7 +245,7 @@ func (n *followed) report(text subject.Text, from *generation) {
 // reportRest shows what is known of the unfinished line of a generation that is lost.
 func (n *followed) reportRest(g *generation) {
 	if tail := g.print.tail; g.Held > 0 && g.Held <= int64(len(tail)) && g.Offset > g.Origin {
-		n.report(subject.Text{Block: append(line.Clean(tail[int64(len(tail))-g.Held:]), '\n'), Unproven: true}, new(generation))
+		n.report(line.Text{Block: append(line.Clean(tail[int64(len(tail))-g.Held:]), '\n'), Unproven: true}, new(generation))
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"evt/internal/kind"
 	"evt/internal/line"
 	"evt/internal/state"
-	"evt/internal/subject"
 )
 
 // A generation is the text that a followed name had between two rotations,
@@ -153,7 +152,7 @@ func (r *reader) load(chain []*generation) error {
 			continue
 		}
 		held := io.NewSectionReader(part.file, part.Offset-part.Held, part.Held)
-		if err := subject.Drain(held, r.splitter, func(subject.Text) bool { return true }); !errors.Is(err, io.EOF) {
+		if err := line.Drain(held, r.splitter, func(line.Text) bool { return true }); !errors.Is(err, io.EOF) {
 			return err
 		}
 	}
@@ -162,7 +161,7 @@ func (r *reader) load(chain []*generation) error {
 }
 
 // next reads on in the last generation of chain.
-func (r *reader) next(chain []*generation) (text subject.Text, err error) {
+func (r *reader) next(chain []*generation) (text line.Text, err error) {
 	if err := r.load(chain); err != nil {
 		return text, err
 	}
@@ -185,7 +184,7 @@ func (r *reader) next(chain []*generation) (text subject.Text, err error) {
 	}
 	g.print.extend(space[:n])
 	g.Offset, g.active = g.Offset+int64(n), time.Now()
-	text = subject.TextOf(r.splitter, r.splitter.Take(n))
+	text = line.TextOf(r.splitter, r.splitter.Take(n))
 	held := int64(r.splitter.Held())
 	g.Held = g.Offset
 	for _, part := range slices.Backward(chain) {
@@ -204,9 +203,9 @@ func firstUnproven(chain []*generation) *generation {
 }
 
 // flush takes the unfinished line of chain's last generation as if it had ended.
-func (r *reader) flush(chain []*generation) (text subject.Text) {
+func (r *reader) flush(chain []*generation) (text line.Text) {
 	if r.load(chain) == nil {
-		text = subject.TextOf(r.splitter, r.splitter.Flush())
+		text = line.TextOf(r.splitter, r.splitter.Flush())
 	}
 	for _, part := range chain {
 		part.Held = 0
@@ -217,7 +216,7 @@ func (r *reader) flush(chain []*generation) (text subject.Text) {
 
 // lookBack passes on the whole lines in up to span bytes before a generation's
 // offset, the last of them with the unfinished one. It returns that one's size.
-func (r *reader) lookBack(g *generation, span int64, each func(text subject.Text, last bool) bool) (held int64) {
+func (r *reader) lookBack(g *generation, span int64, each func(text line.Text, last bool) bool) (held int64) {
 	// An even offset keeps UTF-16 in step.
 	at := max(0, g.Offset-span) &^ 1
 	r.startAt(g, at)
@@ -229,7 +228,7 @@ func (r *reader) lookBack(g *generation, span int64, each func(text subject.Text
 			break
 		}
 		at += int64(n)
-		text := subject.TextOf(r.splitter, whole(r.splitter.Take(n)))
+		text := line.TextOf(r.splitter, whole(r.splitter.Take(n)))
 		if !each(text, at == g.Offset) {
 			break
 		}

@@ -79,7 +79,7 @@ func (f *Subject) startAfresh() *subject.Outcome {
 				g.Origin = g.Offset
 			}
 			// This finds the start of a line that is still being written.
-			g.Held = f.reader.lookBack(g, f.recentBytes(), func(subject.Text, bool) bool { return true })
+			g.Held = f.reader.lookBack(g, f.recentBytes(), func(line.Text, bool) bool { return true })
 			g.rest(&f.spare)
 		}
 	}
@@ -198,7 +198,7 @@ func (n *followed) recall(g *generation, unchecked bool) (end *subject.Outcome) 
 		return nil
 	}
 	// The line end before the origin shows that a whole line starts there.
-	f.reader.lookBack(g, min(span, g.Offset-g.Origin+1), func(text subject.Text, last bool) bool {
+	f.reader.lookBack(g, min(span, g.Offset-g.Origin+1), func(text line.Text, last bool) bool {
 		return f.turn(func() {
 			if last && f.resumed && !unchecked {
 				f.feed.Replay(n.label, text)

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"evt/emit"
 	"evt/internal/state"
-	"evt/internal/subject"
 )
 
 // maxSurveys is how often in one look a folder that keeps changing is tried.
@@ -198,5 +198,5 @@ func (s *survey) stable() bool {
 }
 
 func (c *candidate) problem() string {
-	return "cannot read " + c.path + ": " + subject.PlainError(c.err)
+	return "cannot read " + c.path + ": " + emit.PlainError(c.err)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"evt/emit"
 	"evt/internal/job"
 	"evt/internal/line"
 	"evt/internal/scan"
@@ -143,7 +144,7 @@ func (s *Subject) readToEnd(ctx context.Context, live, holding bool, rounds <-ch
 	status, _ := s.Job.Status()
 	size := s.logSize(status)
 	s.feed.Turn(func() { s.feed.HoldDone(true) })
-	if r := &s.reader; live && (!r.catchUp(size) || !r.take(subject.TextOf(r.splitter, r.splitter.Flush()), r.log.Offset)) {
+	if r := &s.reader; live && (!r.catchUp(size) || !r.take(line.TextOf(r.splitter, r.splitter.Flush()), r.log.Offset)) {
 		return cutShort
 	}
 	for patience := time.After(launcherTime); !holding && status.Code == 0 && !status.Ended.IsZero(); {
@@ -184,8 +185,8 @@ func (r *reader) open() bool {
 	partial := r.log.Offset > 0
 	r.feed.Turn(func() { r.opened, r.partial = true, partial })
 	whole := line.WholeLines(partial)
-	err := subject.Drain(r.log, r.splitter, func(text subject.Text) bool {
-		return r.feed.Turn(func() { r.feed.Replay(r.Job.Name, subject.Text{Block: whole(text.Block)}) })
+	err := line.Drain(r.log, r.splitter, func(text line.Text) bool {
+		return r.feed.Turn(func() { r.feed.Replay(r.Job.Name, line.Text{Block: whole(text.Block)}) })
 	})
 	r.log.Offset = start.Offset
 	return !errors.Is(err, io.ErrClosedPipe)
@@ -220,7 +221,7 @@ func (r *reader) catchUp(limit int64) bool {
 		}
 		if n == 0 {
 			if !errors.Is(err, io.EOF) {
-				r.noteMissed("cannot read the log: " + subject.PlainError(err))
+				r.noteMissed("cannot read the log: " + emit.PlainError(err))
 			}
 			return true
 		}
@@ -257,17 +258,17 @@ func (r *reader) accept(raw []byte, from int64) bool {
 		// A terminal that has gone is no reason to stop watching.
 		_, _ = r.Tee.Write(raw)
 	}
-	return r.take(subject.TextOf(r.splitter, r.splitter.Take(len(raw))), from)
+	return r.take(line.TextOf(r.splitter, r.splitter.Take(len(raw))), from)
 }
 
-func (r *reader) take(text subject.Text, from int64) bool {
+func (r *reader) take(text line.Text, from int64) bool {
 	name := r.Job.Name
 	return r.feed.Turn(func() {
 		before, size := r.feed.Scanned(name), int64(len(text.Block))
 		if r.skip > 0 {
 			// Should a line straddle the mark, it counts as new.
 			old := int64(bytes.LastIndexByte(text.Block[:min(r.skip, size)], '\n') + 1)
-			r.feed.Replay(name, subject.Text{Block: text.Block[:old]})
+			r.feed.Replay(name, line.Text{Block: text.Block[:old]})
 			text.Block, r.skip = text.Block[old:], max(0, r.skip-size)
 		}
 		r.feed.Take(name, text)
@@ -295,7 +296,7 @@ func (s *Subject) reread(from, to int64, take func(block []byte)) error {
 	splitter := line.NewSplitter()
 	log := s.openAt(from, to, splitter)
 	defer log.Close()
-	err := subject.Drain(log, splitter, func(text subject.Text) bool { take(text.Block); return true })
+	err := line.Drain(log, splitter, func(text line.Text) bool { take(text.Block); return true })
 	if take(splitter.Flush()); errors.Is(err, io.EOF) {
 		return nil
 	}

@@ -80,7 +80,7 @@ func (s *Subject) recallEnd() {
 	from := max(0, end-line.BlockSize)
 	whole := line.WholeLines(from > 0)
 	// With no log there is just no evidence.
-	_ = s.reread(from, end, func(block []byte) { s.feed.Remember(s.Job.Name, subject.Text{Block: whole(block)}) })
+	_ = s.reread(from, end, func(block []byte) { s.feed.Remember(s.Job.Name, line.Text{Block: whole(block)}) })
 	s.recalledPart = from > 0
 }
 

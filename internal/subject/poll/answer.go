@@ -66,7 +66,7 @@ func newAnswer(rules *scan.Rules, previous []kind.Kind, start int64) *answer {
 }
 
 // readOutput holds the output back for as long as it may be one JSON document.
-func (a *answer) readOutput(text subject.Text) {
+func (a *answer) readOutput(text line.Text) {
 	a.cut = a.cut || text.Cut
 	conditional := len(a.rules.Match.Conditions)+len(a.rules.Done.Conditions)+len(a.rules.Failed.Conditions) > 0
 	if conditional && !a.spoke && a.heldSize < maxDocumentBytes {
@@ -140,7 +140,7 @@ func (a *answer) readLines(block []byte) {
 	a.output.Scan(block)
 }
 
-func (a *answer) readErrors(text subject.Text) {
+func (a *answer) readErrors(text line.Text) {
 	a.errors.Skip(text.Block)
 	a.complained = a.complained || !line.Blank(text.Block)
 	if a.rules.FirstFailed(text.Block) != nil {
@@ -186,15 +186,15 @@ func (a *answer) freshWith(deciding *batch.Line) []batch.Line {
 }
 
 func (a *answer) cause() []batch.Line {
-	return subject.Merge(a.output.Explain(nil), a.errors.Explain(nil))
+	return subject.Merge(a.output.Explain(), a.errors.Explain())
 }
 
 // last returns the end of the probe's output, and of its error if that may matter.
 func (a *answer) last(failed bool) []batch.Line {
 	if failed || a.misplaced != "" {
-		return append(a.errors.Last(nil), a.output.Last(nil)...)
+		return append(a.errors.Last(), a.output.Last()...)
 	}
-	return a.output.Last(nil)
+	return a.output.Last()
 }
 
 // obstacles says what keeps the answer from deciding.

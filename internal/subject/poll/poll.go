@@ -13,6 +13,7 @@ import (
 
 	"evt/batch"
 	"evt/emit"
+	"evt/internal/line"
 	"evt/internal/scan"
 	"evt/internal/state"
 	"evt/internal/subject"
@@ -41,6 +42,8 @@ type Subject struct {
 
 	sink   subject.Sink
 	probes int
+	// clock is used only within a turn.
+	clock valve.StallClock
 	// standing is what the last probe left to say if time runs out.
 	standing     subject.Outcome
 	notedTooLong bool
@@ -50,17 +53,19 @@ type Subject struct {
 func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
 	s.sink = sink
 	sink.Turn(func() {
-		if now := time.Now(); s.State.ActiveAt.IsZero() || s.State.ActiveAt.After(now) {
-			s.State.ActiveAt = now
+		s.clock = valve.NewStallClock(s.Stall, time.Now())
+		s.clock.Resume(s.State.ActiveAt)
+		if since := s.State.Poll.FailingSince; !since.IsZero() {
+			s.clock.Pause(since)
 		}
-		sink.Attach(holder{s.State})
+		sink.Attach(holder{s})
 		sink.Advanced()
 	})
 	rules := scan.NewRules(s.Select)
 	s.standing.Details = []string{"the first probe has not ended"}
 	for offset, pause := int64(0), s.FirstPause; ; pause = min(pause+pause/2, s.LastPause) {
 		a, startedAt := newAnswer(rules, s.State.Poll.Lines, offset), time.Now()
-		end := s.Probe.Run(ctx, func(text subject.Text) {
+		end := s.Probe.Run(ctx, func(text line.Text) {
 			if a.readOutput(text); s.Saw != nil {
 				s.Saw(text.Block)
 			}
@@ -85,10 +90,15 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 
 // rest pauses, and keeps any time that evt was stopped out of the stall's account.
 func (s *Subject) rest(ctx context.Context, pause time.Duration) bool {
-	due := time.Now().Add(pause)
+	began := time.Now()
 	live := subject.Sleep(ctx, pause)
-	if late := time.Since(due); late > time.Second/4 {
-		s.sink.Turn(func() { s.State.ActiveAt = valve.Earlier(time.Now(), s.State.ActiveAt.Add(late+pause)) })
+	if time.Since(began) > pause+time.Second/4 {
+		s.sink.Turn(func() {
+			if !s.clock.Paused() {
+				s.clock.Pause(began)
+				s.clock.Continue(time.Now())
+			}
+		})
 	}
 	return live
 }
@@ -183,9 +193,10 @@ func (s *Subject) judgeAnswer(a *answer, end End) subject.Outcome {
 	}
 	memory.DoneInARow = 0
 	// Only a look can show that nothing has changed, so no timer judges this.
-	if silence := time.Since(s.State.ActiveAt); !changed && s.Stall > 0 && silence >= s.Stall {
+	if now := time.Now(); !changed && s.clock.Stalled(now) {
+		silence := s.clock.Silence(now)
 		// Whoever re-arms now has chosen to wait for another spell.
-		s.State.ActiveAt = time.Now()
+		s.clock.Progress(now)
 		return subject.Says(emit.Stalled, "the same answer for "+emit.Duration(silence))
 	}
 	return subject.Outcome{}
@@ -199,6 +210,7 @@ func (s *Subject) judgeOutage(problem string, hopeless bool, startedAt time.Time
 	retried := !memory.FailingSince.IsZero()
 	if !retried {
 		memory.FailingSince = startedAt
+		s.clock.Pause(startedAt)
 	}
 	outage := time.Since(memory.FailingSince)
 	switch {
@@ -214,23 +226,22 @@ func (s *Subject) judgeOutage(problem string, hopeless bool, startedAt time.Time
 
 // endOutage takes the time without answers out of the stall's account.
 func (s *Subject) endOutage() {
-	if since := &s.State.Poll.FailingSince; !since.IsZero() {
-		s.State.ActiveAt = valve.Earlier(time.Now(), s.State.ActiveAt.Add(time.Since(*since)))
-		*since = time.Time{}
-	}
+	s.clock.Continue(time.Now())
+	s.State.Poll.FailingSince = time.Time{}
 }
 
 func (s *Subject) remember(a *answer) (changed bool) {
 	memory := &s.State.Poll
 	s.endOutage()
 	if changed = a.digest != memory.Answer; changed {
-		memory.Answer, s.State.ActiveAt = a.digest, time.Now()
+		memory.Answer = a.digest
+		s.clock.Progress(time.Now())
 	}
 	if a.spoke {
 		memory.Lines = a.selected
 	}
 	if a.cut {
-		s.sink.Note(subject.CutNote, false)
+		s.sink.Note(line.CutNote, false)
 	}
 	if a.uncompared > 0 && !s.notedTooLong {
 		s.notedTooLong = true
@@ -240,8 +251,13 @@ func (s *Subject) remember(a *answer) (changed bool) {
 }
 
 // holder has the progress; an answer's lines are never held back.
-type holder struct{ *state.File }
+type holder struct{ *Subject }
 
 func (holder) HoldUntil(time.Time) (none time.Time) { return none }
 
 func (holder) Flush() {}
+
+func (h holder) Seal(verdict *emit.Verdict) func() error {
+	h.State.ActiveAt = h.clock.ActiveAt()
+	return h.State.Seal(verdict)
+}

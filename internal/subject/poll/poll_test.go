@@ -6,8 +6,11 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"evt/emit"
 	"evt/internal/hostmodel"
+	"evt/internal/line"
 	"evt/internal/match"
 	"evt/internal/outbox"
 	"evt/internal/proc"
@@ -16,8 +19,6 @@ import (
 	"evt/internal/subject"
 	"evt/internal/watch"
 	"evt/internal/watch/watchtest"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -35,7 +36,7 @@ type reply struct {
 // replies is a Probe that hangs when it has none left.
 type replies []reply
 
-func (r *replies) Run(ctx context.Context, output, errorOutput func(subject.Text)) End {
+func (r *replies) Run(ctx context.Context, output, errorOutput func(line.Text)) End {
 	if len(*r) == 0 {
 		<-ctx.Done()
 		return End{Problem: "stopped"}
@@ -43,8 +44,8 @@ func (r *replies) Run(ctx context.Context, output, errorOutput func(subject.Text
 	next := (*r)[0]
 	*r = (*r)[1:]
 	time.Sleep(next.takes)
-	output(subject.Text{Block: []byte(next.stdout + "\n")})
-	errorOutput(subject.Text{Block: []byte(next.stderr + "\n")})
+	output(line.Text{Block: []byte(next.stdout + "\n")})
+	errorOutput(line.Text{Block: []byte(next.stderr + "\n")})
 	return next.End
 }
 

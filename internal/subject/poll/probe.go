@@ -7,7 +7,6 @@ import (
 
 	"evt/internal/line"
 	"evt/internal/proc"
-	"evt/internal/subject"
 )
 
 // An End is how one run of a probe ended. It has a Status only if it has no Problem.
@@ -21,7 +20,7 @@ type End struct {
 // A Probe is a check that can be made again and again.
 type Probe interface {
 	// Run passes on standard output and standard error, and gives up when ctx ends.
-	Run(ctx context.Context, output, errorOutput func(subject.Text)) End
+	Run(ctx context.Context, output, errorOutput func(line.Text)) End
 	// Close waits until nothing is left of the last run, which is killed when hurry ends.
 	Close(hurry context.Context)
 }
@@ -38,7 +37,7 @@ type Command struct {
 }
 
 // Run implements Probe.
-func (c *Command) Run(ctx context.Context, output, errorOutput func(subject.Text)) End {
+func (c *Command) Run(ctx context.Context, output, errorOutput func(line.Text)) End {
 	job, err := proc.Start(proc.Spec{Argv: c.Argv, Probe: true})
 	if err != nil {
 		return End{Problem: err.Error(), NotStarted: true}
@@ -51,7 +50,7 @@ func (c *Command) Run(ctx context.Context, output, errorOutput func(subject.Text
 		defer cancel()
 	}
 	inTime := context.AfterFunc(limited, job.Stop)
-	status, err := c.relay(job, [2]func(subject.Text){output, errorOutput})
+	status, err := c.relay(job, [2]func(line.Text){output, errorOutput})
 	end := End{Status: status}
 	switch {
 	case !inTime() && err != nil:
@@ -72,7 +71,7 @@ func (c *Command) Run(ctx context.Context, output, errorOutput func(subject.Text
 }
 
 // relay passes on a probe's frames until it exits.
-func (c *Command) relay(job *proc.Job, takers [2]func(subject.Text)) (proc.Status, error) {
+func (c *Command) relay(job *proc.Job, takers [2]func(line.Text)) (proc.Status, error) {
 	for i, take := range takers {
 		if c.splitters[i] == nil {
 			c.splitters[i] = line.NewSplitter()
@@ -80,7 +79,7 @@ func (c *Command) relay(job *proc.Job, takers [2]func(subject.Text)) (proc.Statu
 		splitter := c.splitters[i]
 		splitter.Restart()
 		// Unfinished lines are passed on however the frames end.
-		defer func() { take(subject.TextOf(splitter, splitter.Flush())) }()
+		defer func() { take(line.TextOf(splitter, splitter.Flush())) }()
 	}
 	for {
 		frame, err := job.Next()
@@ -92,7 +91,7 @@ func (c *Command) relay(job *proc.Job, takers [2]func(subject.Text)) (proc.Statu
 		}
 		i := frame.Kind - proc.Output
 		// An error shows when the next frame is asked for.
-		_ = subject.Drain(frame.Payload, c.splitters[i], func(text subject.Text) bool { takers[i](text); return true })
+		_ = line.Drain(frame.Payload, c.splitters[i], func(text line.Text) bool { takers[i](text); return true })
 	}
 }
 

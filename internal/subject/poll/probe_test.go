@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"evt/internal/line"
 	"evt/internal/proc"
-	"evt/internal/subject"
 )
 
 var probes = flag.Int("probes", 300, "how many probes the leak test runs")
@@ -45,7 +45,7 @@ func measure(t *testing.T) usage {
 func TestProbesLeakNothing(t *testing.T) {
 	var before, after usage
 	command := &Command{Argv: []string{"sh", "-c", "echo out; echo err >&2; sleep 600 &"}, Timeout: time.Minute}
-	ignore := func(subject.Text) {}
+	ignore := func(line.Text) {}
 	for count := 1; count <= *probes; count++ {
 		if end := command.Run(t.Context(), ignore, ignore); end != (End{}) {
 			t.Fatalf("probe %d: %+v", count, end)

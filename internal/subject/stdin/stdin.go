@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/emit"
+	"evt/internal/line"
 	"evt/internal/subject"
 )
 
@@ -51,7 +52,7 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 	case decided || !ended:
 		return outcome
 	case !errors.Is(err, io.EOF):
-		return subject.Says(emit.Unknown, "cannot read standard input: "+subject.PlainError(err)).Showing(feed.Cause())
+		return subject.Says(emit.Unknown, "cannot read standard input: "+emit.PlainError(err)).Showing(feed.Cause())
 	}
 	outcome = subject.Says(emit.Ended, "input ended", feed.Obstacles()...)
 	if s.AwaitsVerdict {
@@ -69,7 +70,7 @@ func (s *Subject) read(feed *subject.Feed) error {
 	if s.Log != nil {
 		input = io.TeeReader(input, log{s, feed})
 	}
-	return subject.DrainAll(input, s.Regular, func(text subject.Text) bool { return feed.Turn(func() { feed.Take("", text) }) })
+	return line.DrainAll(input, s.Regular, func(text line.Text) bool { return feed.Turn(func() { feed.Take("", text) }) })
 }
 
 // log never fails: the watch goes on without it.

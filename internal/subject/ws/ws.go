@@ -183,17 +183,17 @@ func (s *Subject) take(kind websocket.MessageType, message io.Reader) error {
 		return err
 	}
 	s.splitter.Restart()
-	take := func(text subject.Text) bool {
+	take := func(text line.Text) bool {
 		s.busy.Store(true)
 		defer s.busy.Store(false)
 		s.heard.Add(1)
 		text.Unfinished = nil
 		return s.feed.Turn(func() { s.feed.Take("", text) })
 	}
-	if err := subject.Drain(message, s.splitter, take); err != io.EOF { //nolint:errorlint // A wrapped EOF is the connection's end.
+	if err := line.Drain(message, s.splitter, take); err != io.EOF { //nolint:errorlint // A wrapped EOF is the connection's end.
 		return err
 	}
-	take(subject.TextOf(s.splitter, s.splitter.Flush()))
+	take(line.TextOf(s.splitter, s.splitter.Flush()))
 	return nil
 }
 

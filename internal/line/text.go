@@ -1,21 +1,12 @@
-package subject
+package line
 
 import (
-	"bytes"
 	"fmt"
 	"io"
-	"time"
-
-	"evt/internal/kind"
-	"evt/internal/line"
-	"evt/internal/scan"
 )
 
-// unfinishedBytes is how much of a line without an end is looked at.
-const unfinishedBytes = 64 << 10
-
 // CutNote is what to say when Text is Cut.
-var CutNote = fmt.Sprintf("a line longer than %d MiB was cut into pieces", line.MaxLength>>20)
+var CutNote = fmt.Sprintf("a line longer than %d MiB was cut into pieces", MaxLength>>20)
 
 // Text is new output. Its bytes are borrowed.
 type Text struct {
@@ -30,13 +21,13 @@ type Text struct {
 }
 
 // TextOf returns the Text for a block that splitter has just given.
-func TextOf(splitter *line.Splitter, block []byte) Text {
+func TextOf(splitter *Splitter, block []byte) Text {
 	return Text{Block: block, Raw: splitter.Raw(), Unfinished: splitter.Unfinished(), Cut: splitter.Cut()}
 }
 
 // Drain passes what input has to take, until take refuses or input fails or
 // ends, which is io.EOF. An unfinished line stays in splitter.
-func Drain(input io.Reader, splitter *line.Splitter, take func(Text) bool) error {
+func Drain(input io.Reader, splitter *Splitter, take func(Text) bool) error {
 	for {
 		n, err := input.Read(splitter.Space())
 		if n > 0 && !take(TextOf(splitter, splitter.Take(n))) {
@@ -52,21 +43,21 @@ func Drain(input io.Reader, splitter *line.Splitter, take func(Text) bool) error
 // input of which nothing is lost by that, another goroutine reads.
 func DrainAll(input io.Reader, readAhead bool, take func(Text) bool) error {
 	var err error
-	splitter := line.NewSplitter()
+	splitter := NewSplitter()
 	if !readAhead {
 		err = Drain(input, splitter, take)
 		take(TextOf(splitter, splitter.Flush()))
 		return err
 	}
 	type read struct {
-		owner *line.Splitter
+		owner *Splitter
 		block []byte
 	}
 	const ahead = 3
-	reads, spare, refused := make(chan read, ahead), make(chan *line.Splitter, ahead+1), make(chan struct{})
+	reads, spare, refused := make(chan read, ahead), make(chan *Splitter, ahead+1), make(chan struct{})
 	defer close(refused)
 	for range ahead {
-		spare <- line.NewSplitter()
+		spare <- NewSplitter()
 	}
 	go func() {
 		defer close(reads)
@@ -102,46 +93,4 @@ func DrainAll(input io.Reader, readAhead bool, take func(Text) bool) error {
 	}
 	take(TextOf(splitter, splitter.Flush()))
 	return err
-}
-
-// A stream is standard input, a job's output, or one followed file.
-type stream struct {
-	*scan.Scanner
-	label string
-	// unfinished is often the prompt at which a job hangs.
-	unfinished        []byte
-	grewAt, decidedAt time.Time
-	// frame hashes the last line or piece of one, and picture the last text as a whole.
-	frame, picture kind.Kind
-	// listed says that it is among the Feed's holding.
-	listed bool
-}
-
-// progresses reports whether new text is more than excluded lines, or a
-// progress bar that is redrawn as it was.
-func (s *stream) progresses(text Text, rules *scan.Rules) bool {
-	unfinished := text.Unfinished[max(0, len(text.Unfinished)-unfinishedBytes):]
-	tail := append(line.Clean(unfinished), '\n')
-	if !line.Redraws(text.Raw) && !line.Redraws(unfinished) {
-		s.frame, s.picture = kind.Exact(bytes.TrimSpace(tail)), 0
-		for _, l := range line.Forward(text.Block) {
-			if !rules.Ignores(l) {
-				return true
-			}
-		}
-		return line.Blank(text.Block) && line.Blank(tail) || !rules.Ignores(tail[:len(tail)-1])
-	}
-	// Of an unfinished line, only the last frame is new.
-	tail = tail[bytes.LastIndexByte(tail[:len(tail)-1], '\n')+1:]
-	changed, picture := false, kind.Kind(0)
-	for _, block := range [][]byte{text.Block, tail} {
-		for _, l := range line.Forward(block) {
-			if !rules.Ignores(l) {
-				frame := kind.Exact(bytes.TrimSpace(l))
-				changed, picture, s.frame = changed || frame != s.frame, picture.Then(frame), frame
-			}
-		}
-	}
-	changed, s.picture = changed && picture != s.picture, picture
-	return changed
 }
