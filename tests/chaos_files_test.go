@@ -29,7 +29,7 @@ type rotating struct {
 
 func (c *chaos) newLog(path string) *rotating {
 	l := &rotating{chaos: c, name: path, naming: []string{"numbered", "dated", "inside"}[c.random.IntN(3)], copies: c.chance(2), compresses: c.chance(3)}
-	if c.chance(8) {
+	if c.chance(8) && c.withLogrotate {
 		l.logrotate = map[bool]string{true: "copytruncate", false: "create"}[l.copies] + map[bool]string{true: "\ncompress\n" + []string{"", "delaycompress"}[c.random.IntN(2)]}[l.compresses]
 		c.write(path+"_conf/rules", fmt.Sprintf("%s {\nrotate 99\n%s\n}\n", c.path(path), l.logrotate))
 	}
@@ -138,7 +138,7 @@ func (l *rotating) rotate() {
 	l.rotations++
 	l.Log("rotation", l.rotations, "of", l.name)
 	if l.logrotate != "" {
-		if r := l.launch(l.command(l.need("logrotate"), "-f", "-s", l.name+"_conf/state", l.name+"_conf/rules")).wait(); r.exit != 0 {
+		if r := l.launch(l.command("logrotate", "-f", "-s", l.name+"_conf/state", l.name+"_conf/rules")).wait(); r.exit != 0 {
 			l.Fatal(r.stderr)
 		}
 	} else {

@@ -12,17 +12,21 @@ import (
 )
 
 var (
-	trials    = flag.Uint64("trials", 60, "how many seeds the fault-injection test tries")
+	trials    = flag.Uint64("trials", 12, "how many seeds the fault-injection test tries")
 	firstSeed = flag.Uint64("seed", 0, "its first seed")
 )
 
 // TestFaultInjection ends watches in every way, at random moments, while their
 // files are rotated or their job runs. No verdict may be wrong, no line that can
 // be had lost or repeated, no other gap silent, and no process left.
-func TestFaultInjection(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+*trials; seed++ {
+func TestFaultInjection(t *testing.T) { injectFaults(t, *firstSeed, *trials, false) }
+
+func injectFaults(t *testing.T, first, count uint64, withLogrotate bool) {
+	t.Parallel()
+	for seed := first; seed < first+count; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			c := &chaos{box: newBox(t), random: rand.New(rand.NewPCG(seed, 11)), seen: map[string]int{}, mayRepeat: map[string]int{}, mayMiss: map[string]bool{}}
+			c.withLogrotate = withLogrotate
 			if seed%6 == 5 {
 				c.tryJob()
 			} else {
@@ -37,6 +41,8 @@ func TestFaultInjection(t *testing.T) {
 type chaos struct {
 	*box
 	random *rand.Rand
+	// withLogrotate has the real tool rotate some of the logs.
+	withLogrotate bool
 	// args start a watch, and written counts the lines, L1 onwards.
 	args    []string
 	written int

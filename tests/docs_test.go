@@ -69,12 +69,14 @@ exit $code`)
 	return strings.NewReplacer("localhost:3000", address, "5432", address, "wss://example.com", "ws://"+address, "4242", b.worker().pid(), "`, `", "; ")
 }
 
-func TestExamplesInTheDocsWork(t *testing.T) {
+func TestExamplesInTheDocsWork(t *testing.T) { tryExamples(t, "sh") }
+
+func tryExamples(t *testing.T, shells ...string) {
+	t.Parallel()
 	for _, doc := range []string{"README.md", "docs/recipes.md", "docs/hosts.md", "docs/json.md", "internal/manual/SKILL.md"} {
-		for _, shell := range []string{"sh", "bash", "zsh"} {
+		for _, shell := range shells {
 			t.Run(filepath.Base(doc)+" in "+shell, func(t *testing.T) {
 				b := newBox(t)
-				b.need(shell)
 				local, text := b.stage(), b.project(doc)
 				b.run("run", "-d", "--name", "shard2", "true").is("STARTED", 0)
 				blocks := append(example.FindAllStringSubmatch(text, -1), skillRow.FindAllStringSubmatch(text, -1)...)

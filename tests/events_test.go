@@ -73,8 +73,8 @@ func TestCutEventIsCountedAndSaved(t *testing.T) {
 func TestNothingIsWrittenUntilNeededAndOldFilesGo(t *testing.T) {
 	b := newBox(t)
 	b.filter("a\n").is("ENDED", 0)
-	if entries, _ := os.ReadDir(b.dir); len(entries) > 0 {
-		t.Errorf("made %v", entries)
+	if made := b.bash("find . -mindepth 1 ! -name .home").stdout; made != "" {
+		t.Errorf("made %s", made)
 	}
 	cut := func() string { return b.filter("a\nb\n", "--max-lines", "1").savedPath() }
 	old, recent := cut(), cut()

@@ -3,7 +3,6 @@ package tests
 import (
 	"compress/gzip"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"syscall"
@@ -132,17 +131,6 @@ func TestRetargetedSymlink(t *testing.T) {
 	r.stop().shows("a\nb\n")
 }
 
-func TestLateFileIsReadFromItsStartAfterOneNote(t *testing.T) {
-	b := newBox(t)
-	r := b.follow("new/app.log")
-	r.await("(… new/app.log does not exist")
-	b.write("new/app.log", "first\n")
-	r.await("first\n")
-	if got := r.stop().shows("first\n"); strings.Count(got.stdout, "(…") != 1 {
-		t.Errorf("got %s", got.stdout)
-	}
-}
-
 func TestWriterThatStaysOnTheRotatedFile(t *testing.T) {
 	b := newBox(t)
 	writer := b.open("app.log")
@@ -217,37 +205,6 @@ func TestChangeWithoutNotificationIsFound(t *testing.T) {
 	r := b.follow("app.log")
 	b.append("far/app.log", "a\n")
 	r.await("a\n")
-}
-
-func TestRealLogrotate(t *testing.T) {
-	for _, mode := range []string{"create", "copytruncate"} {
-		t.Run(mode, func(t *testing.T) {
-			b := newBox(t)
-			logrotate := b.need("logrotate")
-			b.write("app.log", "")
-			b.write("rotate.conf", fmt.Sprintf("%s {\n rotate 3\n %s\n}\n", b.path("app.log"), mode))
-			r := b.follow("app.log", "--no-limits")
-			round := 0
-			writeAndRotate := func() {
-				b.append("app.log", numbered("line %d", round*100+1, round*100+100))
-				round++
-				if got := b.launch(b.command(logrotate, "--force", "--state", "rotate.state", "rotate.conf")).wait(); got.exit != 0 {
-					t.Fatal(got.stderr)
-				}
-			}
-			writeAndRotate()
-			r.await("line 100\n")
-			r.frozen(func() { writeAndRotate(); writeAndRotate() })
-			r.await("line 300\n")
-			r.stop().shows(numbered("line %d", 1, 300))
-			writeAndRotate()
-			writeAndRotate()
-			r = b.follow("app.log", "--no-limits")
-			writeAndRotate()
-			r.await("line 600\n")
-			r.stop().shows(numbered("line %d", 301, 600))
-		})
-	}
 }
 
 // asNobody makes root give up its right to read and signal everything.

@@ -4,12 +4,17 @@ package tests
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,30 +28,76 @@ import (
 // patience bounds every wait. Only a failing test uses it up.
 const patience = 60 * time.Second
 
+// parallelism is well above the number of cores, since most tests wait rather than compute.
+const parallelism = "10"
+
 var evt, root string
 
+// inherited is all that tests get of the caller's environment, so that no agent
+// host's variables, and no proxy, reach evt.
+var inherited []string
+
 func TestMain(m *testing.M) {
-	os.Exit(func() int {
-		dir, err := os.MkdirTemp("", "evt-tests")
-		if err != nil {
-			panic(err)
+	// The default, which the command line may override.
+	_ = flag.Set("test.parallel", parallelism)
+	heedIgnoredSignals()
+	code, err := buildAndRun(m)
+	if err != nil {
+		fmt.Println(err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+// heedIgnoredSignals keeps children from inheriting an ignored signal, as under nohup.
+func heedIgnoredSignals() {
+	for _, ignored := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(ignored) {
+			signal.Notify(make(chan os.Signal, 1), ignored)
 		}
-		defer os.RemoveAll(dir)
-		// One test runs evt as another user.
-		if err := os.Chmod(dir, 0o755); err != nil {
-			panic(err)
+	}
+}
+
+func buildAndRun(m *testing.M) (int, error) {
+	dir, err := os.MkdirTemp("", "evt-tests")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(dir)
+	// One test runs evt as another user.
+	if err := os.Chmod(dir, 0o755); err != nil {
+		return 0, err
+	}
+	evt = filepath.Join(dir, "evt")
+	root, _ = filepath.Abs("..")
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", evt, ".")
+	build.Dir = root
+	if out, err := build.CombinedOutput(); err != nil {
+		return 0, fmt.Errorf("%w\n%s", err, out)
+	}
+	_ = os.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	inherited, err = toolVariables()
+	if err != nil {
+		return 0, err
+	}
+	return m.Run(), nil
+}
+
+// toolVariables lets compilers find their files although HOME is a scratch folder.
+func toolVariables() ([]string, error) {
+	cache, err := exec.Command("go", "env", "GOCACHE").Output()
+	variables := []string{
+		"GOCACHE=" + strings.TrimSpace(string(cache)),
+		"RUSTUP_HOME=" + filepath.Join(os.Getenv("HOME"), ".rustup"),
+		"LANG=C.UTF-8",
+		"TERM=xterm",
+	}
+	for _, name := range strings.Fields("USER LOGNAME GOROOT GOTOOLCHAIN GORACE GOCOVERDIR RUSTUP_HOME JAVA_HOME NODE_PATH") {
+		if value, set := os.LookupEnv(name); set {
+			variables = append(variables, name+"="+value)
 		}
-		evt = filepath.Join(dir, "evt")
-		root, _ = filepath.Abs("..")
-		build := exec.Command("go", "build", "-o", evt, ".")
-		build.Dir = root
-		if out, err := build.CombinedOutput(); err != nil {
-			fmt.Printf("%v\n%s", err, out)
-			return 1
-		}
-		_ = os.Setenv("PATH", dir+":"+os.Getenv("PATH"))
-		return m.Run()
-	}())
+	}
+	return variables, err
 }
 
 // touchSources tells go test's cache, which records the files that a running
@@ -60,7 +111,8 @@ var touchSources = sync.OnceValue(func() error {
 	})
 })
 
-// A box is one test's own folder, which is also evt's TMPDIR.
+// A box is one test's own folder, which is also evt's TMPDIR. HOME and EVT_DIR are in it.
+// What is appended to env overrides them.
 type box struct {
 	*testing.T
 	dir string
@@ -75,7 +127,15 @@ func newBox(t *testing.T) *box {
 	if err = errors.Join(err, touchSources()); err != nil {
 		t.Fatal(err)
 	}
-	b := &box{T: t, dir: dir, env: []string{"TMPDIR=" + dir, "EVT_DIR=", "PATH=" + dir + "/bin:" + os.Getenv("PATH")}}
+	b := &box{T: t, dir: dir}
+	b.env = []string{
+		"TMPDIR=" + dir,
+		"HOME=" + b.path(".home"),
+		"XDG_STATE_HOME=" + b.path(".home/state"),
+		"EVT_DIR=" + b.path(fmt.Sprint("evt-", os.Getuid())),
+		"PATH=" + dir + "/bin:" + os.Getenv("PATH"),
+	}
+	b.must(os.Mkdir(b.path(".home"), 0o755))
 	t.Cleanup(func() {
 		for _, pid := range b.leftovers() {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
@@ -108,27 +168,6 @@ func (b *box) bash(script string) result {
 	cmd := b.command("bash", "-c", script)
 	cmd.Stdin = strings.NewReader("")
 	return b.launch(cmd).wait()
-}
-
-// need returns a program's path.
-func (b *box) need(program string) string {
-	b.Helper()
-	for _, name := range []string{program, "/usr/sbin/" + program} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	b.lack(program)
-	return ""
-}
-
-// lack skips the test. CI sets EVT_NO_SKIP, which fails it instead.
-func (b *box) lack(what string) {
-	b.Helper()
-	if os.Getenv("EVT_NO_SKIP") != "" {
-		b.Fatalf("%s is missing", what)
-	}
-	b.Skipf("%s is missing", what)
 }
 
 func (b *box) must(err error) {
@@ -191,7 +230,7 @@ func (b *box) program(name, script string) {
 
 func (b *box) until(what string, condition func() bool) {
 	b.Helper()
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !condition(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.Fatalf("gave up waiting for %s", what)
 		}
@@ -230,7 +269,8 @@ func (b *box) awaitGone(ids []proc.Identity) {
 
 func (b *box) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = b.dir, append(os.Environ(), b.env...)
+	cmd.Dir = b.dir
+	cmd.Env = slices.Concat(inherited, b.env)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.WaitDelay = patience
 	return cmd
@@ -440,3 +480,26 @@ func numbered(format string, from, to int) string {
 	}
 	return text.String()
 }
+
+func (b *box) needLinux() {
+	b.Helper()
+	if runtime.GOOS != "linux" {
+		b.Skip("this is Linux's behaviour")
+	}
+}
+
+func (b *box) freePort() string {
+	b.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	b.must(err)
+	defer listener.Close()
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	return port
+}
+
+func (b *box) script(name string, args ...string) *running {
+	b.Helper()
+	return b.launch(b.command(filepath.Join(root, "scripts", name), args...))
+}
+
+func (b *box) project(name string) string { return b.read(filepath.Join(root, name)) }

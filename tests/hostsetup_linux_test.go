@@ -1,3 +1,5 @@
+//go:build realtools
+
 package tests
 
 import (
@@ -171,7 +173,7 @@ func newAgent(b *box, h host) *agent {
 	// Only the suite's own copy will do, never one on the PATH.
 	installed := os.Getenv("EVT_HOSTS")
 	if installed == "" {
-		b.Skip("scripts/test-hosts.sh runs this")
+		b.Fatal("EVT_HOSTS is not set; scripts/test-hosts.sh runs this")
 	}
 	h.program = filepath.Join(installed, h.program, "node_modules/.bin", h.program)
 	b.goOffline()

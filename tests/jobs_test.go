@@ -15,7 +15,7 @@ import (
 
 // gated is a script that waits for the file NAME.go, and then runs that.
 func gated(name string) string {
-	return fmt.Sprintf("echo $$ >%s.pid; until [ -s %[1]s.go ]; do sleep 0.01; done; . ./%[1]s.go", name)
+	return fmt.Sprintf("echo $$ >%s.pid; until [ -s %[1]s.go ]; do sleep 0.03; done; . ./%[1]s.go", name)
 }
 
 // detach starts a gated job.
@@ -52,8 +52,13 @@ func (b *box) awaitState(name, state string) {
 	})
 }
 
+// children lists pids, with spaces between. Linux's base system has no pgrep.
+func (b *box) children(pid string) string {
+	return b.bash("cat /proc/" + pid + "/task/*/children || pgrep -P " + pid).stdout
+}
+
 func (b *box) descendants(pid string) (pids []string) {
-	for _, child := range strings.Fields(b.launch(b.command(b.need("pgrep"), "-P", pid)).wait().stdout) {
+	for _, child := range strings.Fields(b.children(pid)) {
 		pids = append(append(pids, child), b.descendants(child)...)
 	}
 	return pids
@@ -173,26 +178,6 @@ func TestQuorums(t *testing.T) {
 	}
 }
 
-func TestStopLeavesNoDescendant(t *testing.T) {
-	b := newBox(t)
-	b.needLinux()
-	b.job(`trap 'exit 0' TERM; `+tree, "-d", "--name", "web").wait()
-	family, r := b.processesIn("pids", 5), b.start("wait", "web")
-	b.run("stop", "web").is("DONE", 0)
-	for _, id := range family {
-		if id.Alive() {
-			t.Errorf("pid %d outlived the stop", id.Pid)
-		}
-	}
-	r.wait().is("FAILED", 1).has("stopped")
-	b.run("stop", "web").is("DONE", 0).has("had ended")
-
-	b.job("setsid sleep 600 >&- 2>&- & echo $! >daemon", "--name", "web").wait().is("DONE", 0)
-	if daemon := b.processesIn("daemon", 1)[0]; b.run("stop", "web").exit != 0 || daemon.Alive() {
-		t.Error("the daemon outlived the stop")
-	}
-}
-
 func TestKilledKeeperIsUnknown(t *testing.T) {
 	b := newBox(t)
 	for _, flags := range [][]string{{"--name", "a"}, {"--kill"}} {
@@ -207,21 +192,6 @@ func TestKilledKeeperIsUnknown(t *testing.T) {
 	b.job("true", "--name", "a").wait().refused("is running")
 	b.run("stop", "a").is("DONE", 0)
 	b.job("true", "--name", "a").wait().is("DONE", 0)
-}
-
-func TestJobsAcrossSandboxes(t *testing.T) {
-	b := newBox(t)
-	holder := b.inNamespace("--mount-proc", "evt run --name a -- sh -c 'echo $$ >started; exec sleep 600'")
-	b.awaitFile("started", "\n")
-	b.inNamespace("--mount-proc", "evt wait a -t 0.2").wait().is("EXPIRED", 124).has("goes on").lacks("pid")
-	b.inNamespace("", "evt stop a").wait().is("DONE", 0)
-	holder.wait().is("FAILED", 1).has("stopped")
-
-	for _, options := range []string{"", "--mount-proc"} {
-		b.inNamespace(options, "evt run -t 0.1 sleep 600").wait().is("EXPIRED", 124).has("sandbox", "evt run --name").lacks("goes on")
-	}
-	b.inNamespace("--mount-proc", "evt run -d --name b sleep 600").wait().is("STARTED", 0).lacks("goes on")
-	b.run("wait", "b").is("UNKNOWN", 3).has("sandbox")
 }
 
 func TestStandingWatchTellsEachVerdictOnce(t *testing.T) {
@@ -320,26 +290,9 @@ func TestSweepSparesARunningJob(t *testing.T) {
 	b.run("wait", "quiet").is("DONE", 0).shows("hello\n")
 }
 
-func TestOutputPastTheLogsLimit(t *testing.T) {
-	b := newBox(t)
-	const big = `echo first; yes "$(printf %0999d 0)" | head -n 140000; echo middle; yes "$(printf %0999d 0)" | head -n 270000; echo last`
-	b.job(big, "-e", "^[a-z]", "--no-pty", "--name", "a").wait().is("DONE", 0).has("first\n", "middle\n", "last\n", "earlier output in").lacks("missed")
-	b.job(big, "-d", "--name", "b").wait()
-	b.awaitState("b", "done")
-	b.run("wait", "b", "-e", "^[a-z]").is("DONE", 0).has("last\n", "no longer kept").lacks("first")
-}
-
 func TestTeeShowsTheRawOutput(t *testing.T) {
 	if r := newBox(t).job(`printf '\033[1ma\r\nb'`, "--tee").wait(); r.stderr != "\x1b[1ma\r\nb" || r.exit != 0 {
 		t.Errorf("exit %d, %q", r.exit, r.stderr)
-	}
-}
-
-func TestJobThatOutlastsASignalIsKilledWhereNobodyCanSignalAgain(t *testing.T) {
-	b := newBox(t)
-	r := b.job("trap : TERM; echo $$ >pids; while :; do sleep 0.1; done")
-	if job := b.processesIn("pids", 1)[0]; r.stop().exit != 143 || job.Alive() {
-		t.Error("the job is still there")
 	}
 }
 

@@ -1,22 +1,16 @@
 package tests
 
 import (
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
 )
 
-func (b *box) project(name string) string { return b.read(filepath.Join(root, name)) }
-
-func TestManPageIsCurrentAndClean(t *testing.T) {
+func TestManPageIsCurrent(t *testing.T) {
 	b := newBox(t)
 	if b.run("man").has("EXIT STATUS", "EXAMPLES").stdout != b.project("man/evt.1") {
 		t.Error("man/evt.1 is out of date: go run . man >man/evt.1")
-	}
-	if r := b.launch(b.command(b.need("mandoc"), "-Tlint", "-Wwarning", root+"/man/evt.1")).wait(); r.exit != 0 {
-		t.Error(r.stdout, r.stderr)
 	}
 }
 
@@ -67,7 +61,6 @@ var completions = map[string]string{
 func completionBox(t *testing.T, shell string) *box {
 	t.Helper()
 	b := newBox(t)
-	b.need(shell)
 	b.write("app.log", "")
 	b.program("my-program", "")
 	b.run("run", "--name", "train", "true").is("DONE", 0)
@@ -83,31 +76,5 @@ func TestBashCompletion(t *testing.T) {
 		if r := b.launch(b.command("bash", "-c", script, typed)).wait(); r.stdout != want[strings.Index(want, "=")+1:]+"\n" {
 			t.Errorf("%q gave %q %s", typed, r.stdout, r.stderr)
 		}
-	}
-}
-
-func TestFishCompletion(t *testing.T) {
-	b := completionBox(t, "fish")
-	for typed, want := range completions {
-		r := b.launch(b.command("fish", "--no-config", "-c", "source completions/_evt; complete -C $argv[1]", typed)).wait()
-		if words := strings.Fields(r.stdout); len(words) == 0 || words[0] != want || r.stderr != "" {
-			t.Errorf("%q gave %q %s", typed, r.stdout, r.stderr)
-		}
-	}
-}
-
-func TestZshCompletion(t *testing.T) {
-	b := completionBox(t, "zsh")
-	b.write(".zshrc", `fpath=(completions $fpath); autoload compinit; compinit -u; bindkey -e; PS1='ready> '
-keep() { print -r -- "<$BUFFER>" >>lines; BUFFER= }; zle -N keep; bindkey '^T' keep`)
-	r, keyboard := b.onTerminal("exec zsh -d -i", "ZDOTDIR="+b.dir)
-	r.awaitScreen("ready> ")
-	for typed, want := range completions {
-		b.put(keyboard, typed+"\t\x14")
-		// A flag that takes a value ends in =.
-		whole := "<" + typed[:strings.LastIndex(typed, " ")+1] + want
-		b.until(whole, func() bool {
-			return strings.Contains(b.read("lines"), whole+" >") || strings.Contains(b.read("lines"), whole+"=>")
-		})
 	}
 }

@@ -1,7 +1,8 @@
+//go:build realtools
+
 package tests
 
 import (
-	"os"
 	"runtime"
 	"syscall"
 )
@@ -10,9 +11,7 @@ import (
 // for the listeners and processes that its goroutine starts, whose thread ends with it.
 func (b *box) goOffline() {
 	b.Helper()
-	if os.Getuid() != 0 {
-		b.lack("a network namespace, which takes root,")
-	}
+	b.needRoot("a network namespace")
 	ip := b.need("ip")
 	runtime.LockOSThread()
 	b.must(syscall.Unshare(syscall.CLONE_NEWNET))

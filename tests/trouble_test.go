@@ -3,20 +3,12 @@ package tests
 import (
 	"fmt"
 	"os"
-	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
 )
-
-func (b *box) needLinux() {
-	b.Helper()
-	if runtime.GOOS != "linux" {
-		b.Skip("this is Linux's behaviour")
-	}
-}
 
 func TestSignalBringsPendingLinesThenTheVerdict(t *testing.T) {
 	b := newBox(t)
@@ -112,6 +104,7 @@ func TestFullDisk(t *testing.T) {
 
 func TestPrivateFolderMustBeOurOwn(t *testing.T) {
 	b := newBox(t)
+	b.env = append(b.env, "EVT_DIR=")
 	b.must(os.Mkdir(b.path("elsewhere"), 0o700))
 	b.must(os.Symlink("elsewhere", b.path(fmt.Sprint("evt-", os.Getuid()))))
 	b.filter("a\nb\n", "--max-lines", "1").is("ENDED", 0).has("not saved", "not a private folder")

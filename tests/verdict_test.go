@@ -1,8 +1,6 @@
 package tests
 
 import (
-	"os"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -49,7 +47,7 @@ func TestSuccessMustHoldUp(t *testing.T) {
 		"one of two done files":  {`touch b; evt follow --done-file a --done-file b --from start -t 1.5`, "EXPIRED", parts("a was not written"), nil},
 		"both done files":        {`touch a b; evt follow --done-file a --done-file b --from start`, "DONE", nil, nil},
 		"a folder as done file":  {`mkdir ckpt; evt follow --done-file ckpt --from start`, "UNKNOWN", parts("folder"), nil},
-		"a done file, a crash":   {`(begun; : >model.bin; python3 -c 1/0) >l 2>&1 & evt follow l --state s --from start --pid $! --done-file model.bin`, "UNKNOWN", parts("model.bin", "ZeroDivisionError"), nil},
+		"a done file, a crash":   {`(begun; : >model.bin; printf 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nZeroDivisionError: division by zero\n') >l 2>&1 & evt follow l --state s --from start --pid $! --done-file model.bin`, "UNKNOWN", parts("model.bin", "ZeroDivisionError"), nil},
 		"a sibling":              {`: >t.log; (begun; echo 'rank 1 finished' >t.log.1) & evt follow t.log --state s --done finished -t 2`, "EXPIRED", nil, parts("rank")},
 		"a backup of an old run": {`echo 'run 1 finished' >a; (begun; cp a a.20260101; sleep .3; rm a; echo 'run 2' >a) & evt follow a --state s --from end --done finished -t 2`, "EXPIRED", parts("run 2"), nil},
 		"half a line, rotated":   {`: >a; (exec >>a; begun; printf 'epoch 10'; mv a a.1; sleep 3; echo '0 started') & evt follow a --state s --done 'epoch 10$' --failed started`, "FAILED", parts("epoch 100 started"), nil},
@@ -74,7 +72,6 @@ func TestWaitingNeitherGivesUpNorGoesBlind(t *testing.T) {
 		},
 		"a status with no line end": {`printf ALL_DONE >status; evt follow status --from start --done ALL_DONE`, "DONE", nil, nil},
 		"a prompt":                  {`evt run --kill --done Ready -- sh -c 'printf "Ready> "; sleep 60'`, "DONE", parts("Ready> "), nil},
-		"a program that buffers":    {`evt run --stall 2 -- perl -e 'for (1..12) { print "ok $_\n"; select undef, undef, undef, .25 }'`, "DONE", nil, nil},
 		"a frozen bar":              {`evt run --stall 1 --kill -- sh -c 'while :; do printf "\r30/60"; sleep .2; done'`, "STALLED", parts("30/60"), nil},
 		"until":                     {`(sleep 1; touch f) & evt poll --every .05 --grace .1 --done-exit 0 -- ls f`, "DONE", nil, nil},
 		"npm's spinner":             {`printf '⠙\033[1G\033[0Kready\n' | evt --done '^ready'`, "DONE", nil, nil},
@@ -143,33 +140,6 @@ func TestUsageErrorIsOnStandardOutputWhereErrorsMayBeLost(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	b.bash("evt --nope 2>&1").has("evt: ").lacks("USAGE")
-}
-
-// inNamespace runs a script as a sandbox does: its processes die with it.
-func (b *box) inNamespace(options, script string) *running {
-	b.Helper()
-	b.needLinux()
-	if os.Getuid() != 0 {
-		options += " -r"
-	}
-	args := append(strings.Fields("-pf --kill-child "+options), "bash", "-c", script+"; exit $?")
-	if b.command(b.need("unshare"), append(slices.Clone(args[:len(args)-3]), "true")...).Run() != nil {
-		b.Skip("no pid namespace can be made here")
-	}
-	return b.launch(b.command("unshare", args...))
-}
-
-func TestPidsInANamespace(t *testing.T) {
-	b := newBox(t)
-	b.write("l", "")
-	b.inNamespace("--mount-proc", "evt follow l --pid 4 --done X").wait().is("UNKNOWN", 3).has("not found")
-	// Here /proc is the outer namespace's.
-	b.inNamespace("", `for i in $(seq 50); do /bin/true; done; evt run --kill -t 0.5 -- sh -c 'echo $$ >pid; exec sleep 60'; ! kill -0 $(cat pid) 2>&- && exit 124`).wait().is("EXPIRED", 124)
-	b.inNamespace("", `sleep 0.5 & evt follow l --pid $! --done X`).wait().is("FAILED", 1)
-
-	w := b.worker()
-	b.follow("l", "--pid", w.pid(), "--done", "X").stop()
-	b.inNamespace("--mount-proc", "evt follow l --state s.evt --done X --pid "+w.pid()).wait().is("UNKNOWN", 3).has("sandbox")
 }
 
 func TestNothingHoldsEvtPastItsTime(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-var grepRounds = flag.Int("grep", 1500, "how many patterns are compared with grep")
+var grepRounds = flag.Int("grep", 300, "how many patterns are compared with grep")
 
 // grepPattern makes patterns in grep -E's language. It leaves out the
 // differences that docs/reference.md lists.

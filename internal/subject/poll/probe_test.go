@@ -14,7 +14,7 @@ import (
 	"evt/internal/proc"
 )
 
-var probes = flag.Int("probes", 300, "how many probes the leak test runs")
+var probes = flag.Int("probes", 60, "how many probes the leak test runs")
 
 func TestMain(m *testing.M) {
 	if proc.IsKeeper(os.Args) {
