@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # Functions that install what is missing, on Debian. For the scripts that test.
 
+# The folder for what is not a Debian package.
+# shellcheck disable=SC2034
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/evt-tools
+
 # debian PACKAGE...
 debian() {
 	local package missing=()
@@ -8,8 +12,12 @@ debian() {
 		[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
 	done
 	((${#missing[@]})) || return 0
-	apt-get update -qq
-	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+	(
+		# apt fails, rather than waits, while another one runs.
+		flock 9
+		apt-get update -qq 9>&-
+		DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null 9>&-
+	) 9>/var/lock/evt-debian
 }
 
 # once FOLDER COMMAND... has the command make FOLDER, unless the same one has done so.

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 . scripts/install.sh
 
 # The hosts run as an ordinary user, who must be able to read them.
-export EVT_HOSTS=/var/cache/evt-hosts EVT_NO_SKIP=1
+export EVT_HOSTS=/var/cache/evt-hosts
 umask 022
 debian iproute2 bubblewrap socat python3 git
 conda $EVT_HOSTS/node nodejs=24
@@ -17,4 +17,4 @@ node_modules $EVT_HOSTS/codex @openai/codex@0.177.4
 node_modules $EVT_HOSTS/qwen @qwen-code/qwen-code@0.24.4
 node_modules $EVT_HOSTS/grok @xai-official/grok@1.0.41
 node_modules $EVT_HOSTS/letta @letta-ai/letta-code@0.34.98
-go test ./tests -run '^TestHost' -count 1 -parallel 4 -timeout 30m "$@"
+go test -tags realtools ./tests -run '^TestHost' -count 1 -parallel 4 -timeout 30m "$@"
