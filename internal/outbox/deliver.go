@@ -5,6 +5,7 @@ import (
 
 	"evt/batch"
 	"evt/emit"
+	"evt/internal/subject"
 	"evt/valve"
 )
 
@@ -52,7 +53,9 @@ func (o *Outbox) dispatch() {
 	}
 	if err := o.courier.store(); err != nil && !o.storeFailed {
 		o.storeFailed = true
-		o.Turn(func() { o.Note("the state was not saved, so a re-arm may repeat lines: "+err.Error(), true) })
+		o.WithLock(func(sink subject.LockedSink) {
+			sink.Note("the state was not saved, so a re-arm may repeat lines: "+err.Error(), true)
+		})
 	}
 }
 
@@ -61,7 +64,7 @@ func (o *Outbox) press(pressure Pressure) {
 	o.pressure <- pressure
 }
 
-func (o *Outbox) nextDuty() (next valve.Duty) {
+func (o *Outbox) nextDuty() (next valve.Deadline) {
 	hasLines := !o.window.openedAt.IsZero()
 	if at, ok := o.dedupe.due(); ok {
 		next.Consider(at, o.noteRepeats)
@@ -88,12 +91,12 @@ func (o *Outbox) nextDuty() (next valve.Duty) {
 
 func (o *Outbox) noteRepeats() {
 	for _, text := range o.dedupe.tell() {
-		o.Note(text, true)
+		o.note(text, true)
 	}
 }
 
 func (o *Outbox) noteHeartbeat() {
-	o.Note("still watching after "+emit.Duration(o.now.Sub(o.start)), true)
+	o.note("still watching after "+emit.Duration(o.now.Sub(o.start)), true)
 }
 
 func (o *Outbox) windowClosesAt() time.Time {
@@ -124,7 +127,7 @@ func (o *Outbox) eventDueAt() time.Time {
 
 func (o *Outbox) flushHolders() {
 	for _, holder := range o.holders {
-		holder.Flush()
+		holder.Flush(locked{o})
 	}
 }
 
@@ -175,7 +178,7 @@ func (o *Outbox) sealEvent() {
 func (o *Outbox) seal(verdict *emit.Verdict) {
 	o.advanced = false
 	for _, holder := range o.holders {
-		if store := holder.Seal(verdict); store != nil {
+		if store := holder.Checkpoint(verdict); store != nil {
 			o.courier.stores = append(o.courier.stores, store)
 		}
 	}
@@ -195,7 +198,7 @@ func (o *Outbox) compose(verdict *emit.Verdict, evidence []batch.Line, budget in
 	}
 	o.window.Save()
 	if notice := o.saver.overflowNotice(); notice != "" {
-		o.Note(notice, false)
+		o.note(notice, false)
 	}
 	return fit()
 }

@@ -56,7 +56,7 @@ func (f *flood) limit() string {
 
 func (o *Outbox) mute(why string) {
 	o.flood.muted = true
-	o.Note("muted: "+why+"; matches are saved until a minute passes without one", true)
+	o.note("muted: "+why+"; matches are saved until a minute passes without one", true)
 }
 
 // saveUnshown saves and counts the window's lines instead of printing them.

@@ -30,7 +30,7 @@ type Outbox struct {
 	turn chan struct{}
 	// now is the time of the turn in hand.
 	now     time.Time
-	holders []subject.Holder
+	holders []subject.PendingSource
 
 	window window
 	notes  []string
@@ -107,11 +107,11 @@ func (o *Outbox) takeTurn() {
 
 func (o *Outbox) endTurn() { <-o.turn }
 
-// Turn implements subject.Sink.
-func (o *Outbox) Turn(work func()) (heldUp time.Duration) {
+// WithLock implements subject.Sink.
+func (o *Outbox) WithLock(work func(subject.LockedSink)) (heldUp time.Duration) {
 	o.takeTurn()
 	before := o.window.Len()
-	work()
+	work(locked{o})
 	var room chan struct{}
 	if o.window.Full() && o.window.Len() > before {
 		if o.window.taken == nil {
@@ -138,8 +138,10 @@ func (o *Outbox) Turn(work func()) (heldUp time.Duration) {
 	return time.Since(since)
 }
 
-// Add implements subject.Sink.
-func (o *Outbox) Add(group []batch.Line) {
+// locked is the subject.LockedSink of an Outbox.
+type locked struct{ *Outbox }
+
+func (o locked) Add(group []batch.Line) {
 	if o.dedupe != nil && o.dedupe.repeats(group, o.now) {
 		o.changed = o.changed || o.dedupe.Since.Equal(o.now)
 		return
@@ -148,29 +150,27 @@ func (o *Outbox) Add(group []batch.Line) {
 		o.window.Add(group[i])
 	}
 	o.flood.match(o.now)
-	o.Expect()
+	o.ExpectLines()
 }
 
-// Expect implements subject.Sink.
-func (o *Outbox) Expect() {
+func (o locked) ExpectLines() {
 	if o.window.openedAt.IsZero() {
 		o.window.openedAt, o.changed = o.now, true
 	}
 }
 
-// Note implements subject.Sink.
-func (o *Outbox) Note(text string, urgent bool) {
+func (o locked) Note(text string, urgent bool) { o.note(text, urgent) }
+
+func (o *Outbox) note(text string, urgent bool) {
 	if len(o.notes) < maxNotes && !slices.Contains(o.notes, text) {
 		o.notes = append(o.notes, text)
 	}
 	o.urgent, o.changed = o.urgent || urgent, true
 }
 
-// Advanced implements subject.Sink.
-func (o *Outbox) Advanced() { o.advanced, o.changed = true, o.changed || !o.advanced }
+func (o locked) RequestCheckpoint() { o.advanced, o.changed = true, o.changed || !o.advanced }
 
-// Attach implements subject.Sink.
-func (o *Outbox) Attach(holder subject.Holder) {
+func (o locked) AddSource(holder subject.PendingSource) {
 	o.holders, o.changed = append(o.holders, holder), true
 }
 

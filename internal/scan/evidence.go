@@ -71,8 +71,11 @@ func (s *Scanner) Success(last bool) (lines []batch.Line) {
 	return lines
 }
 
-// Delivered says that the lines handed on so far are on their way to the reader.
-func (s *Scanner) Delivered() { s.delivered = s.handed }
+// MarkDelivered says that the lines handed on so far are on their way to the reader.
+func (s *Scanner) MarkDelivered() { s.delivered = s.handed }
+
+// Delivered returns the offset before which the lines start that the reader has.
+func (s *Scanner) Delivered() int64 { return s.delivered }
 
 // Obstacles says what keeps the lines from deciding.
 func (s *Scanner) Obstacles() (obstacles []string) {

@@ -79,9 +79,9 @@ func (f *File) Path() string { return f.path }
 // Kept reports whether there is a file behind the progress.
 func (f *File) Kept() bool { return f.path != "" }
 
-// Seal returns what stores the progress as it is now, or nil if there is no
+// Checkpoint returns what stores the progress as it is now, or nil if there is no
 // file. A DONE or FAILED spends the state.
-func (f *File) Seal(verdict *emit.Verdict) func() error {
+func (f *File) Checkpoint(verdict *emit.Verdict) func() error {
 	if !f.Kept() {
 		return nil
 	}

@@ -53,33 +53,38 @@ func (o Outcome) Showing(evidence []batch.Line) Outcome {
 	return o
 }
 
-// A Sink takes the lines of subjects. Events are cut between turns, so what a
-// subject does in one turn is printed and stored together or not at all.
+// A Sink takes the lines of subjects. Events are cut while nobody holds its lock, so
+// what a subject does in one WithLock is printed and stored together or not at all.
 type Sink interface {
-	// Turn runs work, from within which alone the methods below may be called.
-	// It then holds the caller up while there is no room for more lines.
-	Turn(work func()) (heldUp time.Duration)
-
-	// Add takes a selected line with its trace and context. Their text is borrowed.
-	Add(group []batch.Line)
-	// Expect says that a Holder has lines for the next event.
-	Expect()
-	// Note adds to the next event; if urgent, it is worth an event of its own.
-	Note(text string, urgent bool)
-	// Advanced says that there is progress to store.
-	Advanced()
-	Attach(Holder)
+	// WithLock runs work, which must not keep the LockedSink. It then blocks while
+	// the next event has no room for more lines, and returns for how long.
+	WithLock(work func(LockedSink)) (blocked time.Duration)
 }
 
-// A Holder keeps lines back, and progress. The Sink calls it between turns.
-type Holder interface {
+// A LockedSink is a Sink whose lock is held.
+type LockedSink interface {
+	// Add takes a selected line with its trace and context. Their text is borrowed.
+	Add(group []batch.Line)
+	// ExpectLines says that a PendingSource has lines for the next event.
+	ExpectLines()
+	// Note adds to the next event; if urgent, it is worth an event of its own.
+	Note(text string, urgent bool)
+	// RequestCheckpoint says that there is progress to store, even if no event follows.
+	RequestCheckpoint()
+	// AddSource has a source asked before each event from now on.
+	AddSource(PendingSource)
+}
+
+// A PendingSource has lines that are not ready yet, or progress to store. The Sink
+// calls it with the lock held.
+type PendingSource interface {
 	// HoldUntil is how long an event that is ready at that time should wait.
 	HoldUntil(ready time.Time) time.Time
 	// Flush adds the lines that were waiting for their trace to end.
-	Flush()
-	// Seal returns what stores the progress as it is now, or nil. It is run once
-	// the event is written. verdict is nil unless that is the last event.
-	Seal(verdict *emit.Verdict) (store func() error)
+	Flush(LockedSink)
+	// Checkpoint returns what stores the progress as it is now, or nil. That is run
+	// once the event is written, without the lock. verdict is nil unless it is the last event.
+	Checkpoint(verdict *emit.Verdict) (store func() error)
 }
 
 // ErrExpired is the cause of a context that ended with the watch's time.

@@ -41,10 +41,10 @@ func (f *Subject) noticeEnding() *subject.Outcome {
 		e.complete = e.complete && complete
 	}
 	// Nothing tells the order of lines in several files, so all are read once more, and failure wins.
-	f.turn(func() {
-		contested := f.feed.Labelled && f.Select.Failed.Given() || f.Need == NeedAll && len(f.patterns) > 0
-		e.doneLines = contested && f.feed.HasDoneLines() && !f.confirmed
-		f.feed.HoldDone(contested && !f.confirmed)
+	f.turn(func(feed *subject.LockedFeed) {
+		contested := f.labelled && f.Select.Failed.Given() || f.Need == NeedAll && len(f.patterns) > 0
+		e.doneLines = contested && feed.HasDoneLines() && !f.confirmed
+		feed.HoldDone(contested && !f.confirmed)
 	})
 	f.ending = e
 	return nil
@@ -71,33 +71,33 @@ func (f *Subject) judge(more bool) (end *subject.Outcome, again bool) {
 	if more && e.due() {
 		obstacles = append(obstacles, "the end is in sight, but "+f.unread()+" were still to be read")
 	}
-	f.turn(func() {
-		f.feed.SetObstacles(obstacles)
-		more = more || !e.due() && !f.confirmed && f.feed.HasDoneLines() && f.feed.DoneHeld()
+	f.turn(func(feed *subject.LockedFeed) {
+		feed.SetObstacles(obstacles)
+		more = more || !e.due() && !f.confirmed && feed.HasDoneLines() && feed.DoneHeld()
 	})
 	switch {
 	case !e.due() || more && !impatient:
 		return nil, more
 	case !e.gone && !e.complete:
-		f.turn(func() {
-			f.confirmed = f.feed.HasDoneLines()
-			f.feed.HoldDone(!f.confirmed)
+		f.turn(func(feed *subject.LockedFeed) {
+			f.confirmed = feed.HasDoneLines()
+			feed.HoldDone(!f.confirmed)
 		})
 		*e = ending{}
 		return nil, false
 	}
-	f.turn(f.feed.DecideEarly)
+	f.turn((*subject.LockedFeed).DecideEarly)
 	for _, n := range f.paths {
 		for i := len(n.open) - 1; i >= 0 && !more; i-- {
 			n.flush(i, e.gone)
 			n.open[i].rest(&f.spare)
 		}
 	}
-	f.turn(func() {
-		if f.feed.HoldDone(false); more {
-			f.feed.Note(f.unread()+" were not read", false)
+	f.turn(func(feed *subject.LockedFeed) {
+		if feed.HoldDone(false); more {
+			feed.Note(f.unread()+" were not read", false)
 		}
-		end = new(f.conclude())
+		end = new(f.conclude(feed))
 	})
 	return end, false
 }
@@ -121,7 +121,7 @@ func (f *Subject) obstacles() (obstacles []string, end *subject.Outcome) {
 	}
 	missing := func(what string, since time.Time, noted *bool) {
 		if obstacles = append(obstacles, what); !*noted && time.Since(since) >= failingTime {
-			*noted = f.turn(func() { f.feed.Note(what+"; still waiting for it", true) })
+			*noted = f.turn(func(feed *subject.LockedFeed) { feed.Note(what+"; still waiting for it", true) })
 		}
 	}
 	for _, p := range f.patterns {
@@ -144,7 +144,7 @@ func (f *Subject) obstacles() (obstacles []string, end *subject.Outcome) {
 }
 
 // conclude is called within a turn, when the files have been read to their end.
-func (f *Subject) conclude() subject.Outcome {
+func (f *Subject) conclude(feed *subject.LockedFeed) subject.Outcome {
 	var all, unseen []string
 	for _, id := range f.pids {
 		if all = append(all, strconv.Itoa(id.Pid)); !id.Seen || id.Hidden() {
@@ -156,8 +156,8 @@ func (f *Subject) conclude() subject.Outcome {
 		written = strings.Join(f.DoneFiles, ", ") + " are written"
 	}
 	var outcome subject.Outcome
-	switch findings := f.feed.Obstacles(); {
-	case f.ending.complete && f.ending.gone && f.feed.EndsInCrash():
+	switch findings := feed.Obstacles(); {
+	case f.ending.complete && f.ending.gone && feed.EndsInCrash():
 		outcome = subject.Says(emit.Unknown, written+", but the output of "+pidNames(all)+" ends in a crash")
 	case f.ending.complete && f.State.Follow.Missed && f.Select.Failed.Given():
 		return subject.Says(emit.Done, written, "lines may have been missed")

@@ -59,7 +59,8 @@ type Subject struct {
 	// Outputs are never followed.
 	Outputs []*os.File
 
-	feed *subject.Feed
+	feed     *subject.Feed
+	labelled bool
 	// arguments has an entry for each of Paths, nil for a pattern. paths has those
 	// and the patterns' matches, and changes only within a turn.
 	arguments, paths []*followed
@@ -86,29 +87,32 @@ type Subject struct {
 
 // Watch follows until lines decide, the pids are gone or the done files are complete.
 func (f *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
-	f.feed = subject.NewFeed(sink, f.Options)
-	f.feed.Keep, f.feed.Need = f.seal, max(f.Need, 0)
-	f.feed.ResumeSilence(f.State.ActiveAt)
-	f.feed.SetBehind(true)
-	f.feed.HoldDone(true)
+	f.labelled = len(f.Paths) > 1 || len(f.Paths) == 1 && f.isPattern(0)
+	f.feed = subject.NewFeed(sink, subject.FeedConfig{Options: f.Options, Labelled: f.labelled, Checkpoint: f.checkpoint})
+	f.turn(func(feed *subject.LockedFeed) {
+		feed.SetNeed(max(f.Need, 0))
+		feed.ResumeSilence(f.State.ActiveAt)
+		feed.SetBehind(true)
+		feed.HoldDone(true)
+	})
 	if end := f.start(); end != nil {
 		return *end
 	}
 	var end *subject.Outcome
-	ended := f.feed.Run(ctx, func(ctx context.Context) { end = f.read(ctx) })
-	if outcome, ok := f.feed.Decided(); ok {
+	result := f.feed.Run(ctx, func(ctx context.Context) { end = f.read(ctx) })
+	if outcome, ok := result.Decided(); ok {
 		return outcome
 	}
-	if !ended || end == nil {
-		return f.feed.Standing(ctx)
+	if !result.ReadEnded || end == nil {
+		return result.Undecided(ctx)
 	}
 	if end.Word != emit.Done && end.Evidence == nil {
-		end.Evidence = f.feed.Cause()
+		end.Evidence = result.Cause()
 	}
 	return *end
 }
 
-func (f *Subject) seal(verdict *emit.Verdict) func() error {
+func (f *Subject) checkpoint(read *subject.Progress, verdict *emit.Verdict) func() error {
 	progress := f.State.Follow
 	// A refusal of old lines must leave --from free to say what they mean.
 	if !f.State.Kept() || progress.Unchecked && (verdict == nil || verdict.Word == emit.Unknown) {
@@ -126,26 +130,27 @@ func (f *Subject) seal(verdict *emit.Verdict) func() error {
 		}
 	}
 	// Whoever re-arms after STALLED has chosen to wait for another spell.
-	if f.State.ActiveAt = f.feed.ActiveAt(); verdict != nil && verdict.Word == emit.Stalled {
+	if f.State.ActiveAt = read.ActiveAt(); verdict != nil && verdict.Word == emit.Stalled {
 		f.State.ActiveAt = time.Now()
 	}
-	return f.State.Seal(verdict)
+	return f.State.Checkpoint(verdict)
 }
 
-func (f *Subject) turn(work func()) bool {
-	f.over = !f.feed.Turn(work)
+func (f *Subject) turn(work func(*subject.LockedFeed)) bool {
+	f.over = !f.feed.WithLock(work)
 	return !f.over
 }
 
-// noteGap is called within a turn.
-func (f *Subject) noteGap(why string) {
-	if f.feed.Note(why+"; lines may be missed", false); f.State.Follow != nil {
+func (f *Subject) noteGap(feed *subject.LockedFeed, why string) {
+	if feed.Note(why+"; lines may be missed", false); f.State.Follow != nil {
 		f.State.Follow.Missed = true
 	}
 }
 
 func (f *Subject) read(ctx context.Context) *subject.Outcome {
-	f.turn(func() { f.feed.SetObstacles([]string{"the files' old lines were still being read"}) })
+	f.turn(func(feed *subject.LockedFeed) {
+		feed.SetObstacles([]string{"the files' old lines were still being read"})
+	})
 	if end := f.recall(); end != nil {
 		return end
 	}
@@ -168,7 +173,7 @@ func (f *Subject) read(ctx context.Context) *subject.Outcome {
 		if at, settling := f.settlesAt(); settling {
 			wait = min(wait, time.Until(at))
 		} else {
-			f.turn(func() { f.feed.SetBehind(false) })
+			f.turn(func(feed *subject.LockedFeed) { feed.SetBehind(false) })
 		}
 		if rest := restFactor * cost; rest > 2*time.Millisecond && !subject.Sleep(ctx, rest) {
 			return nil

@@ -10,6 +10,7 @@ import (
 	"evt/emit"
 	"evt/internal/line"
 	"evt/internal/state"
+	"evt/internal/subject"
 )
 
 const (
@@ -170,11 +171,11 @@ func (n *followed) adopt(s *survey) {
 	if n.fail(s.failure); n.current != nil {
 		n.home, n.modified = n.current.seen.path, n.current.seen.modified
 	}
-	n.follow.turn(func() {
+	n.follow.turn(func(feed *subject.LockedFeed) {
 		for _, gap := range s.gaps {
-			n.follow.noteGap(gap)
+			n.follow.noteGap(feed, gap)
 		}
-		n.store()
+		n.store(feed)
 	})
 }
 
@@ -218,7 +219,9 @@ func (n *followed) read() (more bool, err error) {
 				return false, err
 			case err != nil:
 				g.target, g.Held = g.Offset, 0
-				n.follow.turn(func() { n.follow.noteGap("cannot read " + g.seen.path + ": " + emit.PlainError(err)) })
+				n.follow.turn(func(feed *subject.LockedFeed) {
+					n.follow.noteGap(feed, "cannot read "+g.seen.path+": "+emit.PlainError(err))
+				})
 			default:
 				n.report(text, cmp.Or(firstUnproven(chain), g))
 			}
@@ -232,13 +235,12 @@ func (n *followed) read() (more bool, err error) {
 }
 
 func (n *followed) report(text line.Text, from *generation) {
-	n.follow.turn(func() {
-		feed := n.follow.feed
+	n.follow.turn(func(feed *subject.LockedFeed) {
 		if from.Unproven && feed.Rules().FirstVerdict(text.Block) != nil {
-			n.follow.noteGap(from.seen.path + " has a line that would decide, but is not proven to be a rotation of " + n.label)
+			n.follow.noteGap(feed, from.seen.path+" has a line that would decide, but is not proven to be a rotation of "+n.label)
 		}
 		feed.Take(n.label, text)
-		n.store()
+		n.store(feed)
 	})
 }
 
@@ -287,15 +289,15 @@ func (n *followed) retire() {
 }
 
 // store is called within a turn. Storing changes the folder, which brings another look: only news may store.
-func (n *followed) store() {
+func (n *followed) store(feed *subject.LockedFeed) {
 	if !n.follow.State.Kept() {
 		return
 	}
 	was, at := n.position, n.position
-	if n.follow.feed.Labelled {
+	if n.follow.labelled {
 		at.Label = n.label
 	}
-	at.Open, at.Past, at.Modified, at.DoneLines = nil, n.past, n.modified, n.follow.feed.DoneLines(n.label)
+	at.Open, at.Past, at.Modified, at.DoneLines = nil, n.past, n.modified, feed.DoneLines(n.label)
 	for _, g := range n.open {
 		if !g.deleted || g == n.current || g.Offset < g.seen.size || g.Held > 0 {
 			at.Open = append(at.Open, g.mark())
@@ -303,6 +305,6 @@ func (n *followed) store() {
 	}
 	if at.Vacant = n.current == nil && len(at.Open) > 0; !slices.Equal(was.Open, at.Open) || !slices.Equal(was.Past, at.Past) || was.Vacant != at.Vacant {
 		n.position = at
-		n.follow.feed.Advanced()
+		feed.RequestCheckpoint()
 	}
 }

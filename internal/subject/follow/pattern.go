@@ -12,6 +12,7 @@ import (
 
 	"evt/internal/spool"
 	"evt/internal/state"
+	"evt/internal/subject"
 )
 
 // maxFiles is how many files patterns may bring at one time.
@@ -48,21 +49,23 @@ func (f *Subject) expand() {
 			case len(f.paths) < maxFiles:
 				f.add(path, true)
 			case !f.crowded:
-				f.crowded = f.turn(func() { f.noteGap(fmt.Sprintf("more than %d files match, and the rest are not read", maxFiles)) })
+				f.crowded = f.turn(func(feed *subject.LockedFeed) {
+					f.noteGap(feed, fmt.Sprintf("more than %d files match, and the rest are not read", maxFiles))
+				})
 			}
 			p.matches, p.matchedAt = p.matches+1, time.Now()
 		}
 	}
-	f.turn(func() {
+	f.turn(func(feed *subject.LockedFeed) {
 		f.paths = slices.DeleteFunc(f.paths, func(n *followed) bool {
-			gone := n.matched && absent(n.failure) && len(n.open) == 0 && !n.disturbed && time.Since(n.failingSince) > failingTime && f.feed.DoneLines(n.label) == 0
+			gone := n.matched && absent(n.failure) && len(n.open) == 0 && !n.disturbed && time.Since(n.failingSince) > failingTime && feed.DoneLines(n.label) == 0
 			if gone {
 				delete(f.byPath, absolute(n.path))
-				f.feed.Forget(n.label)
+				feed.Forget(n.label)
 			}
 			return gone
 		})
-		f.arrange()
+		f.arrange(feed)
 	})
 }
 
@@ -92,21 +95,21 @@ func (f *Subject) add(path string, matched bool) *followed {
 		n.position.Path = absolute(path)
 	}
 	f.byPath[absolute(path)] = n
-	f.turn(func() { f.paths = append(f.paths, n) })
+	f.turn(func(feed *subject.LockedFeed) { f.paths = append(f.paths, n) })
 	return n
 }
 
-// arrange is called within a turn. It puts each path before those that may be its rotations.
-func (f *Subject) arrange() {
+// arrange puts each path before those that may be its rotations.
+func (f *Subject) arrange(feed *subject.LockedFeed) {
 	slices.SortStableFunc(f.paths, func(a, b *followed) int { return len(filepath.Base(a.home)) - len(filepath.Base(b.home)) })
-	if clear(f.byHome); f.Need == NeedAll {
-		f.feed.Need = 0
-	}
+	clear(f.byHome)
+	need := max(f.Need, 0)
 	for _, n := range f.paths {
-		if f.byHome[n.home] = n; f.Need == NeedAll && (!n.matched || n.current != nil || n.base == nil && n.failure == nil || f.feed.DoneLines(n.label) > 0) {
-			f.feed.Need++
+		if f.byHome[n.home] = n; f.Need == NeedAll && (!n.matched || n.current != nil || n.base == nil && n.failure == nil || feed.DoneLines(n.label) > 0) {
+			need++
 		}
 	}
+	feed.SetNeed(need)
 }
 
 // names reports that a path is followed in its own right, or soon will be.

@@ -37,14 +37,13 @@ func (f *Subject) start() *subject.Outcome {
 	saved := f.State.Follow
 	for i, argument := range f.Paths {
 		var n *followed
-		if IsPattern(argument) && (saved == nil || len(saved.Positions[i].Open) == 0) {
+		if f.isPattern(i) {
 			f.patterns = append(f.patterns, &pattern{text: argument, matchedAt: time.Now()})
 		} else if !f.isOwn(argument) || spool.Holds(absolute(argument)) {
 			n = f.add(argument, false)
 		}
 		f.arguments = append(f.arguments, n)
 	}
-	f.feed.Labelled = len(f.Paths) > 1 || len(f.patterns) > 0
 	for _, path := range f.DoneFiles {
 		f.done = append(f.done, &doneFile{path: path})
 	}
@@ -53,6 +52,12 @@ func (f *Subject) start() *subject.Outcome {
 		return nil
 	}
 	return f.startAfresh()
+}
+
+// isPattern reports that an argument is a pattern, and was no file's name to an earlier watch.
+func (f *Subject) isPattern(index int) bool {
+	saved := f.State.Follow
+	return IsPattern(f.Paths[index]) && (saved == nil || len(saved.Positions[index].Open) == 0)
 }
 
 func (f *Subject) startAfresh() *subject.Outcome {
@@ -95,12 +100,12 @@ func (f *Subject) startAfresh() *subject.Outcome {
 			progress.IgnoreDoneFile(*d.seen)
 		}
 	}
-	f.turn(func() {
+	f.turn(func(feed *subject.LockedFeed) {
 		for _, n := range f.paths {
-			n.store()
+			n.store(feed)
 		}
 		f.State.Follow = progress
-		f.feed.Advanced()
+		feed.RequestCheckpoint()
 	})
 	return nil
 }
@@ -133,9 +138,9 @@ func (f *Subject) resume(saved *state.Follow) {
 			n.resume(position, saved)
 		}
 	}
-	f.turn(func() {
+	f.turn(func(feed *subject.LockedFeed) {
 		saved.DoneKey = f.DoneKey
-		f.arrange()
+		f.arrange(feed)
 	})
 }
 
@@ -154,9 +159,9 @@ func (n *followed) resume(position state.Position, saved *state.Follow) {
 			n.home = filepath.Join(n.current.Dir, filepath.Base(n.home))
 		}
 	}
-	n.follow.turn(func() {
+	n.follow.turn(func(feed *subject.LockedFeed) {
 		if n.position = position; saved.DoneKey == n.follow.DoneKey {
-			n.follow.feed.ResumeDoneLines(n.label, position.DoneLines)
+			feed.ResumeDoneLines(n.label, position.DoneLines)
 		}
 	})
 }
@@ -178,9 +183,9 @@ func (f *Subject) recall() (end *subject.Outcome) {
 		}
 	}
 	if end == nil && unchecked {
-		f.turn(func() {
+		f.turn(func(feed *subject.LockedFeed) {
 			f.State.Follow.Unchecked = false
-			f.feed.Advanced()
+			feed.RequestCheckpoint()
 		})
 	}
 	return end
@@ -199,11 +204,11 @@ func (n *followed) recall(g *generation, unchecked bool) (end *subject.Outcome) 
 	}
 	// The line end before the origin shows that a whole line starts there.
 	f.reader.lookBack(g, min(span, g.Offset-g.Origin+1), func(text line.Text, last bool) bool {
-		return f.turn(func() {
+		return f.turn(func(feed *subject.LockedFeed) {
 			if last && f.resumed && !unchecked {
-				f.feed.Replay(n.label, text)
+				feed.Replay(n.label, text)
 			} else {
-				f.feed.Remember(n.label, text)
+				feed.Remember(n.label, text)
 			}
 			if !unchecked {
 				return
@@ -211,7 +216,7 @@ func (n *followed) recall(g *generation, unchecked bool) (end *subject.Outcome) 
 			if last {
 				text.Block = slices.Concat(text.Block, line.Clean(text.Unfinished), []byte{'\n'})
 			}
-			if found := f.feed.Rules().FirstVerdict(text.Block); found != nil {
+			if found := feed.Rules().FirstVerdict(text.Block); found != nil {
 				end = refuseOld("the line above was in "+n.path+" before the watch began", g.seen.modified, *found)
 			}
 		}) && end == nil

@@ -40,6 +40,7 @@ type Subject struct {
 	Dedupe *state.Dedupe
 
 	feed   *subject.Feed
+	result subject.Result
 	reader reader
 	began  time.Time
 	ended  <-chan struct{}
@@ -55,20 +56,20 @@ type Subject struct {
 // Watch reads the job's output, and then its result.
 func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
 	s.Select.ReadsOn, s.began, s.ended = true, time.Now(), s.Job.Ended()
-	s.feed = subject.NewFeed(sink, s.Options)
-	s.feed.Labelled, s.feed.Settles, s.feed.Keep = s.Labelled, true, s.seal
-	s.resume()
+	s.feed = subject.NewFeed(sink, subject.FeedConfig{Options: s.Options, Labelled: s.Labelled, Settles: true, Checkpoint: s.seal})
+	s.feed.WithLock(s.resume)
 	endings := make(chan ending, 1)
 	end := cutShort
-	if s.feed.Run(ctx, func(ctx context.Context) { endings <- s.read(ctx) }) {
+	s.result = s.feed.Run(ctx, func(ctx context.Context) { endings <- s.read(ctx) })
+	if s.result.ReadEnded {
 		end = <-endings
 	}
 	outcome := s.judge(ctx, end)
-	sink.Turn(func() { s.word, s.told = outcome.Word, s.over })
+	sink.WithLock(func(subject.LockedSink) { s.word, s.told = outcome.Word, s.over })
 	return outcome
 }
 
-func (s *Subject) resume() {
+func (s *Subject) resume(feed *subject.LockedFeed) {
 	s.place = s.Progress.Reported
 	count := s.Progress.DoneLines
 	if s.Standing && s.place.Before(s.Progress.Judged) {
@@ -78,11 +79,11 @@ func (s *Subject) resume() {
 		count = 0
 	}
 	s.reader = reader{Subject: s, from: s.place}
-	s.feed.ResumeDoneLines(s.Job.Name, count)
-	s.feed.ResumeSilence(s.Progress.ActiveAt)
-	s.feed.SetBehind(true)
-	s.feed.HoldDone(true)
-	s.feed.SetObstacles(s.Checks.Unanswered())
+	feed.ResumeDoneLines(s.Job.Name, count)
+	feed.ResumeSilence(s.Progress.ActiveAt)
+	feed.SetBehind(true)
+	feed.HoldDone(true)
+	feed.SetObstacles(s.Checks.Unanswered())
 }
 
 // needsLines reports that lines are judged or reported as they come.
@@ -90,8 +91,8 @@ func (s *Subject) needsLines() bool {
 	return s.Select.Reports() || s.Select.Decides() || s.Stall > 0
 }
 
-func (s *Subject) seal(verdict *emit.Verdict) func() error {
-	place, count, activeAt := s.place, s.feed.DoneLines(s.Job.Name), s.feed.ActiveAt()
+func (s *Subject) seal(feed *subject.Progress, verdict *emit.Verdict) func() error {
+	place, count, activeAt := s.place, feed.DoneLines(s.Job.Name), feed.ActiveAt()
 	word, told := s.word, s.told || s.Kill && verdict != nil && verdict.Word != emit.Interrupted
 	advances := s.needsLines() && !s.Standing
 	var dedupe state.Dedupe

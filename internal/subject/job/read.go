@@ -77,11 +77,11 @@ func (s *Subject) read(ctx context.Context) ending {
 		}
 		if first {
 			_, at := s.Job.LogEnd()
-			s.feed.Turn(func() { s.feed.ResumeSilence(valve.Later(at, s.Progress.ActiveAt)) })
+			s.feed.WithLock(func(feed *subject.LockedFeed) { feed.ResumeSilence(valve.Later(at, s.Progress.ActiveAt)) })
 		}
-		s.feed.Turn(func() {
-			s.feed.SetBehind(false)
-			s.feed.HoldDone(!holding)
+		s.feed.WithLock(func(feed *subject.LockedFeed) {
+			feed.SetBehind(false)
+			feed.HoldDone(!holding)
 		})
 		switch {
 		case len(s.Checks) > 0 && holding && !s.Select.Done.Given():
@@ -95,9 +95,9 @@ func (s *Subject) read(ctx context.Context) ending {
 		case <-s.ended:
 		case obstacles := <-rounds:
 			holding = len(obstacles) == 0
-			s.feed.Turn(func() {
-				s.feed.SetObstacles(obstacles)
-				inCrash = !holding && s.GivesUp && s.feed.EndsInCrash()
+			s.feed.WithLock(func(feed *subject.LockedFeed) {
+				feed.SetObstacles(obstacles)
+				inCrash = !holding && s.GivesUp && feed.EndsInCrash()
 			})
 			if !inCrash {
 				healthyAt = time.Now()
@@ -143,7 +143,7 @@ func (s *Subject) check(ctx context.Context) <-chan []string {
 func (s *Subject) readToEnd(ctx context.Context, live, holding bool, rounds <-chan []string) ending {
 	status, _ := s.Job.Status()
 	size := s.logSize(status)
-	s.feed.Turn(func() { s.feed.HoldDone(true) })
+	s.feed.WithLock(func(feed *subject.LockedFeed) { feed.HoldDone(true) })
 	if r := &s.reader; live && (!r.catchUp(size) || !r.take(line.TextOf(r.splitter, r.splitter.Flush()), r.log.Offset)) {
 		return cutShort
 	}
@@ -151,7 +151,7 @@ func (s *Subject) readToEnd(ctx context.Context, live, holding bool, rounds <-ch
 		select {
 		case obstacles := <-rounds:
 			holding = len(obstacles) == 0
-			s.feed.Turn(func() { s.feed.SetObstacles(obstacles) })
+			s.feed.WithLock(func(feed *subject.LockedFeed) { feed.SetObstacles(obstacles) })
 		case <-patience:
 			return exited
 		case <-ctx.Done():
@@ -183,10 +183,10 @@ func (r *reader) open() bool {
 	r.splitter, r.skip = line.NewSplitter(), start.Skip
 	r.log = r.openAt(max(0, start.Offset-scan.HistoryBytes), start.Offset, r.splitter)
 	partial := r.log.Offset > 0
-	r.feed.Turn(func() { r.opened, r.partial = true, partial })
+	r.feed.WithLock(func(feed *subject.LockedFeed) { r.opened, r.partial = true, partial })
 	whole := line.WholeLines(partial)
 	err := line.Drain(r.log, r.splitter, func(text line.Text) bool {
-		return r.feed.Turn(func() { r.feed.Replay(r.Job.Name, line.Text{Block: whole(text.Block)}) })
+		return r.feed.WithLock(func(feed *subject.LockedFeed) { feed.Replay(r.Job.Name, line.Text{Block: whole(text.Block)}) })
 	})
 	r.log.Offset = start.Offset
 	return !errors.Is(err, io.ErrClosedPipe)
@@ -232,9 +232,9 @@ func (r *reader) catchUp(limit int64) bool {
 }
 
 func (r *reader) noteMissed(why string) {
-	r.feed.Turn(func() {
+	r.feed.WithLock(func(feed *subject.LockedFeed) {
 		if !r.missed {
-			r.feed.Note(why+"; lines may be missed", false)
+			feed.Note(why+"; lines may be missed", false)
 		}
 		r.missed = true
 	})
@@ -249,7 +249,7 @@ func (r *reader) spill(text []byte) bool {
 			return false
 		}
 	}
-	return r.feed.Turn(func() { r.spilled = true })
+	return r.feed.WithLock(func(feed *subject.LockedFeed) { r.spilled = true })
 }
 
 // accept takes bytes that are in the splitter's space. Their first line starts at from.
@@ -263,16 +263,16 @@ func (r *reader) accept(raw []byte, from int64) bool {
 
 func (r *reader) take(text line.Text, from int64) bool {
 	name := r.Job.Name
-	return r.feed.Turn(func() {
-		before, size := r.feed.Scanned(name), int64(len(text.Block))
+	return r.feed.WithLock(func(feed *subject.LockedFeed) {
+		before, size := feed.Scanned(name), int64(len(text.Block))
 		if r.skip > 0 {
 			// Should a line straddle the mark, it counts as new.
 			old := int64(bytes.LastIndexByte(text.Block[:min(r.skip, size)], '\n') + 1)
-			r.feed.Replay(name, line.Text{Block: text.Block[:old]})
+			feed.Replay(name, line.Text{Block: text.Block[:old]})
 			text.Block, r.skip = text.Block[old:], max(0, r.skip-size)
 		}
-		r.feed.Take(name, text)
-		switch scanned := r.feed.Scanned(name) - before; {
+		feed.Take(name, text)
+		switch scanned := feed.Scanned(name) - before; {
 		case r.stuck, r.skip > 0:
 		case scanned < size:
 			r.place, r.stuck = state.Place{Offset: from, Skip: scanned}, true
@@ -280,7 +280,7 @@ func (r *reader) take(text line.Text, from int64) bool {
 			r.place = state.Place{Offset: max(0, r.log.Offset-int64(r.splitter.Held()))}
 		}
 		if r.needsLines() {
-			r.feed.Advanced()
+			feed.RequestCheckpoint()
 		}
 	})
 }

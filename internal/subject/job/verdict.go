@@ -24,7 +24,7 @@ const sshFailed = 255
 
 // judge is called after the feed's Run.
 func (s *Subject) judge(ctx context.Context, end ending) subject.Outcome {
-	outcome, decided := s.feed.Decided()
+	outcome, decided := s.result.Decided()
 	if outcome.Word == emit.Failed {
 		// A job that is about to exit should not be said to go on.
 		select {
@@ -45,13 +45,13 @@ func (s *Subject) judge(ctx context.Context, end ending) subject.Outcome {
 	case decided:
 		s.over = false
 	case end == serving:
-		outcome = subject.Says(emit.Done, s.Checks.Signs()).Showing(s.feed.Success())
+		outcome = subject.Says(emit.Done, s.Checks.Signs()).Showing(s.result.Success())
 	case end == crashed:
-		outcome = subject.Says(emit.Stalled, "the output ends in a crash, though the job runs on", s.feed.Obstacles()...).Showing(s.feed.Cause())
+		outcome = subject.Says(emit.Stalled, "the output ends in a crash, though the job runs on", s.result.Obstacles()...).Showing(s.result.Cause())
 	default:
 		s.recallEnd()
-		if outcome = s.feed.Standing(ctx); subject.Expired(ctx) && len(s.Checks) > 0 {
-			outcome.Evidence = s.feed.Cause()
+		if outcome = s.result.Undecided(ctx); subject.Expired(ctx) && len(s.Checks) > 0 {
+			outcome.Evidence = s.result.Cause()
 		}
 	}
 	if outcome.Word == emit.Done && len(s.Checks) > 0 && !strings.Contains(outcome.Reason, s.Checks.Signs()) {
@@ -80,15 +80,15 @@ func (s *Subject) recallEnd() {
 	from := max(0, end-line.BlockSize)
 	whole := line.WholeLines(from > 0)
 	// With no log there is just no evidence.
-	_ = s.reread(from, end, func(block []byte) { s.feed.Remember(s.Job.Name, line.Text{Block: whole(block)}) })
+	_ = s.reread(from, end, func(block []byte) { s.result.Remember(line.Text{Block: whole(block)}) })
 	s.recalledPart = from > 0
 }
 
 func (s *Subject) cause(size int64) []batch.Line {
 	if s.reader.spilled {
-		return s.feed.Cause()
+		return s.result.Cause()
 	}
-	return s.feed.WholeCause(s.reader.partial || s.recalledPart, func(take func([]byte)) error { return s.reread(0, size, take) })
+	return s.result.WholeCause(s.reader.partial || s.recalledPart, func(take func([]byte)) error { return s.reread(0, size, take) })
 }
 
 func (s *Subject) judgeResult(status state.JobStatus, end ending) subject.Outcome {
@@ -96,7 +96,7 @@ func (s *Subject) judgeResult(status state.JobStatus, end ending) subject.Outcom
 	result := job.Result(status)
 	switch {
 	case status.Stopped:
-		return subject.Says(emit.Failed, result).Showing(s.feed.Last())
+		return subject.Says(emit.Failed, result).Showing(s.result.Last())
 	case status.Code == sshFailed && runsSSH(s.Job.Command):
 		return subject.Says(emit.Unknown, "ssh gave exit 255, as it does when a connection fails", "the remote job may live on").Showing(s.cause(status.Size))
 	case status.Code == 128+int(unix.SIGKILL):
@@ -107,13 +107,13 @@ func (s *Subject) judgeResult(status state.JobStatus, end ending) subject.Outcom
 	failed, doneLines := s.lookBack(status.Size)
 	switch {
 	case failed != nil:
-		return subject.Says(emit.Failed, "a line matched "+s.feed.Rules().Flag(scan.Failed, failed.Text), "the job exited with status 0").Showing([]batch.Line{*failed})
-	case s.Select.Done.Given() && !s.feed.HasDoneLines() && doneLines < max(s.Select.Confirm, 1):
-		return subject.Says(emit.Unknown, "exit 0 without a --done line", s.feed.Obstacles()...).Showing(s.cause(status.Size))
+		return subject.Says(emit.Failed, "a line matched "+s.result.Rules().Flag(scan.Failed, failed.Text), "the job exited with status 0").Showing([]batch.Line{*failed})
+	case s.Select.Done.Given() && !s.result.HasDoneLines() && doneLines < max(s.Select.Confirm, 1):
+		return subject.Says(emit.Unknown, "exit 0 without a --done line", s.result.Obstacles()...).Showing(s.cause(status.Size))
 	case len(s.Checks) > 0 && end != serving:
-		return subject.Says(emit.Unknown, "exit 0 before it was ready", append(s.feed.Obstacles(), "if it only starts a server, use evt wait with the same checks")...).Showing(s.cause(status.Size))
+		return subject.Says(emit.Unknown, "exit 0 before it was ready", append(s.result.Obstacles(), "if it only starts a server, use evt wait with the same checks")...).Showing(s.cause(status.Size))
 	}
-	return subject.Says(emit.Done, result).Showing(s.feed.Success())
+	return subject.Says(emit.Done, result).Showing(s.result.Success())
 }
 
 // lookBack judges what earlier watches have read, so that every wait for an ended job gives the same verdict.
@@ -121,7 +121,7 @@ func (s *Subject) lookBack(size int64) (failed *batch.Line, doneLines int) {
 	if s.reader.from == (state.Place{}) || !s.Select.Decides() {
 		return nil, 0
 	}
-	rules := s.feed.Rules()
+	rules := s.result.Rules()
 	// With no log, the exit status stands alone.
 	_ = s.reread(0, size, func(block []byte) {
 		if failed == nil {
@@ -147,7 +147,7 @@ func runsSSH(command []string) bool {
 
 func (s *Subject) judgeLoss(status state.JobStatus, err error) subject.Outcome {
 	s.recallEnd()
-	outcome := subject.Says(emit.Unknown, "lost sight of the job: its keeper is gone, and left no result").Showing(s.feed.Cause())
+	outcome := subject.Says(emit.Unknown, "lost sight of the job: its keeper is gone, and left no result").Showing(s.result.Cause())
 	switch id := proc.Identity(status.Process); {
 	case err != nil:
 		outcome.Reason = "cannot read the job's result: " + err.Error()

@@ -37,12 +37,12 @@ type Subject struct {
 	FirstPause, LastPause             time.Duration
 	DoneExit, FailedExit, WaitingExit []int
 	Grace                             time.Duration
-	// State is changed only within a turn.
+	// State is changed only with the sink's lock held.
 	State *state.File
 
 	sink   subject.Sink
 	probes int
-	// clock is used only within a turn.
+	// clock is used only with the sink's lock held.
 	clock valve.StallClock
 	// standing is what the last probe left to say if time runs out.
 	standing     subject.Outcome
@@ -52,14 +52,14 @@ type Subject struct {
 // Watch probes until an answer, or the lack of one, decides.
 func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
 	s.sink = sink
-	sink.Turn(func() {
+	sink.WithLock(func(sink subject.LockedSink) {
 		s.clock = valve.NewStallClock(s.Stall, time.Now())
 		s.clock.Resume(s.State.ActiveAt)
 		if since := s.State.Poll.FailingSince; !since.IsZero() {
 			s.clock.Pause(since)
 		}
-		sink.Attach(holder{s})
-		sink.Advanced()
+		sink.AddSource(holder{s})
+		sink.RequestCheckpoint()
 	})
 	rules := scan.NewRules(s.Select)
 	s.standing.Details = []string{"the first probe has not ended"}
@@ -93,7 +93,7 @@ func (s *Subject) rest(ctx context.Context, pause time.Duration) bool {
 	began := time.Now()
 	live := subject.Sleep(ctx, pause)
 	if time.Since(began) > pause+time.Second/4 {
-		s.sink.Turn(func() {
+		s.sink.WithLock(func(subject.LockedSink) {
 			if !s.clock.Paused() {
 				s.clock.Pause(began)
 				s.clock.Continue(time.Now())
@@ -141,11 +141,11 @@ func (s *Subject) judge(a *answer, end End, startedAt time.Time) (outcome subjec
 	code, problem := end.Status.Code, s.problem(a, end)
 	hopeless := s.probes == 1 && (end.NotStarted || !s.listed(code) && (code == cannotExecute || code == notFound))
 	unanswered := hopeless || problem != ""
-	s.sink.Turn(func() {
-		if s.sink.Advanced(); unanswered {
+	s.sink.WithLock(func(sink subject.LockedSink) {
+		if sink.RequestCheckpoint(); unanswered {
 			outcome = s.judgeOutage(cmp.Or(problem, end.Status.String()), hopeless, startedAt)
 		} else {
-			outcome = s.judgeAnswer(a, end)
+			outcome = s.judgeAnswer(sink, a, end)
 		}
 	})
 	if !unanswered && code != 0 && (outcome.Word == "" || outcome.Word == emit.Stalled) {
@@ -167,9 +167,9 @@ func (s *Subject) judge(a *answer, end End, startedAt time.Time) (outcome subjec
 	return outcome
 }
 
-func (s *Subject) judgeAnswer(a *answer, end End) subject.Outcome {
+func (s *Subject) judgeAnswer(sink subject.LockedSink, a *answer, end End) subject.Outcome {
 	memory, code := &s.State.Poll, end.Status.Code
-	changed := s.remember(a)
+	changed := s.remember(sink, a)
 	decide := func(word emit.Word, deciding *batch.Line, decision scan.Decision) subject.Outcome {
 		outcome := subject.Says(word, "the probe gave "+end.Status.String())
 		if outcome.Deciding = a.freshWith(deciding); deciding != nil {
@@ -185,7 +185,7 @@ func (s *Subject) judgeAnswer(a *answer, end End) subject.Outcome {
 		return decide(emit.Done, a.done, scan.Done)
 	}
 	for _, group := range a.fresh {
-		s.sink.Add(group)
+		sink.Add(group)
 	}
 	if done {
 		memory.DoneInARow++
@@ -230,7 +230,7 @@ func (s *Subject) endOutage() {
 	s.State.Poll.FailingSince = time.Time{}
 }
 
-func (s *Subject) remember(a *answer) (changed bool) {
+func (s *Subject) remember(sink subject.LockedSink, a *answer) (changed bool) {
 	memory := &s.State.Poll
 	s.endOutage()
 	if changed = a.digest != memory.Answer; changed {
@@ -241,11 +241,11 @@ func (s *Subject) remember(a *answer) (changed bool) {
 		memory.Lines = a.selected
 	}
 	if a.cut {
-		s.sink.Note(line.CutNote, false)
+		sink.Note(line.CutNote, false)
 	}
 	if a.uncompared > 0 && !s.notedTooLong {
 		s.notedTooLong = true
-		s.sink.Note(fmt.Sprintf("the answer is too long to compare; its last %d selected lines are not reported", a.uncompared), true)
+		sink.Note(fmt.Sprintf("the answer is too long to compare; its last %d selected lines are not reported", a.uncompared), true)
 	}
 	return changed
 }
@@ -255,9 +255,9 @@ type holder struct{ *Subject }
 
 func (holder) HoldUntil(time.Time) (none time.Time) { return none }
 
-func (holder) Flush() {}
+func (holder) Flush(subject.LockedSink) {}
 
-func (h holder) Seal(verdict *emit.Verdict) func() error {
+func (h holder) Checkpoint(verdict *emit.Verdict) func() error {
 	h.State.ActiveAt = h.clock.ActiveAt()
-	return h.State.Seal(verdict)
+	return h.State.Checkpoint(verdict)
 }

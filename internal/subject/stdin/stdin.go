@@ -38,28 +38,28 @@ func (s *Subject) LogFailed() bool { return s.logFailed.Load() }
 
 // Watch reads the stream to its end.
 func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
-	feed := subject.NewFeed(sink, s.Options)
+	feed := subject.NewFeed(sink, subject.FeedConfig{Options: s.Options})
 	var err error
-	ended := feed.Run(ctx, func(context.Context) { err = s.read(feed) })
-	outcome, decided := feed.Decided()
-	if !decided && !ended {
-		outcome = feed.Standing(ctx)
+	result := feed.Run(ctx, func(context.Context) { err = s.read(feed) })
+	outcome, decided := result.Decided()
+	if !decided && !result.ReadEnded {
+		outcome = result.Undecided(ctx)
 	}
-	if !ended && s.StillOpen != nil && subject.Signal(ctx) == 0 && s.StillOpen() {
+	if !result.ReadEnded && s.StillOpen != nil && subject.Signal(ctx) == 0 && s.StillOpen() {
 		outcome.Details = append(outcome.Details, "evt closed its input, which may end the producer")
 	}
 	switch {
-	case decided || !ended:
+	case decided || !result.ReadEnded:
 		return outcome
 	case !errors.Is(err, io.EOF):
-		return subject.Says(emit.Unknown, "cannot read standard input: "+emit.PlainError(err)).Showing(feed.Cause())
+		return subject.Says(emit.Unknown, "cannot read standard input: "+emit.PlainError(err)).Showing(result.Cause())
 	}
-	outcome = subject.Says(emit.Ended, "input ended", feed.Obstacles()...)
+	outcome = subject.Says(emit.Ended, "input ended", result.Obstacles()...)
 	if s.AwaitsVerdict {
 		outcome = subject.Says(emit.Unknown, "input ended without a verdict", append(outcome.Details, "evt run would see the job's exit status")...)
 	}
 	if s.AwaitsVerdict && !s.QuietEOF {
-		outcome.Evidence = feed.Cause()
+		outcome.Evidence = result.Cause()
 	}
 	outcome.Quiet, outcome.MayBeSignal = s.QuietEOF, true
 	return outcome
@@ -70,7 +70,9 @@ func (s *Subject) read(feed *subject.Feed) error {
 	if s.Log != nil {
 		input = io.TeeReader(input, log{s, feed})
 	}
-	return line.DrainAll(input, s.Regular, func(text line.Text) bool { return feed.Turn(func() { feed.Take("", text) }) })
+	return line.DrainAll(input, s.Regular, func(text line.Text) bool {
+		return feed.WithLock(func(feed *subject.LockedFeed) { feed.Take("", text) })
+	})
 }
 
 // log never fails: the watch goes on without it.
@@ -82,9 +84,9 @@ type log struct {
 func (l log) Write(text []byte) (int, error) {
 	if !l.LogFailed() {
 		if _, err := l.Log.Write(text); err != nil {
-			l.feed.Turn(func() {
+			l.feed.WithLock(func(feed *subject.LockedFeed) {
 				l.logFailed.Store(true)
-				l.feed.Note("the log is incomplete: "+err.Error(), false)
+				feed.Note("the log is incomplete: "+err.Error(), false)
 			})
 		}
 	}

@@ -56,22 +56,22 @@ type Subject struct {
 
 // Watch reads messages, through any outage that is shorter than the grace.
 func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
-	s.feed, s.splitter = subject.NewFeed(sink, s.Options), line.NewSplitter()
-	s.feed.SetObstacles([]string{"no connection yet"})
+	s.feed, s.splitter = subject.NewFeed(sink, subject.FeedConfig{Options: s.Options}), line.NewSplitter()
+	s.feed.WithLock(func(feed *subject.LockedFeed) { feed.SetObstacles([]string{"no connection yet"}) })
 	var err error
-	ended := s.feed.Run(ctx, func(ctx context.Context) { err = s.read(ctx) })
-	if outcome, ok := s.feed.Decided(); ok {
+	result := s.feed.Run(ctx, func(ctx context.Context) { err = s.read(ctx) })
+	if outcome, ok := result.Decided(); ok {
 		return outcome
 	}
 	switch {
-	case !ended:
-		return s.feed.Standing(ctx)
+	case !result.ReadEnded:
+		return result.Undecided(ctx)
 	case err != nil:
-		return subject.Says(emit.Unknown, err.Error()).Showing(s.feed.Last())
+		return subject.Says(emit.Unknown, err.Error()).Showing(result.Last())
 	}
 	outcome := subject.Says(emit.Ended, "the server closed the connection")
 	if s.AwaitsVerdict {
-		outcome = subject.Says(emit.Unknown, "the server closed the connection without a verdict", s.feed.Obstacles()...).Showing(s.feed.Cause())
+		outcome = subject.Says(emit.Unknown, "the server closed the connection without a verdict", result.Obstacles()...).Showing(result.Cause())
 	}
 	if outcome.Quiet = s.QuietEOF; s.QuietEOF {
 		outcome.Evidence = nil
@@ -107,11 +107,11 @@ func (s *Subject) read(ctx context.Context) error {
 		case retried && s.Grace > 0 && outage >= s.Grace:
 			return fmt.Errorf("no connection for %s; %s", emit.Duration(outage), problem)
 		}
-		open := s.feed.Turn(func() {
-			s.feed.SetObstacles([]string{"no connection to " + problem})
-			s.feed.SetBehind(true)
+		open := s.feed.WithLock(func(feed *subject.LockedFeed) {
+			feed.SetObstacles([]string{"no connection to " + problem})
+			feed.SetBehind(true)
 			if s.missed {
-				s.feed.Note("the connection dropped; messages may be missed", false)
+				feed.Note("the connection dropped; messages may be missed", false)
 			}
 		})
 		s.missed = false
@@ -152,9 +152,9 @@ func (s *Subject) listen(ctx context.Context, connection *websocket.Conn) error 
 	defer connection.CloseNow() //nolint:errcheck // It has failed or ended already.
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	s.feed.Turn(func() {
-		s.feed.SetObstacles(nil)
-		s.feed.Reconnected()
+	s.feed.WithLock(func(feed *subject.LockedFeed) {
+		feed.SetObstacles(nil)
+		feed.Reconnected()
 	})
 	go func() { cancel(s.speak(ctx, connection)) }()
 	for {
@@ -178,7 +178,7 @@ func (s *Subject) listen(ctx context.Context, connection *websocket.Conn) error 
 // take passes on one message. Of one that is cut short, the last line is dropped.
 func (s *Subject) take(kind websocket.MessageType, message io.Reader) error {
 	if s.heard.Add(1); kind != websocket.MessageText {
-		s.feed.Turn(func() { s.feed.NoteOnce("binary messages are skipped") })
+		s.feed.WithLock(func(feed *subject.LockedFeed) { feed.NoteOnce("binary messages are skipped") })
 		_, err := io.Copy(io.Discard, message)
 		return err
 	}
@@ -188,7 +188,7 @@ func (s *Subject) take(kind websocket.MessageType, message io.Reader) error {
 		defer s.busy.Store(false)
 		s.heard.Add(1)
 		text.Unfinished = nil
-		return s.feed.Turn(func() { s.feed.Take("", text) })
+		return s.feed.WithLock(func(feed *subject.LockedFeed) { feed.Take("", text) })
 	}
 	if err := line.Drain(message, s.splitter, take); err != io.EOF { //nolint:errorlint // A wrapped EOF is the connection's end.
 		return err

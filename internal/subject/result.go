@@ -1,0 +1,86 @@
+package subject
+
+import (
+	"context"
+	"time"
+
+	"evt/batch"
+	"evt/emit"
+	"evt/internal/line"
+)
+
+// A Result is what came of a Feed's Run. It needs no lock, since the Feed takes no more text.
+type Result struct {
+	*Findings
+	// ReadEnded says that the read function has returned, so what it wrote may be read.
+	ReadEnded bool
+}
+
+// Decided returns the outcome that a line or silence has brought, if there is
+// one. A done line that is held brings none.
+func (r Result) Decided() (outcome Outcome, ok bool) {
+	now := time.Now()
+	at, deciding := r.decisionDue()
+	switch {
+	case r.failed != nil:
+		outcome = Says(emit.Failed, r.failed.Reason()).Showing(r.failed.Explain().Lines)
+		outcome.Deciding = r.failed.Deciding()
+		return outcome, true
+	case r.stalled:
+		reason := "no progress for " + emit.Duration(r.clock.Silence(now))
+		return Says(emit.Stalled, reason, r.Obstacles()...).Showing(r.Cause()), true
+	case !deciding || r.config.Settles && at.After(now):
+		return Outcome{}, false
+	}
+	return r.doneOutcome(), true
+}
+
+func (r Result) doneOutcome() Outcome {
+	outcome := Says(emit.Done, r.done[0].Reason())
+	if r.need > 1 {
+		outcome.Reason = emit.Count(len(r.done), "file") + " had their done line"
+	}
+	outcome.Deciding = r.doneLines()
+	for _, s := range r.done {
+		if r.config.Settles {
+			outcome.Evidence = s.Success(false)
+		} else if r.config.Select.ReadsOn {
+			// The reading went on, so the done line was not set aside as Deciding.
+			evidence := s.Success(false)
+			outcome.Evidence = append(outcome.Evidence, evidence[:min(1, len(evidence))]...)
+		}
+	}
+	return outcome
+}
+
+// Undecided returns how things stand for a watch whose ctx ended before there was an outcome.
+func (r Result) Undecided(ctx context.Context) (outcome Outcome) {
+	if Expired(ctx) {
+		outcome.Details = r.Obstacles()
+		if r.config.AwaitsVerdict {
+			outcome.Evidence = r.Last()
+		}
+	}
+	// A done line that is held back may be a match too, and must not be lost.
+	outcome.Deciding = r.doneLines()
+	return outcome
+}
+
+func (r Result) doneLines() (lines []batch.Line) {
+	for _, s := range r.done {
+		lines = append(lines, s.Deciding()...)
+	}
+	return lines
+}
+
+// WholeCause is Cause for a subject of one stream, which reread can pass again
+// from its start, up to where the Feed stands. partial says that the Feed began later.
+func (r Result) WholeCause(partial bool, reread func(take func(block []byte)) error) []batch.Line {
+	return r.streams[0].ExplainWhole(partial, reread).Lines
+}
+
+// Success returns the lines that show with the DONE of the only stream, which has ended.
+func (r Result) Success() []batch.Line { return r.streams[0].Success(true) }
+
+// Remember gives the only stream history that the Feed had no need to read.
+func (r Result) Remember(text line.Text) { r.streams[0].Remember(text) }
