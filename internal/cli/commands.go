@@ -12,7 +12,17 @@ import (
 )
 
 // commands lists what evt can do. The first, which has no name, is bare evt.
-var commands = []command{filterCommand, runCommand, waitCommand, jobsCommand, stopCommand, followCommand, pollCommand, wsCommand, whyCommand}
+var commands = []command{
+	filterCommand,
+	runCommand,
+	waitCommand,
+	jobsCommand,
+	stopCommand,
+	followCommand,
+	pollCommand,
+	wsCommand,
+	whyCommand,
+}
 
 type command struct {
 	manual.Command
@@ -28,10 +38,15 @@ type grammar interface {
 
 // newParser builds the model of one command only, which keeps start-up short.
 func newParser(g grammar) *kong.Kong {
-	d := outbox.DefaultValves()
+	defaults := outbox.DefaultValves()
 	return kong.Must(g, kong.Name("evt"), kong.NoDefaultHelp(), kong.Vars{
-		"window": d.Window.String(), "lines": strconv.Itoa(d.Lines), "bytes": strconv.Itoa(d.Bytes), "width": strconv.Itoa(d.Width),
-		"burst": strconv.Itoa(d.Burst), "refill": d.Refill.String(), "flood": fmt.Sprintf("%d/%.0fs", d.FloodEvents, d.FloodPeriod.Seconds()),
+		"window": defaults.Window.String(),
+		"lines":  strconv.Itoa(defaults.Lines),
+		"bytes":  strconv.Itoa(defaults.Bytes),
+		"width":  strconv.Itoa(defaults.Width),
+		"burst":  strconv.Itoa(defaults.Burst),
+		"refill": defaults.Refill.String(),
+		"flood":  fmt.Sprintf("%d/%.0fs", defaults.FloodEvents, defaults.FloodPeriod.Seconds()),
 	})
 }
 

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/mattn/go-isatty"
+
 	"evt/internal/manual"
 	"evt/internal/proc"
 	"evt/internal/spool"
 	"evt/internal/subject/stdin"
-
-	"github.com/mattn/go-isatty"
 )
 
 var filterCommand = command{manual.Command{
@@ -51,11 +51,16 @@ func (f *filterFlags) execute([]string) (int, error) {
 		if input.Regular && sameFile(log, os.Stdin) {
 			return 0, errors.New("--log names the file that is being read, which would grow without end")
 		}
-		input.Log, p.Outbox.Log, p.Outbox.LogFailed = log, log.Name(), input.LogFailed
+		input.Log = log
+		p.Outbox.Log = log.Name()
+		p.Outbox.LogFailed = input.LogFailed
 	}
 	proc.Widen(os.Stdin)
-	// Ending the watch would end the producer, so no default does.
-	p.Outbox.Once, p.Outbox.Mutes = f.Once, p.Outbox.Mutes || f.Valves.Flood == nil
+	p.Outbox.Once = f.Once
+	// Ending the watch closes the pipe, which may kill the producer, so a flood ends it only if --flood asks.
+	if f.Valves.Flood == nil {
+		p.Outbox.Mutes = true
+	}
 	p.connect()
 	input.Options = p.options
 	return p.watch(input), nil

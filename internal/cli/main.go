@@ -7,11 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/mattn/go-isatty"
-
-	"evt/emit"
 	"evt/internal/manual"
 )
 
@@ -21,33 +17,22 @@ var version = "0.2.0"
 // Main runs evt and returns its exit code.
 func Main(args []string) int {
 	exit, err := dispatch(args)
-	if err == nil {
-		return exit
+	if err != nil {
+		return reportError(err, args)
 	}
-	// Some hosts never deliver standard error.
-	if !sameFile(os.Stdout, os.Stderr) && !isatty.IsTerminal(os.Stderr.Fd()) {
-		own := args
-		if end := slices.Index(args, "--"); end >= 0 {
-			own = args[:end]
-		}
-		format := emit.Format{JSON: slices.Contains(own, "--json")}
-		verdict := &emit.Verdict{Word: emit.Usage, Exit: emit.Usage.Exit(), Reason: err.Error()}
-		_, _ = os.Stdout.Write(format.Render(emit.Event{Seq: 1, Time: time.Now(), Verdict: verdict}))
-	}
-	if fmt.Fprintln(os.Stderr, "evt:", emit.Inert(err.Error())); errors.Is(err, errNoInput) {
-		fmt.Fprintf(os.Stderr, "\n%s\n", manual.Usage(describe()))
-	}
-	return emit.Usage.Exit()
+	return exit
 }
 
 func dispatch(args []string) (exit int, err error) {
-	if text, ok, err := document(args); ok {
-		return show(text, err)
+	if len(args) > 0 && isDocument(args[0]) {
+		return show(document(args[0], strings.Join(args[1:], " ")))
 	}
-	// Only the first argument can name a command, so a prefix tells what evt may do.
+	// Only the first argument can name a command, so a host's rule that allows
+	// "evt wait ..." can never let "run" in.
 	index := 0
 	if len(args) > 0 && commandIndex(args[0]) > 0 {
-		index, args = commandIndex(args[0]), args[1:]
+		index = commandIndex(args[0])
+		args = args[1:]
 	}
 	c := commands[index]
 	g := c.newGrammar()
@@ -70,23 +55,23 @@ func commandIndex(name string) int {
 	return slices.IndexFunc(commands, func(c command) bool { return c.Name == name })
 }
 
-// document answers the commands that only print a text.
-func document(args []string) (text string, ok bool, err error) {
-	if len(args) == 0 || args[0] != "help" && !slices.ContainsFunc(manual.Documents, func(d manual.Command) bool { return d.Name == args[0] }) {
-		return "", false, nil
-	}
-	switch topic := strings.Join(args[1:], " "); {
-	case args[0] == "help" || topic == "--help" || topic == "-h":
-		return manual.Help(describe(), max(0, commandIndex(topic))), true, nil
-	case args[0] == "completion":
-		text, err = manual.Completion(describe(), topic)
-		return text, true, err
+// isDocument reports a command that only prints a text.
+func isDocument(name string) bool {
+	return name == "help" || slices.ContainsFunc(manual.Documents, func(d manual.Command) bool { return d.Name == name })
+}
+
+func document(name, topic string) (string, error) {
+	switch {
+	case name == "help" || topic == "--help" || topic == "-h":
+		return manual.Help(describe(), max(0, commandIndex(topic))), nil
+	case name == "completion":
+		return manual.Completion(describe(), topic)
 	case topic != "":
-		return "", true, fmt.Errorf("evt %s takes no arguments", args[0])
-	case args[0] == "man":
-		return manual.Man(describe()), true, nil
+		return "", fmt.Errorf("evt %s takes no arguments", name)
+	case name == "man":
+		return manual.Man(describe()), nil
 	}
-	return manual.Skill, true, nil
+	return manual.Skill, nil
 }
 
 func show(text string, err error) (int, error) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -9,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"evt/internal/subject/follow"
-
 	"github.com/alecthomas/kong"
+
+	"evt/internal/subject/follow"
 )
 
 // popText takes the next argument as it is, even if it starts with a dash.
@@ -67,10 +66,17 @@ type need int
 
 func (n *need) Decode(ctx *kong.DecodeContext) error {
 	return decode(ctx, "all, any or a number from 1 up", func(text string) bool {
-		number, ok := parseNumber(text, 1, math.MaxInt32)
-		word, known := map[string]int{"all": follow.NeedAll, "any": 1}[text]
-		*n = need(cmp.Or(word, number))
-		return ok || known
+		switch text {
+		case "all":
+			*n = follow.NeedAll
+		case "any":
+			*n = 1
+		default:
+			number, ok := parseNumber(text, 1, math.MaxInt32)
+			*n = need(number)
+			return ok
+		}
+		return true
 	})
 }
 
