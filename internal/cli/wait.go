@@ -11,10 +11,11 @@ import (
 	"evt/emit"
 	"evt/internal/job"
 	"evt/internal/manual"
+	"evt/internal/ready"
 	"evt/internal/state"
 	"evt/internal/subject"
 	watched "evt/internal/subject/job"
-	"evt/internal/subject/ready"
+	readysubject "evt/internal/subject/ready"
 )
 
 var waitCommand = command{manual.Command{
@@ -167,7 +168,7 @@ func (f *waitFlags) awaitChecks(p *plan) (int, error) {
 	}
 	p.expireByDefault()
 	p.connect()
-	return p.watch(&ready.Subject{Checks: checks, Confirm: p.options.Select.Confirm}), nil
+	return p.watch(&readysubject.Subject{Checks: checks, Confirm: p.options.Select.Confirm}), nil
 }
 
 // findJobs returns each named job once.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"evt/internal/endpoint"
 	"evt/internal/manual"
-	"evt/internal/subject/ready"
 	"evt/internal/subject/ws"
 )
 
@@ -37,9 +37,11 @@ func (f *wsFlags) execute([]string) (int, error) {
 		return 0, err
 	}
 	socket := &ws.Subject{Header: http.Header{}, Send: f.Send, Grace: time.Duration(f.Grace), QuietEOF: f.QuietEOF}
-	if socket.URL, socket.Name, err = ready.ParseURL(f.URL, "ws", "wss"); err != nil {
+	socket.URL, err = endpoint.ParseURL(f.URL, "ws", "wss")
+	if err != nil {
 		return 0, err
 	}
+	socket.Name = endpoint.Name(socket.URL)
 	for _, header := range f.Header {
 		name, value, found := strings.Cut(header, ":")
 		if !found || name == "" || strings.ContainsAny(name, " \t") || strings.ContainsAny(header, "\r\n") {

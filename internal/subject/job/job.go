@@ -11,9 +11,9 @@ import (
 	"evt/emit"
 	"evt/internal/job"
 	"evt/internal/kind"
+	"evt/internal/ready"
 	"evt/internal/state"
 	"evt/internal/subject"
-	"evt/internal/subject/ready"
 )
 
 // A Subject is one watch on a job.

@@ -11,6 +11,7 @@ import (
 	"evt/emit"
 	"evt/internal/job"
 	"evt/internal/line"
+	"evt/internal/ready"
 	"evt/internal/scan"
 	"evt/internal/state"
 	"evt/internal/subject"
@@ -130,9 +131,9 @@ func (s *Subject) check(ctx context.Context) <-chan []string {
 	if s.Select.Done.Given() {
 		confirm = 1
 	}
-	go s.Checks.Repeat(ctx, confirm, func(obstacles []string) bool {
+	go s.Checks.Repeat(ctx, confirm, func(round ready.Round) bool {
 		select {
-		case rounds <- obstacles:
+		case rounds <- round.Obstacles:
 		case <-ctx.Done():
 		}
 		return true

@@ -16,9 +16,9 @@ import (
 	"github.com/coder/websocket"
 
 	"evt/emit"
+	"evt/internal/endpoint"
 	"evt/internal/line"
 	"evt/internal/subject"
-	"evt/internal/subject/ready"
 )
 
 const (
@@ -100,7 +100,7 @@ func (s *Subject) read(ctx context.Context) error {
 				failingSince, retried = time.Now(), false
 			}
 		}
-		problem := s.Name + ": " + ready.Reason(err)
+		problem := s.Name + ": " + endpoint.Reason(err)
 		switch outage := time.Since(failingSince); {
 		case errors.As(err, new(hopeless)):
 			return errors.New(problem)
@@ -125,7 +125,7 @@ func (s *Subject) read(ctx context.Context) error {
 func (s *Subject) connect(ctx context.Context) (*websocket.Conn, error) {
 	limited, cancel := context.WithTimeout(ctx, answerTime)
 	defer cancel()
-	client := ready.NewClient()
+	client := endpoint.NewClient(endpoint.VerifyAll)
 	// A redirect would take the headers, which may be secrets, to another server.
 	client.CheckRedirect = func(next *http.Request, _ []*http.Request) error {
 		if next.URL.Host != s.URL.Host {
@@ -136,7 +136,7 @@ func (s *Subject) connect(ctx context.Context) (*websocket.Conn, error) {
 	connection, response, err := websocket.Dial(limited, s.URL.String(), &websocket.DialOptions{HTTPClient: client, HTTPHeader: s.Header, Host: s.Header.Get("Host")})
 	switch _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); {
 	case untrusted:
-		return nil, hopeless{errors.New(ready.Reason(err))}
+		return nil, hopeless{errors.New(endpoint.Reason(err))}
 	case err != nil && response != nil && (response.StatusCode >= 500 || response.StatusCode == http.StatusTooManyRequests):
 		return nil, errors.New("HTTP " + response.Status)
 	case err != nil && response != nil:
