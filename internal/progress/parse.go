@@ -1,0 +1,113 @@
+package progress
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+)
+
+// maxLine is the longest line in which a count is looked for.
+const maxLine = 1000
+
+// A count is an N% or N/M in a line.
+type count struct {
+	text     string
+	fraction float64
+	// total is M, or 0 for a percentage.
+	total float64
+	// kind is the same for the frames of one bar.
+	kind string
+	// left is the bar's own estimate, if it has one.
+	left time.Duration
+	// nested says that the line counts something larger too, as in "Epoch 3: 45%".
+	nested bool
+}
+
+type patternSet struct{ bar, ratio, percent, estimate, round *regexp.Regexp }
+
+var patterns = sync.OnceValue(func() patternSet {
+	return patternSet{
+		bar: regexp.MustCompile(`(\d+)%\|[^|]*\| *[^ /]+/([^ ]+)`),
+		// What may stand around them keeps out dates, paths, networks and acc=93%.
+		ratio:    regexp.MustCompile(`(?:^|[ \t[(])(\d+) ?/ ?(\d+)(?:$|[ \t\]):,]|\.(?: |$)|\.\.)`),
+		percent:  regexp.MustCompile(`(?:^|[ \t[(|])(\d+(?:\.\d+)?) ?%(?:$|[^\w])`),
+		estimate: regexp.MustCompile(`(?i)(?:\d<|\beta:? +)(\d+(?::\d\d){1,2}|(?:\d+[hms])+)\b`),
+		round:    regexp.MustCompile(`(?i)\b(epoch|fold|round|trial|pass|stage|shard|part)\b[ :=#[]*\d`),
+	}
+})
+
+func parse(text []byte) (count, bool) {
+	if len(text) > maxLine || !bytes.ContainsAny(text, "%/") {
+		return count{}, false
+	}
+	s := string(text)
+	c, start, found := findCount(s)
+	if !found || c.fraction > 1 {
+		return count{}, false
+	}
+	before := s[:start]
+	c.nested = c.nested || patterns().round.MatchString(before)
+	if estimate := patterns().estimate.FindStringSubmatch(s[start:]); estimate != nil {
+		c.left = parseEstimate(estimate[1])
+	}
+	return c, true
+}
+
+// findCount returns a line's count and where it starts. tqdm's bar comes first, and
+// N/M before N%, since a percentage beside a count is more often an accuracy.
+func findCount(s string) (c count, start int, found bool) {
+	if at := patterns().bar.FindStringSubmatchIndex(s); at != nil {
+		percent := s[at[2]:at[3]]
+		c = count{text: percent + "%", fraction: number(percent) / 100, total: 100}
+		c.kind = letters(s[:at[0]]) + s[at[4]:at[5]]
+		c.nested = patterns().ratio.MatchString(s[:at[0]])
+		return c, at[0], true
+	}
+	ratios := patterns().ratio.FindAllStringSubmatchIndex(s, 2)
+	for _, at := range ratios {
+		done, total := s[at[2]:at[3]], s[at[4]:at[5]]
+		// 01/02 is a date.
+		if number(total) < 2 || total[0] == '0' {
+			continue
+		}
+		c = count{text: done + "/" + total, fraction: number(done) / number(total), total: number(total), kind: "/" + total}
+		c.nested = len(ratios) > 1
+		return c, at[2], true
+	}
+	if at := patterns().percent.FindStringSubmatchIndex(s); at != nil {
+		percent := s[at[2]:at[3]]
+		return count{text: percent + "%", fraction: number(percent) / 100, kind: "%"}, at[2], true
+	}
+	return count{}, 0, false
+}
+
+func number(digits string) float64 {
+	value, _ := strconv.ParseFloat(digits, 64)
+	return value
+}
+
+func letters(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) {
+			return r
+		}
+		return -1
+	}, text)
+}
+
+// parseEstimate reads 1:02:03, 02:03 or 2m3s.
+func parseEstimate(text string) time.Duration {
+	if !strings.Contains(text, ":") {
+		left, _ := time.ParseDuration(strings.ToLower(text))
+		return left
+	}
+	seconds := 0.0
+	for part := range strings.SplitSeq(text, ":") {
+		seconds = 60*seconds + number(part)
+	}
+	return time.Duration(seconds) * time.Second
+}

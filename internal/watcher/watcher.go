@@ -1,0 +1,342 @@
+// Package watcher follows the builds of a tool that builds again after each edit,
+// such as tsc --watch. It is pure: lines and the time go in, and builds come out.
+package watcher
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"evt/internal/line"
+	"evt/internal/match"
+)
+
+const (
+	// signsWithin is how far into a job's output a watcher may announce itself.
+	signsWithin = 256 << 10
+	// keptText bounds the text that is kept of the latest builds.
+	keptText = 256 << 10
+	// maxSeries bounds the builds that are followed side by side.
+	maxSeries = 64
+)
+
+// A Result is how a build stands.
+type Result string
+
+// A build is Building until a line gives it another result.
+const (
+	Building Result = "building"
+	Passed   Result = "passed"
+	Failed   Result = "failed"
+)
+
+// A Build is the latest one of a tool. A job that runs several tools has one for each.
+type Build struct {
+	// Tool is empty for a watcher that is known only by --begins.
+	Tool string `json:"tool,omitempty"`
+	// Label is what a runner of several tools puts before this one's lines.
+	Label  string `json:"label,omitempty"`
+	Number int    `json:"number"`
+	Result Result `json:"result"`
+	// Line decided the result.
+	Line  string    `json:"line,omitempty"`
+	Began time.Time `json:"began"`
+	Ended time.Time `json:"ended,omitzero"`
+	// Unannounced says that the tool prints nothing when a build begins.
+	Unannounced bool `json:"unannounced,omitempty"`
+	// Serves says that the tool may print no result while all is well.
+	Serves bool `json:"serves,omitempty"`
+}
+
+// Options describe a job. A function that is not nil replaces the table's patterns.
+type Options struct {
+	Command []string
+	Started time.Time
+
+	Begins, Passes, Fails, Exclude func(line []byte) bool
+}
+
+// A Tracker follows one job.
+type Tracker struct {
+	options Options
+	// unseen has the tools that the job has given no sign of, and signs finds such signs.
+	unseen []tool
+	signs  *match.Matcher
+	active []*recognizer
+	series []*series
+
+	// text is the end of the output, and dropped counts the bytes before it.
+	text    []byte
+	dropped int
+}
+
+// A series is the builds of one tool under one label.
+type series struct {
+	Build
+	recognizer *recognizer
+	// from and to bound the build's text. Until it has an end, to is 0.
+	from, to int
+	// firstError is the first line of errors in the build that is being printed.
+	firstError string
+}
+
+// New returns a Tracker for a job that may or may not be a watcher.
+func New(options Options) *Tracker {
+	t := &Tracker{options: options}
+	if options.Begins != nil {
+		t.activate(tool{})
+		return t
+	}
+	t.unseen = slices.Clone(tools)
+	t.recognize(strings.Join(options.Command, " "), nil)
+	signs := []string{echoedCommand}
+	for _, tool := range t.unseen {
+		signs = append(signs, tool.sign)
+	}
+	t.signs = match.New(match.MustParse(signs...)...)
+	return t
+}
+
+// Active reports whether the job is known to be a watcher.
+func (t *Tracker) Active() bool { return len(t.active) > 0 }
+
+// Wants reports whether Feed has any use for more output.
+func (t *Tracker) Wants() bool { return t.Active() || t.size() < signsWithin }
+
+func (t *Tracker) size() int { return t.dropped + len(t.text) }
+
+// Feed takes a block of clean lines.
+func (t *Tracker) Feed(block []byte, now time.Time) {
+	if !t.Wants() {
+		return
+	}
+	start := t.size()
+	t.text = append(t.text, block...)
+	if start < signsWithin {
+		t.lookForSigns(block, signsWithin-start)
+	}
+	for _, r := range t.active {
+		// A tool that was recognized just now starts from the job's first line.
+		for offset, text := range line.Forward(t.text[r.read-t.dropped:]) {
+			t.take(r, text, r.read+offset, now)
+		}
+		r.read = t.size()
+	}
+	t.trim()
+}
+
+func (t *Tracker) trim() {
+	if !t.Wants() {
+		t.dropped = t.size()
+		t.text = nil
+	}
+	if len(t.text) > 2*keptText {
+		cut := len(t.text) - keptText
+		cut += bytes.IndexByte(t.text[cut:], '\n') + 1
+		t.dropped += cut
+		t.text = slices.Clone(t.text[cut:])
+	}
+}
+
+func (t *Tracker) lookForSigns(block []byte, within int) {
+	for _, span := range t.signs.Lines(block) {
+		if span.Start >= within {
+			break
+		}
+		text := block[span.Start:span.End]
+		command := ""
+		if bytes.HasPrefix(text, []byte("> ")) || bytes.HasPrefix(text, []byte("$ ")) {
+			command = string(text[2:])
+		}
+		t.recognize(command, text)
+	}
+}
+
+// recognize activates the tools that a command line starts, or that print such a line.
+func (t *Tracker) recognize(command string, text []byte) {
+	t.unseen = slices.DeleteFunc(t.unseen, func(tool tool) bool {
+		found := tool.startedBy(command) || text != nil && matcher(tool.sign)(text)
+		if found {
+			t.activate(tool)
+		}
+		return found
+	})
+}
+
+func (t tool) startedBy(command string) bool {
+	// Most commands name no tool, and need no pattern compiled. tsgo is tsc too.
+	if !strings.Contains(command, strings.TrimSuffix(t.name, "c")) {
+		return false
+	}
+	return matcher(commandStart + t.command)([]byte(command))
+}
+
+// A recognizer is a tool with its patterns compiled.
+type recognizer struct {
+	tool                                     tool
+	begins, continues, passes, fails, errors func([]byte) bool
+	// ends is the last line of a build, for a tool that has no begin line.
+	ends func([]byte) bool
+	// read is how much of the output it has seen.
+	read int
+}
+
+func (r *recognizer) knows(text []byte) bool {
+	return r.begins(text) || r.continues(text) || r.passes(text) || r.fails(text) || r.errors(text) || r.ends(text)
+}
+
+func matcher(pattern string) func([]byte) bool {
+	if pattern == "" {
+		return func([]byte) bool { return false }
+	}
+	return match.New(match.MustParse(pattern)...).Match
+}
+
+func (t *Tracker) activate(tool tool) {
+	r := &recognizer{
+		tool:      tool,
+		begins:    matcher(tool.begins),
+		continues: matcher(tool.continues),
+		passes:    matcher(tool.passes),
+		fails:     matcher(tool.fails),
+		errors:    matcher(tool.errors),
+		ends:      matcher(""),
+	}
+	if tool.begins == "" {
+		r.ends = matcher(strings.Trim(tool.passes+"|"+tool.fails, "|"))
+	}
+	if t.options.Begins != nil {
+		r.begins = t.options.Begins
+	}
+	if t.options.Passes != nil {
+		r.passes = t.options.Passes
+	}
+	if t.options.Fails != nil {
+		r.fails = t.options.Fails
+		r.errors = matcher("")
+	}
+	t.active = append(t.active, r)
+}
+
+// firstBuild is the one that begins with the job.
+func (t *Tracker) firstBuild(r *recognizer) Build {
+	return Build{
+		Tool:        r.tool.name,
+		Number:      1,
+		Result:      Building,
+		Began:       t.options.Started,
+		Unannounced: r.tool.name != "" && r.tool.begins == "",
+		Serves:      r.tool.serves,
+	}
+}
+
+var label = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(labelPattern) })
+
+func (t *Tracker) seriesOf(r *recognizer, text []byte) *series {
+	name := string(label().Find(text))
+	// In "[nodemon] starting", what looks like a label is part of the tool's own line.
+	// Nor is "a.ts error: " one, before a line that the user's own pattern matches.
+	ownPatterns := t.options.Begins != nil || t.options.Passes != nil || t.options.Fails != nil
+	if ownPatterns || name != "" && !r.knows(text[len(name):]) {
+		name = ""
+	}
+	for _, s := range t.series {
+		if s.recognizer == r && (s.Label == name || len(t.series) >= maxSeries) {
+			return s
+		}
+	}
+	s := &series{Build: t.firstBuild(r), recognizer: r}
+	s.Label = name
+	t.series = append(t.series, s)
+	return s
+}
+
+func (t *Tracker) take(r *recognizer, text []byte, offset int, now time.Time) {
+	if !r.knows(text) || t.options.Exclude != nil && t.options.Exclude(text) {
+		return
+	}
+	s := t.seriesOf(r, text)
+	switch {
+	case r.begins(text):
+		s.begin(offset, now)
+	case s.to > 0:
+		// With no begin line, a build is whatever follows the last one's end.
+		s.begin(s.to, now)
+	}
+	reason := string(bytes.TrimSpace(bytes.TrimPrefix(text, []byte(s.Label))))
+	switch {
+	case r.fails(text):
+		s.decide(Failed, reason, now)
+	case r.errors(text) && s.firstError == "":
+		s.firstError = reason
+	case r.passes(text) && s.firstError != "":
+		s.decide(Failed, s.firstError, now)
+	case r.passes(text):
+		s.decide(Passed, reason, now)
+	}
+	if r.ends(text) {
+		s.to = offset + len(text) + 1
+	}
+}
+
+func (s *series) begin(offset int, now time.Time) {
+	if s.Result != Building {
+		s.Number++
+	}
+	s.Result = Building
+	s.Line = ""
+	s.firstError = ""
+	s.Began = now
+	s.Ended = time.Time{}
+	s.from = offset
+	s.to = 0
+}
+
+// decide gives the build a result. Its first failure stands.
+func (s *series) decide(result Result, reason string, now time.Time) {
+	if s.Result == Failed || s.Result == result {
+		return
+	}
+	s.Result = result
+	s.Line = reason[:min(len(reason), 500)]
+	s.Ended = now
+}
+
+// Builds returns the latest build of each tool, or nothing if the job is no watcher.
+func (t *Tracker) Builds() (builds []Build) {
+	for _, r := range t.active {
+		count := len(builds)
+		for _, s := range t.series {
+			if s.recognizer == r {
+				builds = append(builds, s.Build)
+			}
+		}
+		if len(builds) == count {
+			builds = append(builds, t.firstBuild(r))
+		}
+	}
+	return builds
+}
+
+// Text returns the lines of one of the latest builds, as far as they are kept.
+func (t *Tracker) Text(build Build) []byte {
+	from, to := 0, t.size()
+	for _, s := range t.series {
+		if s.Tool == build.Tool && s.Label == build.Label {
+			from = s.from
+			if s.to > 0 {
+				to = s.to
+			}
+		}
+	}
+	var text []byte
+	for _, own := range line.Forward(t.text[max(0, from-t.dropped):max(0, to-t.dropped)]) {
+		if bytes.HasPrefix(own, []byte(build.Label)) {
+			text = append(append(text, own...), '\n')
+		}
+	}
+	return text
+}
