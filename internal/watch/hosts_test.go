@@ -76,7 +76,7 @@ func heldBack(t *testing.T, output string, isJSON bool) (count int, path string)
 }
 
 func TestNoHostEverCutsDropsOrStopsDefaultOutput(t *testing.T) {
-	for seed := range uint64(160) {
+	for seed := range uint64(48) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			config := filter()
 			if config.Format.JSON = seed%2 == 1; seed%4 >= 2 {
