@@ -8,11 +8,64 @@ import (
 	"evt/internal/manual"
 )
 
-// habits are flags of grep and tail, with what does their job in evt.
-var habits = []struct {
-	flags []string
+// A guess is some words that other tools have, and what does their job in evt.
+type guess struct {
+	words []string
 	fix   string
-}{
+}
+
+func fixFor(guesses []guess, word string) string {
+	for _, g := range guesses {
+		if slices.Contains(g.words, word) {
+			return g.fix
+		}
+	}
+	return ""
+}
+
+var commandGuesses = []guess{
+	{[]string{"status", "show", "info", "inspect", "state"}, "evt jobs lists the jobs, and evt check NAME says how one stands"},
+	{[]string{"ls", "list", "ps", "job", "top"}, "evt jobs lists the jobs"},
+	{[]string{"tail", "log", "cat", "output", "attach"}, "evt logs NAME prints a job's output (-f follows it), and evt follow FILE watches a file"},
+	{[]string{"restart", "rerun", "retry", "reload"}, "a record keeps no environment, so give the command again: evt run --replace --name NAME -- PROGRAM"},
+	{[]string{"start", "exec", "spawn", "add", "up"}, "evt run -d --name NAME -- PROGRAM starts a job"},
+	{[]string{"kill", "cancel", "down", "abort"}, "evt stop NAME ends a job"},
+	{[]string{"rm", "delete", "remove", "clean", "prune"}, "evt stop NAME ends a job, and old records are deleted by themselves"},
+	{[]string{"watch", "monitor", "await", "until"}, "evt wait NAME watches a job, evt follow FILE a file, and evt poll -- PROGRAM a check"},
+	{[]string{"explain", "errors"}, "evt why NAME or FILE shows the cause of a failure"},
+	{[]string{"grep", "filter", "match"}, "a filter needs no command: evt --match RE"},
+	{[]string{"install", "init"}, "evt setup installs the skill and the hook for agent hosts"},
+	{[]string{"version"}, "use evt --version"},
+}
+
+// flagGuessesOf has the guesses that mean something else to one command.
+var flagGuessesOf = map[string][]guess{
+	"run": {
+		{[]string{"-f", "--force", "--restart"}, "--replace stops a running job of that name first"},
+		{[]string{"-n"}, "name the job with --name"},
+		{[]string{"-b", "--background", "--bg", "--daemon"}, "-d leaves the job running in the background"},
+		{[]string{"--env"}, "put variables before the program: evt run -- NAME=value PROGRAM"},
+		{[]string{"--dir", "--chdir", "--workdir"}, "choose the folder with --cwd"},
+		{[]string{"-c", "--shell"}, "run a script with evt run -- sh -c 'SCRIPT'"},
+		{[]string{"--watch"}, "give the tool its own flag, after --, and ask evt check NAME after each edit"},
+	},
+	"wait":  {{[]string{"--name", "--all"}, "give names as arguments, or none for all of this project's jobs"}},
+	"check": {{[]string{"--done", "--failed", "--begins", "--port", "--http"}, "give it to evt run, whose rules check applies"}},
+	"jobs":  {{[]string{"-a"}, "--all lists the jobs of every project"}},
+	"stop":  {{[]string{"-f", "--force", "-9", "--signal"}, "--grace 0 gives the job no time to save its work"}},
+	"logs": {
+		{[]string{"--tail"}, "use -n N, or -n all"},
+		{[]string{"--since"}, "--new prints what has come since the last evt logs"},
+		{[]string{"-e", "--match", "--grep"}, "search with evt logs NAME -n all | grep RE"},
+	},
+}
+
+var flagGuesses = []guess{
+	{[]string{"--until", "--success"}, "--done RE ends the watch at a line"},
+	{[]string{"--error", "--failure"}, "--failed RE ends the watch at a line of failure"},
+	{[]string{"--grep", "--pattern", "--filter"}, "use -e or --match"},
+	{[]string{"--url"}, "wait for a URL with --http"},
+	{[]string{"--tail"}, "evt logs NAME -n N prints a job's last lines"},
 	{[]string{"-m", "--max-count"}, "patterns go after -e or --match; to stop at the first match use --once, or --done RE"},
 	{[]string{"-v", "--invert-match"}, "drop lines with --exclude RE"},
 	{[]string{"-E", "-P", "--extended-regexp", "--perl-regexp"}, "leave it out: patterns are always those of grep -E"},
@@ -27,7 +80,13 @@ var habits = []struct {
 }
 
 // advise adds the fix to one of kong's errors.
-func advise(c command, err error) error {
+func advise(c command, args []string, err error) error {
+	// First, since the flags of "evt tail -f web" are beside the point.
+	if c.Name == "" && len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+		if fix := fixForCommand(args[0]); fix != "" {
+			return fmt.Errorf("there is no evt %s; %s", args[0], fix)
+		}
+	}
 	message := err.Error()
 	subject := func(prefix string) (string, bool) {
 		rest, ok := strings.CutPrefix(message, prefix)
@@ -35,7 +94,7 @@ func advise(c command, err error) error {
 		return rest, ok
 	}
 	if flag, ok := subject("unknown flag "); ok {
-		if fix := fixForFlag(flag); fix != "" {
+		if fix := fixForFlag(c, flag); fix != "" {
 			return fmt.Errorf("there is no %s here; %s", flag, fix)
 		}
 	}
@@ -53,11 +112,34 @@ func advise(c command, err error) error {
 	return fmt.Errorf("unexpected %q; a pattern goes after --match, a file after evt follow, and a program after evt run --", argument)
 }
 
-func fixForFlag(flag string) string {
-	for _, habit := range habits {
-		if slices.Contains(habit.flags, flag) {
-			return habit.fix
+// fixForCommand returns advice if word is a command of another tool, or a slip for one of evt's.
+func fixForCommand(word string) string {
+	if fix := fixFor(commandGuesses, word); fix != "" {
+		return fix
+	}
+	for _, c := range slices.Concat(describe()[1:], manual.Documents) {
+		if len(word) > 2 && isSlipFor(word, c.Name) {
+			return "did you mean " + c.Title() + "?"
 		}
+	}
+	return ""
+}
+
+// isSlipFor reports words that differ by one letter, or by the order of two.
+func isSlipFor(a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	swapped := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+	return swapped || len(a) <= 1 && len(b) <= 1
+}
+
+func fixForFlag(c command, flag string) string {
+	if fix := fixFor(slices.Concat(flagGuessesOf[c.Name], flagGuesses), flag); fix != "" {
+		return fix
 	}
 	var owners []string
 	for _, c := range describe() {

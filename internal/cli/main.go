@@ -38,7 +38,7 @@ func dispatch(args []string) (exit int, err error) {
 	g := c.newGrammar()
 	argv, err := parse(newParser(g), args, c.Takes == manual.Program)
 	if err != nil {
-		return 0, advise(c, err)
+		return 0, advise(c, args, err)
 	}
 	switch {
 	case g.output().Help:
