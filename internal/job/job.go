@@ -148,7 +148,7 @@ func (j *Job) Stop(ctx context.Context) error {
 		}
 	}
 	status, err := j.Status()
-	if id := proc.Identity(status.Process); err == nil && status.Ended.IsZero() && !id.Stop() {
+	if id := proc.Identity(status.Process); err == nil && status.Ended.IsZero() && id.Stop(proc.StopGrace, nil).Err != nil {
 		return fmt.Errorf("pid %d cannot be stopped", id.Pid)
 	}
 	return err

@@ -1,21 +1,18 @@
-// Package proc runs jobs so that none is lost or left behind by accident, and
-// tells whether a process still lives.
+// Package proc runs a job's processes, says what they are doing, and stops them
+// so that no work is lost and none is left behind.
 package proc
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"os"
+	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
-
-// process is a row of the system's process table.
-type process struct {
-	pid, parent, group int
-	// started is unique to this use of the pid, also across reboots.
-	started string
-	zombie  bool
-}
 
 // An Identity names one process, not whichever has its pid at the time.
 type Identity struct {
@@ -26,16 +23,38 @@ type Identity struct {
 	Seen bool
 	// Space is the pid namespace in which Pid means it.
 	Space string
+	// Machine is where it runs, since a home folder can be shared. Empty means here.
+	Machine string
 }
+
+// machine is a hash, because a machine's own id is meant to stay private.
+var machine = sync.OnceValue(func() string {
+	sum := sha256.Sum256([]byte("evt " + machineID()))
+	return hex.EncodeToString(sum[:8])
+})
 
 // Identify looks up whichever process has the pid now.
 func Identify(pid int) Identity {
 	p, _ := lookUp(pid)
-	return Identity{Pid: pid, Started: p.started, Seen: exists(pid) && pid != os.Getpid(), Space: space()}
+	return Identity{
+		Pid:     pid,
+		Started: p.started,
+		Seen:    exists(pid) && pid != os.Getpid(),
+		Space:   namespace(),
+		Machine: machine(),
+	}
 }
 
-// Hidden reports a process of another pid namespace, of which nothing can be known here.
-func (id Identity) Hidden() bool { return id.Space != "" && id.Space != space() }
+// OnAnotherMachine reports a process that was recorded by another machine.
+func (id Identity) OnAnotherMachine() bool {
+	// A machine that was renamed since it started the process is still the same one.
+	return id.Machine != "" && id.Machine != machine() && !hasBootID(id.Started)
+}
+
+// Hidden reports a process of another machine or pid namespace, of which nothing can be known here.
+func (id Identity) Hidden() bool {
+	return id.OnAnotherMachine() || id.Space != "" && id.Space != namespace()
+}
 
 // Alive is false for a zombie and for a pid that was used again, and true for
 // another user's process.
@@ -49,4 +68,36 @@ func (id Identity) Alive() bool {
 	return exists(id.Pid)
 }
 
-func exists(pid int) bool { return !errors.Is(unix.Kill(pid, 0), unix.ESRCH) && !isThread(pid) }
+// Stop ends a job that has lost its keeper, as Process.Stop does. It signals
+// only what is certainly the job's.
+func (id Identity) Stop(grace time.Duration, hurry <-chan struct{}) StopResult {
+	switch {
+	case id.OnAnotherMachine():
+		return StopResult{Err: fmt.Errorf("pid %d is on another machine", id.Pid)}
+	case id.Hidden():
+		return StopResult{Err: fmt.Errorf("pid %d is in another sandbox or container", id.Pid)}
+	case !id.Alive():
+		return StopResult{Err: id.checkGroupGone()}
+	case id.Started == "" || id.Pid <= 1:
+		return StopResult{Err: fmt.Errorf("pid %d may belong to another program by now", id.Pid)}
+	}
+	return newTree(id, Native()).stop(grace, killDelay, hurry)
+}
+
+// checkGroupGone looks for what a dead process left in its group. That is not
+// signalled, since a later process with the same pid may have left it.
+func (id Identity) checkGroupGone() error {
+	p, taken := lookUp(id.Pid)
+	reused := taken && p.started != id.Started
+	if !id.Seen || reused || !startedSinceBoot(id.Started) {
+		return nil
+	}
+	if left := newTree(id, Native()).look(); !left.empty() {
+		return fmt.Errorf("its keeper and main process are gone, so evt cannot tell whether %s belongs to it", left)
+	}
+	return nil
+}
+
+func exists(pid int) bool {
+	return pid > 0 && !errors.Is(unix.Kill(pid, 0), unix.ESRCH) && !isThread(pid)
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -16,35 +15,6 @@ import (
 
 	"golang.org/x/sys/unix"
 )
-
-// A Status is how a process ended.
-type Status struct {
-	// Code is the exit code, or 128 plus the Signal.
-	Code   int
-	Signal unix.Signal
-}
-
-func (s Status) String() string {
-	if s.Signal == 0 {
-		return fmt.Sprintf("exit %d", s.Code)
-	}
-	return "killed by " + SignalName(s.Signal)
-}
-
-func statusOf(status unix.WaitStatus) Status {
-	if status.Signaled() {
-		return Status{128 + int(status.Signal()), status.Signal()}
-	}
-	return Status{Code: status.ExitStatus()}
-}
-
-// SignalName returns a name like SIGTERM.
-func SignalName(signal unix.Signal) string {
-	if name := unix.SignalName(signal); name != "" {
-		return name
-	}
-	return signal.String()
-}
 
 // A Job is a running program. One goroutine may read its frames while another
 // gives orders.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/signal"
 	"strconv"
 	"sync/atomic"
 	"syscall"
@@ -20,18 +19,6 @@ const stopCheckInterval = 200 * time.Millisecond
 // IsKeeper reports whether this process was started to be a keeper.
 func IsKeeper(args []string) bool {
 	return len(args) == 2 && (args[0] == keeperName || args[0] == relayName)
-}
-
-// NotifyEnding relays the signals that end a watch. HUP stays ignored under nohup.
-func NotifyEnding() <-chan os.Signal {
-	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGQUIT)
-	if !signal.Ignored(unix.SIGHUP) {
-		signal.Notify(signals, unix.SIGHUP)
-	}
-	// Caught, a broken pipe is an error to handle. Ignored, children would inherit that.
-	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
-	return signals
 }
 
 type keeper struct {

@@ -14,7 +14,7 @@ import (
 // A sandbox may give evt a pid namespace of its own and leave it the /proc of an
 // outer one, where the same process has another number.
 
-var space = sync.OnceValue(func() string {
+var namespace = sync.OnceValue(func() string {
 	link, _ := os.Readlink("/proc/self/ns/pid")
 	return link
 })

@@ -30,9 +30,6 @@ const (
 	orderStop    byte = 0xfe
 )
 
-// pipeBytes is the most that a job's pipe is taken to hold.
-const pipeBytes = 1 << 20
-
 // A FrameKind says what a frame carries.
 type FrameKind byte
 

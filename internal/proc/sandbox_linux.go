@@ -14,14 +14,13 @@ const machineSpace = "pid:[4026531836]"
 var (
 	// sandboxMarks are set by Codex and Claude Code for the commands that they confine.
 	sandboxMarks = []string{"CODEX_SANDBOX_NETWORK_DISABLED", "SANDBOX_RUNTIME"}
-	shells       = []string{"sh", "bash", "dash", "zsh", "fish", "ksh"}
 	wrappers     = []string{"bwrap", "codex-linux-sandbox", "apply-seccomp", "timeout", "env", "nice", "nohup"}
 )
 
 // Sandboxed reports that all processes here die with the call that started evt:
 // they have a pid namespace of their own, whose first process is just that call.
 func Sandboxed() bool {
-	if space() == machineSpace || space() == "" {
+	if namespace() == machineSpace || namespace() == "" {
 		return false
 	}
 	if slices.ContainsFunc(sandboxMarks, func(name string) bool { return os.Getenv(name) != "" }) {

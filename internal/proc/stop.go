@@ -1,6 +1,8 @@
 package proc
 
 import (
+	"fmt"
+	"io/fs"
 	"slices"
 	"time"
 
@@ -8,99 +10,202 @@ import (
 )
 
 const (
-	// StopGrace is the time between TERM and KILL when a job is stopped by name,
-	// and briefGrace when it ends with its watch.
-	StopGrace  = 10 * time.Second
+	// DefaultGrace is the time that a job has to end in good order.
+	DefaultGrace = 30 * time.Second
+	// killDelay is the time from the TERM that everything left then gets, to KILL.
+	killDelay = 10 * time.Second
+	// briefGrace is all the time there is for a job that ends with its watch.
 	briefGrace = 2 * time.Second
-	// checkInterval is how often processes that should be ending are looked at.
-	checkInterval = 20 * time.Millisecond
+	// killPatience is how long KILL may take. A process that frees much memory is slow to go.
+	killPatience = 5 * time.Second
+	// drainTime is how long a pipe's reader has to end by itself once its writers have gone.
+	drainTime = 2 * time.Second
 )
 
-// A family is the descendants of root, and the process group of leader.
-type family struct{ root, leader int }
+// LongestStop returns how long a stop with this grace can take.
+func LongestStop(grace time.Duration) time.Duration { return grace + killDelay + killPatience }
 
-func (f family) members() (members []process) {
-	children := map[int][]process{}
-	var queue []process
-	for _, p := range allProcesses() {
-		if p.parent == f.root || p.group == f.leader {
-			queue = append(queue, p)
-		} else {
-			children[p.parent] = append(children[p.parent], p)
+// stop ends the processes in order for the time of grace, then sends TERM to all
+// that are left, and KILL after delay.
+func (t *tree) stop(grace, delay time.Duration, hurry <-chan struct{}) StopResult {
+	first := t.look()
+	if first.empty() {
+		return StopResult{}
+	}
+	if waitUntil(newShutdown(t, first).step, hurry, time.After(grace)) {
+		return StopResult{}
+	}
+	if !isClosed(hurry) {
+		t.look().signal(unix.SIGTERM)
+		if waitUntil(t.gone, hurry, time.After(delay)) {
+			return StopResult{}
 		}
 	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		p := queue[0]
-		if queue = append(queue, children[p.pid]...); !p.zombie {
-			members = append(members, p)
-		}
-	}
-	return members
+	return t.kill()
 }
 
-// pass signals everyone and waits for all who may act on it: a shell dies at
-// once while its child is still saving a checkpoint. Those who ignore the signal
-// would never end, so they are stopped afterwards.
-func (f family) pass(signal unix.Signal, cut <-chan struct{}) {
-	var awaited []Identity
-	for _, p := range f.members() {
-		if p.pid == f.leader || !ignores(p.pid, signal) {
-			awaited = append(awaited, Identity{Pid: p.pid, Started: p.started, Seen: true})
-		}
-	}
-	f.signal(signal)
-	if waitUntil(func() bool { return !slices.ContainsFunc(awaited, Identity.Alive) }, cut, nil) {
-		f.stop(briefGrace, cut)
-	}
-}
-
-func (f family) stop(grace time.Duration, cut <-chan struct{}) {
-	f.signal(unix.SIGTERM)
-	waitUntil(func() bool { return len(f.members()) == 0 }, cut, time.After(grace))
-}
+func (t *tree) gone() bool { return t.look().empty() }
 
 // kill repeats, to catch processes forked meanwhile. It gives up on those it may not signal.
-func (f family) kill() bool {
-	return waitUntil(func() bool { return f.signal(unix.SIGKILL) == 0 }, nil, time.After(briefGrace))
+func (t *tree) kill() StopResult {
+	var result StopResult
+	var left snapshot
+	killRest := func() bool {
+		left = t.look()
+		if left.empty() {
+			return true
+		}
+		left.signal(unix.SIGKILL)
+		result.Killed = true
+		return false
+	}
+	if !waitUntil(killRest, nil, time.After(killPatience)) {
+		result.Err = fmt.Errorf("%s is still there after KILL; it may be another user's, or stuck in the kernel", left)
+	}
+	return result
 }
 
-// signal signals each member once, and wakes any that is stopped. It returns how many there are.
-func (f family) signal(signal unix.Signal) int {
-	var targets []int
-	members := f.members()
-	for _, p := range members {
-		if p.group != f.leader {
-			targets = append(targets, p.pid)
-		} else if !slices.Contains(targets, -f.leader) {
-			targets = append(targets, -f.leader)
+// interrupt signals everyone, as a terminal does at Ctrl-C, and waits for all who
+// may act on it: a shell dies at once while its child is still saving a checkpoint.
+// Those who ignore the signal would never end, so they are stopped afterwards.
+func (t *tree) interrupt(signal unix.Signal, hurry <-chan struct{}) StopResult {
+	first := t.look()
+	awaited := map[processKey]bool{}
+	for _, p := range first.members {
+		awaited[p.key()] = p.pid == t.main.Pid || !p.ignores(signal)
+	}
+	first.signal(signal)
+	ended := func() bool {
+		now := t.look()
+		if !now.listed {
+			return now.empty()
+		}
+		return !slices.ContainsFunc(now.members, func(p process) bool { return awaited[p.key()] })
+	}
+	waitUntil(ended, hurry, nil)
+	return t.stopBriefly(hurry)
+}
+
+func (t *tree) stopBriefly(hurry <-chan struct{}) StopResult {
+	const inOrder = briefGrace * 3 / 4
+	return t.stop(inOrder, briefGrace-inOrder, hurry)
+}
+
+// A shutdown sends TERM to one process after another, each when its parent has
+// gone, so that a trainer can save a checkpoint while its workers still live.
+//
+// A shell does not pass TERM on, or does so from a trap, which would deliver it
+// twice. So it is paused while its children get TERM, and gets its own afterwards.
+type shutdown struct {
+	tree *tree
+	// daemons had lost their parents before the stop. The main process may need them to the end.
+	daemons            map[processKey]bool
+	paused, terminated map[processKey]bool
+	// lastFed is when a pipe's reader was last seen to have a writer.
+	lastFed         map[processKey]time.Time
+	groupTerminated bool
+}
+
+func newShutdown(t *tree, first snapshot) *shutdown {
+	s := &shutdown{
+		tree:       t,
+		daemons:    map[processKey]bool{},
+		paused:     map[processKey]bool{},
+		terminated: map[processKey]bool{},
+		lastFed:    map[processKey]time.Time{},
+	}
+	for _, p := range first.members {
+		_, hasParent := first.find(p.parent)
+		s.daemons[p.key()] = !hasParent && p.pid != t.main.Pid
+		if p.stopped {
+			p.signal(unix.SIGCONT)
 		}
 	}
-	for _, target := range targets {
-		_ = unix.Kill(target, signal)
-		_ = unix.Kill(target, unix.SIGCONT)
-	}
-	return len(members)
+	return s
 }
 
-// Stop ends a job that has lost its keeper, and reports whether it is gone.
-func (id Identity) Stop() bool {
-	if id.Started == "" || !id.Alive() {
-		return !id.Alive()
+// step sends the signals that are due, and reports whether everything is gone.
+func (s *shutdown) step() bool {
+	now := s.tree.look()
+	if !now.listed {
+		s.stepUnlisted(now)
+		return now.empty()
 	}
-	f := family{root: id.Pid, leader: id.Pid}
-	f.stop(StopGrace, nil)
-	return f.kill()
-}
-
-func waitUntil(done func() bool, cut <-chan struct{}, deadline <-chan time.Time) bool {
-	for !done() {
-		select {
-		case <-time.After(checkInterval):
-		case <-cut:
-			return false
-		case <-deadline:
-			return false
+	// A shell that is paused in this step may have forked since the look, so its children wait for the next.
+	due := slices.DeleteFunc(slices.Clone(now.members), func(p process) bool { return !s.isDue(p, now) })
+	for _, p := range due {
+		if !s.paused[p.key()] && p.isShell() {
+			p.signal(unix.SIGSTOP)
+			s.paused[p.key()] = true
+		} else {
+			s.terminate(p)
 		}
 	}
-	return true
+	return now.empty()
+}
+
+// stepUnlisted knows no children, so the group's turn comes when the main process has gone.
+func (s *shutdown) stepUnlisted(now snapshot) {
+	main, alive := now.find(s.tree.main.Pid)
+	switch {
+	case alive && !s.terminated[main.key()]:
+		s.terminate(main)
+	case !alive && !s.groupTerminated:
+		now.signal(unix.SIGTERM)
+		s.groupTerminated = true
+	}
+}
+
+func (s *shutdown) terminate(p process) {
+	p.signal(unix.SIGTERM)
+	p.signal(unix.SIGCONT)
+	s.terminated[p.key()] = true
+	delete(s.paused, p.key())
+}
+
+func (s *shutdown) isDue(p process, now snapshot) bool {
+	parent, hasParent := now.find(p.parent)
+	_, mainAlive := now.find(s.tree.main.Pid)
+	switch {
+	case s.terminated[p.key()]:
+		return false
+	case s.paused[p.key()]:
+		return !s.awaitsChildren(p, now)
+	case p.pid == s.tree.main.Pid:
+		return true
+	case hasParent && !s.paused[parent.key()]:
+		return false
+	case s.daemons[p.key()] && mainAlive:
+		return false
+	}
+	return !s.isDraining(p, now)
+}
+
+// awaitsChildren leaves out a child that cannot end before the shell does: one that
+// ignores TERM, and the tee of `exec > >(tee log)`.
+func (s *shutdown) awaitsChildren(shell process, now snapshot) bool {
+	return slices.ContainsFunc(now.members, func(p process) bool {
+		return p.parent == shell.pid && !p.ignores(unix.SIGTERM) && !s.feeds(shell, p)
+	})
+}
+
+// isDraining reports a pipe's reader that is left to end by itself. If the tee of
+// `train | tee log` went first, the trainer would die of its next line.
+func (s *shutdown) isDraining(reader process, now snapshot) bool {
+	fed := slices.ContainsFunc(now.members, func(p process) bool {
+		return s.feeds(p, reader) && !now.descends(p, reader.pid)
+	})
+	if fed {
+		s.lastFed[reader.key()] = time.Now()
+	}
+	return time.Since(s.lastFed[reader.key()]) < drainTime
+}
+
+// feeds reports whether writer can write to the pipe that is reader's standard input.
+func (s *shutdown) feeds(writer, reader process) bool {
+	if !s.tree.system.ShowsFiles {
+		return programName(reader.pid) == "tee" && programName(writer.pid) != "tee"
+	}
+	input := openFile(reader.pid, 0)
+	return input != nil && input.Mode()&fs.ModeNamedPipe != 0 && writesTo(writer.pid, input)
 }

@@ -1,32 +1,76 @@
 package proc
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
+// Native returns what this machine lets evt do.
+func Native() System {
+	return System{ListsAll: true, ListsGroup: true, Terminals: true, TerminalDiscards: true}
+}
+
+const (
+	getTermios = unix.TIOCGETA
+	setTermios = unix.TIOCSETA
+)
+
+// Values of p_stat.
+const (
+	stoppedState = 4
+	zombieState  = 5
+)
+
 func self() (string, error) { return os.Executable() }
 
-// adoptOrphans has no equal on macOS: an orphan is found only by its process group.
-func adoptOrphans() {}
-
-const getTermios, setTermios = unix.TIOCGETA, unix.TIOCSETA
+func setSubreaper(bool) error { return errors.ErrUnsupported }
 
 // Sandboxed is false on macOS, whose sandboxes let processes live.
 func Sandboxed() bool { return false }
 
-func space() string { return "" }
+// machineID is the hardware's id, since a laptop's name changes with its network.
+func machineID() string {
+	var id [16]byte
+	wait := unix.Timespec{Sec: 1}
+	_, _, _ = syscall.Syscall(syscall.SYS_GETHOSTUUID, uintptr(unsafe.Pointer(&id)), uintptr(unsafe.Pointer(&wait)), 0)
+	return string(id[:])
+}
+
+// hasBootID is false, since a start time on macOS does not name its boot.
+func hasBootID(string) bool { return false }
+
+func startedSinceBoot(started string) bool {
+	boot, err := unix.SysctlTimeval("kern.boottime")
+	if err != nil {
+		return false
+	}
+	whole, _, _ := strings.Cut(started, ".")
+	seconds, _ := strconv.ParseInt(whole, 10, 64)
+	return seconds >= boot.Sec
+}
+
+func namespace() string { return "" }
 
 func isThread(int) bool { return false }
 
 func fromKernel(info *unix.KinfoProc) process {
-	const zombieState = 5
 	return process{
-		pid: int(info.Proc.P_pid), parent: int(info.Eproc.Ppid), group: int(info.Eproc.Pgid),
+		pid:     int(info.Proc.P_pid),
+		parent:  int(info.Eproc.Ppid),
+		group:   int(info.Eproc.Pgid),
 		started: fmt.Sprintf("%d.%06d", info.Proc.P_starttime.Sec, info.Proc.P_starttime.Usec),
 		zombie:  info.Proc.P_stat == zombieState,
+		stopped: info.Proc.P_stat == stoppedState,
+		ignored: uint64(info.Proc.P_sigignore),
 	}
 }
 
@@ -38,18 +82,63 @@ func lookUp(pid int) (process, bool) {
 	return fromKernel(info), true
 }
 
-func ignores(pid int, signal unix.Signal) bool {
-	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
-	return err == nil && info.Proc.P_sigignore>>(signal-1)&1 == 1
-}
-
-func allProcesses() (all []process) {
-	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+func listProcesses(name string, args ...int) ([]process, error) {
+	infos, err := unix.SysctlKinfoProcSlice(name, args...)
+	var all []process
 	for i := range infos {
 		all = append(all, fromKernel(&infos[i]))
 	}
-	return all
+	return all, err
 }
+
+// allProcesses is refused in Codex's sandbox, which allows groupProcesses.
+func allProcesses() ([]process, error) { return listProcesses("kern.proc.all") }
+
+func groupProcesses(group int) ([]process, error) { return listProcesses("kern.proc.pgrp", group) }
+
+func programName(pid int) string {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return ""
+	}
+	return unix.ByteSliceToString(info.Proc.P_comm[:])
+}
+
+// resourceUsage is the kernel's rusage_info_v1. Its times count ticks of hw.tbfrequency.
+type resourceUsage struct {
+	_                      [16]byte
+	user, system           uint64
+	_                      [8]uint64
+	childUser, childSystem uint64
+	_                      [4]uint64
+}
+
+// cpuTime includes the children that the process has reaped. It does what proc_pid_rusage does in C.
+func cpuTime(pid int) (time.Duration, bool) {
+	const (
+		callPidRusage = 9
+		version       = 1
+	)
+	var usage resourceUsage
+	_, _, errno := syscall.Syscall6(syscall.SYS_PROC_INFO, callPidRusage, uintptr(pid), version, 0, uintptr(unsafe.Pointer(&usage)), 0)
+	frequency, err := unix.SysctlUint64("hw.tbfrequency")
+	if errno != 0 || err != nil || frequency == 0 {
+		return 0, false
+	}
+	ticks := usage.user + usage.system + usage.childUser + usage.childSystem
+	return time.Duration(float64(ticks) / float64(frequency) * float64(time.Second)), true
+}
+
+// isNamedKeeper need not look: with no subreaper, a named job's keeper leaves the tree by itself.
+func isNamedKeeper(int) bool { return false }
+
+// evt does not look at the files of other processes on macOS.
+
+func openFile(int, int) fs.FileInfo { return nil }
+
+func writesTo(int, fs.FileInfo) bool { return false }
+
+func fileBeingRead(int) fs.FileInfo { return nil }
 
 // Widen does nothing on macOS, where a pipe's buffer cannot be set.
 func Widen(*os.File) {}

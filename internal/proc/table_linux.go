@@ -5,89 +5,179 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-const getTermios, setTermios = unix.TCGETS, unix.TCSETS
+// Native returns what this machine lets evt do.
+func Native() System {
+	return System{Subreaper: true, ListsAll: true, ShowsFiles: true, Terminals: true}
+}
+
+const (
+	getTermios = unix.TCGETS
+	setTermios = unix.TCSETS
+)
 
 // self stays valid when an upgrade replaces the binary in mid-watch.
 func self() (string, error) { return "/proc/self/exe", nil }
 
-// adoptOrphans keeps descendants in this process's tree when their parents exit.
-func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+// setSubreaper keeps descendants in this process's tree when their parents exit.
+func setSubreaper(on bool) error {
+	var value uintptr
+	if on {
+		value = 1
+	}
+	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, value, 0, 0, 0)
+}
+
+// machineID includes the host's name, since a cluster's nodes may boot one image with one id.
+func machineID() string {
+	id, _ := os.ReadFile("/etc/machine-id")
+	name, _ := os.Hostname()
+	return string(id) + name
+}
 
 var bootID = sync.OnceValue(func() string {
 	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return string(bytes.TrimSpace(id))
 })
 
+// hasBootID reports a start time that was taken on this machine since it booted.
+func hasBootID(started string) bool {
+	return bootID() != "" && strings.HasPrefix(started, bootID()+"/")
+}
+
+func startedSinceBoot(started string) bool { return hasBootID(started) }
+
+// procPath returns the path of one of a process's files in /proc.
+func procPath(pid int, name string) string {
+	return fmt.Sprintf("/proc/%d/%s", outerPid(pid), name)
+}
+
 // Columns of /proc/PID/stat, counted from the one after the command's name.
 const (
-	stateColumn   = 0
-	parentColumn  = 1
-	threadsColumn = 17
-	startColumn   = 19
-	ignoredColumn = 30
+	stateColumn  = 0
+	parentColumn = 1
+	// The four times are user and system time, and the same of the children that were reaped.
+	firstTimeColumn = 11
+	lastTimeColumn  = 14
+	threadsColumn   = 17
+	startColumn     = 19
+	ignoredColumn   = 30
 	// exitSignalColumn is -1 for a thread.
 	exitSignalColumn = 35
 )
 
-func statColumns(pid int) []string {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", outerPid(pid)))
+// clockTick is the unit of the times in /proc.
+const clockTick = 10 * time.Millisecond
+
+type statColumns []string
+
+func readStat(pid int) (statColumns, bool) {
+	stat, _ := os.ReadFile(procPath(pid, "stat"))
 	// The name may hold spaces and parentheses.
-	if columns := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(columns) > exitSignalColumn {
-		return columns
-	}
-	return nil
+	afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
+	columns := strings.Fields(string(afterName))
+	return columns, len(columns) > exitSignalColumn
+}
+
+func (c statColumns) number(column int) int {
+	n, _ := strconv.Atoi(c[column])
+	return n
 }
 
 func lookUp(pid int) (process, bool) {
-	columns := statColumns(pid)
-	if columns == nil || columns[exitSignalColumn] == "-1" {
+	columns, ok := readStat(pid)
+	if !ok || columns.number(exitSignalColumn) == -1 {
 		return process{}, false
 	}
-	number := func(column int) int { n, _ := strconv.Atoi(columns[column]); return n }
 	group, _ := unix.Getpgid(pid)
+	ignored, _ := strconv.ParseUint(columns[ignoredColumn], 10, 64)
 	return process{
-		pid: pid, parent: innerPid(number(parentColumn)), group: group,
+		pid:     pid,
+		parent:  innerPid(columns.number(parentColumn)),
+		group:   group,
 		started: bootID() + "/" + columns[startColumn],
 		// A process whose first thread has ended shows as Z while others work on.
-		zombie: strings.ContainsAny(columns[stateColumn], "ZX") && number(threadsColumn) <= 1,
+		zombie:  strings.ContainsAny(columns[stateColumn], "ZX") && columns.number(threadsColumn) <= 1,
+		stopped: columns[stateColumn] == "T",
+		ignored: ignored,
 	}, true
+}
+
+// cpuTime includes the children that the process has reaped.
+func cpuTime(pid int) (time.Duration, bool) {
+	columns, ok := readStat(pid)
+	if !ok {
+		return 0, false
+	}
+	ticks := 0
+	for column := firstTimeColumn; column <= lastTimeColumn; column++ {
+		ticks += columns.number(column)
+	}
+	return time.Duration(ticks) * clockTick, true
 }
 
 // isThread reports an id that takes signals, though it is not a process's.
 func isThread(pid int) bool { return errors.Is(unix.Tgkill(pid, pid, 0), unix.ESRCH) }
 
-func ignores(pid int, signal unix.Signal) bool {
-	columns := statColumns(pid)
-	if columns == nil {
-		return false
+func allProcesses() ([]process, error) {
+	entries, err := os.ReadDir("/proc")
+	if err != nil {
+		return nil, err
 	}
-	mask, _ := strconv.ParseUint(columns[ignoredColumn], 10, 64)
-	return mask>>(signal-1)&1 == 1
-}
-
-func allProcesses() (all []process) {
-	entries, _ := os.ReadDir("/proc")
+	var all []process
 	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if p, ok := lookUp(innerPid(pid)); ok {
-				all = append(all, p)
-			}
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		if p, ok := lookUp(innerPid(pid)); ok {
+			all = append(all, p)
 		}
 	}
-	return all
+	if len(all) == 0 {
+		return nil, errors.New("/proc is not mounted")
+	}
+	return all, nil
+}
+
+func groupProcesses(group int) ([]process, error) {
+	all, err := allProcesses()
+	return slices.DeleteFunc(all, func(p process) bool { return p.group != group }), err
+}
+
+// arguments returns a process's command line, which has at least one word.
+func arguments(pid int) []string {
+	text, _ := os.ReadFile(procPath(pid, "cmdline"))
+	return strings.Split(strings.TrimSuffix(string(text), "\x00"), "\x00")
+}
+
+// programName gives a script's interpreter. A login shell's name starts with a dash.
+func programName(pid int) string {
+	return strings.TrimPrefix(filepath.Base(arguments(pid)[0]), "-")
+}
+
+func isNamedKeeper(pid int) bool {
+	words := arguments(pid)
+	return words[0] == KeeperName && slices.Contains(words, NamedKeeperArg)
 }
 
 // Widen gives a pipe a larger buffer, so that a busy writer and its reader take
 // turns less often. Other files are left as they are.
 func Widen(pipe *os.File) {
-	if raw, err := pipe.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, pipeBytes) })
+	raw, err := pipe.SyscallConn()
+	if err != nil {
+		return
 	}
+	_ = raw.Control(func(fd uintptr) {
+		_, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, pipeBytes)
+	})
 }

@@ -168,6 +168,8 @@ type Process struct {
 	Seen    bool   `json:"seen"`
 	// Space is the pid namespace in which Pid means it.
 	Space string `json:"space,omitempty"`
+	// Machine tells apart machines that share a home folder. Absent, it is this one.
+	Machine string `json:"machine,omitempty"`
 }
 
 var errIncomplete = errors.New("parts are missing")

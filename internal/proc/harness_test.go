@@ -1,0 +1,155 @@
+package proc
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// patience is how long a test waits for what should happen at once.
+const patience = 20 * time.Second
+
+// The systems that a job must be stopped on.
+var (
+	macOS        = System{ListsAll: true, ListsGroup: true, Terminals: true, TerminalDiscards: true}
+	macOSSandbox = System{ListsGroup: true}
+	nothingShown = System{}
+)
+
+// onSystems runs a test on each system. Only one job in a process can adopt its
+// orphans, and it would take those of other tests, so no test here is parallel.
+func onSystems(t *testing.T, test func(*testing.T, System), more ...System) {
+	t.Run("native", func(t *testing.T) { test(t, Native()) })
+	t.Run("macOS", func(t *testing.T) { test(t, macOS) })
+	t.Run("macOS sandbox", func(t *testing.T) { test(t, macOSSandbox) })
+	for _, system := range more {
+		t.Run("nothing shown", func(t *testing.T) { test(t, system) })
+	}
+}
+
+// A testJob is a Local whose events are collected.
+type testJob struct {
+	*Local
+	t   *testing.T
+	dir string
+
+	mu           sync.Mutex
+	text         strings.Builder
+	beforeExit   string
+	status       Status
+	exit, closed chan struct{}
+}
+
+func startScript(t *testing.T, system System, script string) *testJob {
+	t.Helper()
+	return startCommand(t, system, Command{Argv: []string{"bash", "-c", script}})
+}
+
+func startCommand(t *testing.T, system System, c Command) *testJob {
+	t.Helper()
+	c.Dir = t.TempDir()
+	local, err := StartLocal(c, system)
+	if err != nil {
+		t.Fatal(err)
+	}
+	j := &testJob{Local: local, t: t, dir: c.Dir, exit: make(chan struct{}), closed: make(chan struct{})}
+	go j.collect()
+	t.Cleanup(func() {
+		j.tree.kill()
+		j.await(j.Childless(), "the job's processes to go")
+	})
+	return j
+}
+
+func (j *testJob) collect() {
+	buffer := make([]byte, 4096)
+	for !isClosed(j.exit) || !isClosed(j.closed) {
+		event := j.Next(buffer)
+		j.mu.Lock()
+		switch event.Kind {
+		case WroteOutput:
+			j.text.Write(buffer[:event.N])
+		case ProgramExited:
+			j.status = event.Status
+			j.beforeExit = j.text.String()
+			close(j.exit)
+		case OutputClosed:
+			close(j.closed)
+		}
+		j.mu.Unlock()
+	}
+}
+
+func (j *testJob) output() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.text.String()
+}
+
+func (j *testJob) await(event <-chan struct{}, what string) {
+	j.t.Helper()
+	select {
+	case <-event:
+	case <-time.After(patience):
+		j.t.Fatalf("gave up waiting for %s; the output is %q", what, j.output())
+	}
+}
+
+func (j *testJob) until(what string, holds func() bool) {
+	j.t.Helper()
+	if !waitUntil(holds, nil, time.After(patience)) {
+		j.t.Fatalf("gave up waiting for %s; the output is %q", what, j.output())
+	}
+}
+
+func (j *testJob) awaitText(text string) {
+	j.t.Helper()
+	j.until(text, func() bool { return strings.Contains(j.output(), text) })
+}
+
+// finish returns the whole output.
+func (j *testJob) finish() string {
+	j.t.Helper()
+	j.await(j.exit, "the exit")
+	j.await(j.closed, "the end of the output")
+	return j.output()
+}
+
+func (j *testJob) file(name string) string {
+	text, _ := os.ReadFile(filepath.Join(j.dir, name))
+	return string(text)
+}
+
+// processIn waits for the job to write a pid to a file. That process ends with the test.
+func (j *testJob) processIn(name string) Identity {
+	j.t.Helper()
+	j.until("a pid in "+name, func() bool { return strings.HasSuffix(j.file(name), "\n") })
+	pid, err := strconv.Atoi(strings.TrimSpace(j.file(name)))
+	if err != nil {
+		j.t.Fatal(err)
+	}
+	id := Identify(pid)
+	j.t.Cleanup(func() { killProcess(id) })
+	return id
+}
+
+func killProcess(id Identity) {
+	if id.Alive() {
+		process{pid: id.Pid}.signal(9)
+	}
+}
+
+// stopCleanly fails unless the job ends in good order, long before the grace is over.
+func (j *testJob) stopCleanly() {
+	j.t.Helper()
+	hurry := make(chan struct{})
+	timer := time.AfterFunc(patience, func() { close(hurry) })
+	defer timer.Stop()
+	if result := j.Stop(time.Hour, hurry); result != (StopResult{}) {
+		j.t.Fatalf("the stop gave %+v; the output is %q", result, j.output())
+	}
+}
