@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -16,21 +17,32 @@ func openFile(pid, fd int) fs.FileInfo {
 	return info
 }
 
-// writesTo reports whether a process has the file open for writing.
-func writesTo(pid int, file fs.FileInfo) bool {
-	entries, _ := os.ReadDir(procPath(pid, "fd"))
+// inputPipe names the pipe that is a process's standard input, or returns "".
+func inputPipe(pid int) string {
+	input := openFile(pid, 0)
+	if input == nil || input.Mode()&fs.ModeNamedPipe == 0 {
+		return ""
+	}
+	name, _ := os.Readlink(procPath(pid, "fd/0"))
+	return name
+}
+
+// writtenFiles names the files and pipes that a process has open for writing.
+func writtenFiles(pid int) []string {
+	dir := procPath(pid, "fd")
+	entries, _ := os.ReadDir(dir)
+	var names []string
 	for _, entry := range entries {
 		// The link's own permissions say how the file was opened.
 		link, err := entry.Info()
 		if err != nil || link.Mode()&0o200 == 0 {
 			continue
 		}
-		fd, _ := strconv.Atoi(entry.Name())
-		if os.SameFile(openFile(pid, fd), file) {
-			return true
+		if name, err := os.Readlink(filepath.Join(dir, entry.Name())); err == nil {
+			names = append(names, name)
 		}
 	}
-	return false
+	return names
 }
 
 // fileBeingRead describes the file on which a process is blocked in read, or returns nil.

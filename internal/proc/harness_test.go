@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // patience is how long a test waits for what should happen at once.
@@ -139,7 +141,7 @@ func (j *testJob) processIn(name string) Identity {
 
 func killProcess(id Identity) {
 	if id.Alive() {
-		process{pid: id.Pid}.signal(9)
+		signalProcess(id.Pid, unix.SIGKILL)
 	}
 }
 

@@ -81,7 +81,7 @@ func (id Identity) Stop(grace time.Duration, hurry <-chan struct{}) StopResult {
 	case id.Started == "" || id.Pid <= 1:
 		return StopResult{Err: fmt.Errorf("pid %d may belong to another program by now", id.Pid)}
 	}
-	return newTree(id, Native()).stop(grace, killDelay, hurry)
+	return newTree(id, Native()).stop(grace, KillDelay, hurry)
 }
 
 // checkGroupGone looks for what a dead process left in its group. That is not

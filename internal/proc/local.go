@@ -216,7 +216,7 @@ func (l *Local) Signal(signal unix.Signal) { l.tree.look().signal(signal) }
 
 // Stop implements Process. After grace all that is left gets TERM, and KILL 10 s later.
 func (l *Local) Stop(grace time.Duration, hurry <-chan struct{}) StopResult {
-	return l.confirm(l.tree.stop(grace, killDelay, hurry))
+	return l.confirm(l.tree.stop(grace, KillDelay, hurry))
 }
 
 // StopBriefly is Stop with KILL after 2 s in all, for a job that ends with its watch.

@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"strconv"
@@ -14,19 +13,25 @@ import (
 // A sandbox may give evt a pid namespace of its own and leave it the /proc of an
 // outer one, where the same process has another number.
 
+// namespace names the pid namespace of this process.
 var namespace = sync.OnceValue(func() string {
 	link, _ := os.Readlink("/proc/self/ns/pid")
 	return link
 })
 
-// depth is how many namespaces lie between that of /proc and evt's.
-var depth = sync.OnceValue(func() int { return max(0, len(numbersIn("/proc/self/status", "NSpid"))-1) })
+// namespaceDepth is how many namespaces lie between that of /proc and evt's.
+var namespaceDepth = sync.OnceValue(func() int {
+	pids := readNumbers("/proc/self/status", "NSpid")
+	return max(0, len(pids)-1)
+})
 
-func numbersIn(path, key string) (numbers []int) {
+// readNumbers returns the numbers on the line "KEY: 1 2 3" of a file in /proc.
+func readNumbers(path, key string) []int {
 	text, _ := os.ReadFile(path)
-	_, rest, _ := bytes.Cut(text, []byte("\n"+key+":"))
-	row, _, _ := bytes.Cut(rest, []byte{'\n'})
-	for field := range strings.FieldsSeq(string(row)) {
+	_, rest, _ := strings.Cut(string(text), "\n"+key+":")
+	row, _, _ := strings.Cut(rest, "\n")
+	var numbers []int
+	for field := range strings.FieldsSeq(row) {
 		n, _ := strconv.Atoi(field)
 		numbers = append(numbers, n)
 	}
@@ -35,7 +40,7 @@ func numbersIn(path, key string) (numbers []int) {
 
 // outerPid returns the number under which /proc has a process, or 0.
 func outerPid(pid int) int {
-	if depth() == 0 {
+	if namespaceDepth() == 0 {
 		return pid
 	}
 	handle, err := unix.PidfdOpen(pid, 0)
@@ -43,17 +48,23 @@ func outerPid(pid int) int {
 		return 0
 	}
 	defer unix.Close(handle)
-	return append(numbersIn(fmt.Sprintf("/proc/self/fdinfo/%d", handle), "Pid"), 0)[0]
+	pids := readNumbers(fmt.Sprintf("/proc/self/fdinfo/%d", handle), "Pid")
+	if len(pids) == 0 {
+		return 0
+	}
+	return pids[0]
 }
 
 // innerPid returns evt's number for a process in /proc, or 0 if it has none.
 func innerPid(outer int) int {
-	if depth() == 0 {
+	depth := namespaceDepth()
+	if depth == 0 {
 		return outer
 	}
+	pids := readNumbers(fmt.Sprintf("/proc/%d/status", outer), "NSpid")
 	// Another sandbox at the same depth has the same numbers for other processes.
-	if pids := numbersIn(fmt.Sprintf("/proc/%d/status", outer), "NSpid"); len(pids) > depth() && outerPid(pids[depth()]) == outer {
-		return pids[depth()]
+	if len(pids) <= depth || outerPid(pids[depth]) != outer {
+		return 0
 	}
-	return 0
+	return pids[depth]
 }

@@ -2,7 +2,6 @@ package proc
 
 import (
 	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -12,27 +11,25 @@ import (
 const (
 	// DefaultGrace is the time that a job has to end in good order.
 	DefaultGrace = 30 * time.Second
-	// killDelay is the time from the TERM that everything left then gets, to KILL.
-	killDelay = 10 * time.Second
+	// KillDelay is the time from the TERM that everything left then gets, to KILL.
+	KillDelay = 10 * time.Second
 	// briefGrace is all the time there is for a job that ends with its watch.
 	briefGrace = 2 * time.Second
 	// killPatience is how long KILL may take. A process that frees much memory is slow to go.
 	killPatience = 5 * time.Second
-	// drainTime is how long a pipe's reader has to end by itself once its writers have gone.
-	drainTime = 2 * time.Second
 )
 
 // LongestStop returns how long a stop with this grace can take.
-func LongestStop(grace time.Duration) time.Duration { return grace + killDelay + killPatience }
+func LongestStop(grace time.Duration) time.Duration { return grace + KillDelay + killPatience }
 
 // stop ends the processes in order for the time of grace, then sends TERM to all
 // that are left, and KILL after delay.
 func (t *tree) stop(grace, delay time.Duration, hurry <-chan struct{}) StopResult {
-	first := t.look()
-	if first.empty() {
-		return StopResult{}
+	if isClosed(hurry) {
+		return t.kill()
 	}
-	if waitUntil(newShutdown(t, first).step, hurry, time.After(grace)) {
+	orderly := shutdown{tree: t, order: NewOrder(t.main.Pid)}
+	if waitUntil(orderly.step, hurry, time.After(grace)) {
 		return StopResult{}
 	}
 	if !isClosed(hurry) {
@@ -91,37 +88,12 @@ func (t *tree) stopBriefly(hurry <-chan struct{}) StopResult {
 	return t.stop(inOrder, briefGrace-inOrder, hurry)
 }
 
-// A shutdown sends TERM to one process after another, each when its parent has
-// gone, so that a trainer can save a checkpoint while its workers still live.
-//
-// A shell does not pass TERM on, or does so from a trap, which would deliver it
-// twice. So it is paused while its children get TERM, and gets its own afterwards.
+// A shutdown carries out an Order on this machine.
 type shutdown struct {
-	tree *tree
-	// daemons had lost their parents before the stop. The main process may need them to the end.
-	daemons            map[processKey]bool
-	paused, terminated map[processKey]bool
-	// lastFed is when a pipe's reader was last seen to have a writer.
-	lastFed         map[processKey]time.Time
-	groupTerminated bool
-}
-
-func newShutdown(t *tree, first snapshot) *shutdown {
-	s := &shutdown{
-		tree:       t,
-		daemons:    map[processKey]bool{},
-		paused:     map[processKey]bool{},
-		terminated: map[processKey]bool{},
-		lastFed:    map[processKey]time.Time{},
-	}
-	for _, p := range first.members {
-		_, hasParent := first.find(p.parent)
-		s.daemons[p.key()] = !hasParent && p.pid != t.main.Pid
-		if p.stopped {
-			p.signal(unix.SIGCONT)
-		}
-	}
-	return s
+	tree  *tree
+	order *Order
+	// These two are for a system that lists no processes.
+	mainTerminated, groupTerminated bool
 }
 
 // step sends the signals that are due, and reports whether everything is gone.
@@ -131,81 +103,62 @@ func (s *shutdown) step() bool {
 		s.stepUnlisted(now)
 		return now.empty()
 	}
-	// A shell that is paused in this step may have forked since the look, so its children wait for the next.
-	due := slices.DeleteFunc(slices.Clone(now.members), func(p process) bool { return !s.isDue(p, now) })
-	for _, p := range due {
-		if !s.paused[p.key()] && p.isShell() {
-			p.signal(unix.SIGSTOP)
-			s.paused[p.key()] = true
-		} else {
-			s.terminate(p)
-		}
+	var members []Member
+	for _, p := range now.members {
+		members = append(members, Member{
+			Pid:         p.pid,
+			Parent:      p.parent,
+			Started:     p.started,
+			Name:        programName(p.pid),
+			Stopped:     p.stopped,
+			IgnoresTerm: p.ignores(unix.SIGTERM),
+		})
+	}
+	feeds := FeedsTee
+	if s.tree.system.ShowsFiles {
+		feeds = newPipeFinder().feeds
+	}
+	for _, due := range s.order.Step(members, feeds) {
+		signalProcess(due.Pid, due.Signal)
 	}
 	return now.empty()
 }
 
 // stepUnlisted knows no children, so the group's turn comes when the main process has gone.
 func (s *shutdown) stepUnlisted(now snapshot) {
-	main, alive := now.find(s.tree.main.Pid)
+	main := s.tree.main.Pid
+	alive := slices.ContainsFunc(now.members, func(p process) bool { return p.pid == main })
 	switch {
-	case alive && !s.terminated[main.key()]:
-		s.terminate(main)
+	case alive && !s.mainTerminated:
+		signalProcess(main, unix.SIGTERM)
+		signalProcess(main, unix.SIGCONT)
+		s.mainTerminated = true
 	case !alive && !s.groupTerminated:
 		now.signal(unix.SIGTERM)
 		s.groupTerminated = true
 	}
 }
 
-func (s *shutdown) terminate(p process) {
-	p.signal(unix.SIGTERM)
-	p.signal(unix.SIGCONT)
-	s.terminated[p.key()] = true
-	delete(s.paused, p.key())
+// A pipeFinder remembers, for one step, which pipes each process has open.
+type pipeFinder struct {
+	inputs  map[int]string
+	outputs map[int][]string
 }
 
-func (s *shutdown) isDue(p process, now snapshot) bool {
-	parent, hasParent := now.find(p.parent)
-	_, mainAlive := now.find(s.tree.main.Pid)
-	switch {
-	case s.terminated[p.key()]:
-		return false
-	case s.paused[p.key()]:
-		return !s.awaitsChildren(p, now)
-	case p.pid == s.tree.main.Pid:
-		return true
-	case hasParent && !s.paused[parent.key()]:
-		return false
-	case s.daemons[p.key()] && mainAlive:
+func newPipeFinder() pipeFinder {
+	return pipeFinder{inputs: map[int]string{}, outputs: map[int][]string{}}
+}
+
+func (f pipeFinder) feeds(writer, reader Member) bool {
+	if _, known := f.inputs[reader.Pid]; !known {
+		f.inputs[reader.Pid] = inputPipe(reader.Pid)
+	}
+	input := f.inputs[reader.Pid]
+	if input == "" {
 		return false
 	}
-	return !s.isDraining(p, now)
-}
-
-// awaitsChildren leaves out a child that cannot end before the shell does: one that
-// ignores TERM, and the tee of `exec > >(tee log)`.
-func (s *shutdown) awaitsChildren(shell process, now snapshot) bool {
-	return slices.ContainsFunc(now.members, func(p process) bool {
-		return p.parent == shell.pid && !p.ignores(unix.SIGTERM) && !s.feeds(shell, p)
-	})
-}
-
-// isDraining reports a pipe's reader that is left to end by itself. If the tee of
-// `train | tee log` went first, the trainer would die of its next line.
-func (s *shutdown) isDraining(reader process, now snapshot) bool {
-	fed := slices.ContainsFunc(now.members, func(p process) bool {
-		return s.feeds(p, reader) && !now.descends(p, reader.pid)
-	})
-	if fed {
-		s.lastFed[reader.key()] = time.Now()
+	if _, known := f.outputs[writer.Pid]; !known {
+		f.outputs[writer.Pid] = writtenFiles(writer.Pid)
 	}
-	return time.Since(s.lastFed[reader.key()]) < drainTime
-}
-
-// feeds reports whether writer can write to the pipe that is reader's standard input.
-func (s *shutdown) feeds(writer, reader process) bool {
-	if !s.tree.system.ShowsFiles {
-		return programName(reader.pid) == "tee" && programName(writer.pid) != "tee"
-	}
-	input := openFile(reader.pid, 0)
-	return input != nil && input.Mode()&fs.ModeNamedPipe != 0 && writesTo(writer.pid, input)
+	return slices.Contains(f.outputs[writer.Pid], input)
 }

@@ -119,7 +119,7 @@ func TestStopEndsAShellThatReadsItsOwnChild(t *testing.T) {
 func TestStopWakesASuspendedJob(t *testing.T) {
 	onSystems(t, func(t *testing.T, system System) {
 		j := startScript(t, system, `exec sleep 60`)
-		process{pid: j.Identity().Pid}.signal(unix.SIGSTOP)
+		signalProcess(j.Identity().Pid, unix.SIGSTOP)
 		j.until("the job to be suspended", func() bool { return j.Activity().Stopped })
 		j.stopCleanly()
 	}, nothingShown)
@@ -195,7 +195,7 @@ func TestAJobWithNoKeeperIsStoppedByItsIdentity(t *testing.T) {
 func TestWhatAJobWithNoKeeperLeftIsNamed(t *testing.T) {
 	j := startScript(t, macOS, `sleep 60 & echo $! >pid; exec sleep 60`)
 	child := j.processIn("pid")
-	process{pid: j.Identity().Pid}.signal(unix.SIGKILL)
+	signalProcess(j.Identity().Pid, unix.SIGKILL)
 	j.await(j.exit, "the exit")
 	result := j.Identity().Stop(0, nil)
 	if result.Err == nil || !strings.Contains(result.Err.Error(), strings.TrimSpace(j.file("pid"))) || !child.Alive() {

@@ -2,7 +2,6 @@ package proc
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -43,10 +42,6 @@ type processKey struct {
 }
 
 func (p process) key() processKey { return processKey{pid: p.pid, started: p.started} }
-
-var shells = []string{"sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "fish", "csh", "tcsh"}
-
-func (p process) isShell() bool { return slices.Contains(shells, programName(p.pid)) }
 
 // list returns all processes, or else those of the group.
 func (s System) list(group int) ([]process, error) {

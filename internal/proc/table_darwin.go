@@ -134,9 +134,9 @@ func isNamedKeeper(int) bool { return false }
 
 // evt does not look at the files of other processes on macOS.
 
-func openFile(int, int) fs.FileInfo { return nil }
+func inputPipe(int) string { return "" }
 
-func writesTo(int, fs.FileInfo) bool { return false }
+func writtenFiles(int) []string { return nil }
 
 func fileBeingRead(int) fs.FileInfo { return nil }
 

@@ -56,25 +56,6 @@ type snapshot struct {
 
 func (s snapshot) empty() bool { return len(s.members) == 0 && s.group == 0 }
 
-func (s snapshot) find(pid int) (process, bool) {
-	i := slices.IndexFunc(s.members, func(p process) bool { return p.pid == pid })
-	if i < 0 {
-		return process{}, false
-	}
-	return s.members[i], true
-}
-
-// descends reports whether p is the process ancestor or one of its descendants.
-func (s snapshot) descends(p process, ancestor int) bool {
-	for range s.members {
-		if p.pid == ancestor {
-			return true
-		}
-		p, _ = s.find(p.parent)
-	}
-	return false
-}
-
 // String names the first few members.
 func (s snapshot) String() string {
 	const most = 5
@@ -195,8 +176,8 @@ func (s snapshot) signal(signal unix.Signal) {
 	}
 	for _, p := range s.members {
 		if p.group != s.group {
-			p.signal(signal)
-			p.signal(unix.SIGCONT)
+			signalProcess(p.pid, signal)
+			signalProcess(p.pid, unix.SIGCONT)
 		}
 	}
 }
@@ -204,9 +185,9 @@ func (s snapshot) signal(signal unix.Signal) {
 // All signals go through these two functions. To kill, 0 is the caller's own
 // group and -1 is every process, so no slip may produce those.
 
-func (p process) signal(signal unix.Signal) {
-	if p.pid > 1 {
-		_ = unix.Kill(p.pid, signal)
+func signalProcess(pid int, signal unix.Signal) {
+	if pid > 1 {
+		_ = unix.Kill(pid, signal)
 	}
 }
 
