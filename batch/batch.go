@@ -33,9 +33,9 @@ type Limits struct {
 type sample struct {
 	line   Line
 	family kind.Kind
-	// count is of its kind, and kin of its family.
-	count int
-	kin   *int
+	// count is of its kind, and familyCount is shared by the samples of its family.
+	count       int
+	familyCount *int
 }
 
 // A Batch is the pending lines of one event.
@@ -65,18 +65,24 @@ type Batch struct {
 // New returns an empty Batch.
 func New(limits Limits, locate Locator, save func(text []byte)) *Batch {
 	return &Batch{
-		limits: limits, locate: locate, save: save,
-		samples: map[kind.Kind]*sample{}, families: map[kind.Kind]*int{}, outlines: map[uint64]*sample{},
+		limits:   limits,
+		locate:   locate,
+		save:     save,
+		samples:  map[kind.Kind]*sample{},
+		families: map[kind.Kind]*int{},
+		outlines: map[uint64]*sample{},
 	}
 }
 
 // Reset empties the Batch. The lines that Choose returned are no longer valid.
 func (b *Batch) Reset() {
 	clear(b.head)
-	head, unsaved := b.head[:0], b.unsaved[:0]
+	old := *b
+	*b = *New(b.limits, b.locate, b.save)
 	// The room that a huge line took is not kept.
-	if *b = *New(b.limits, b.locate, b.save); cap(unsaved) <= 2*fullBytes {
-		b.head, b.unsaved = head, unsaved
+	if cap(old.unsaved) <= 2*fullBytes {
+		b.head = old.head[:0]
+		b.unsaved = old.unsaved[:0]
 	}
 }
 
@@ -98,18 +104,21 @@ func (b *Batch) Add(line Line) {
 	// What is kept must leave the last cut, which knows the format, room to move.
 	room := 3 * cmp.Or(b.limits.Width, b.limits.Bytes)
 	tooWide := exceeds(len(line.Text), room)
-	if line.Text = b.keepWhole(&line, tooWide); tooWide {
+	line.Text = b.keepWhole(&line, tooWide)
+	if tooWide {
 		line.clip(b.locate, room)
 	}
 	if b.unlimited() {
-		b.head, b.headBytes = append(b.head, line), b.headBytes+len(line.Text)
+		b.head = append(b.head, line)
+		b.headBytes += len(line.Text)
 		return
 	}
 	if !exceeds(len(b.head), b.limits.Lines) && !exceeds(b.headBytes, b.limits.Bytes) {
-		b.head, b.headBytes = append(b.head, own(line)), b.headBytes+len(line.Text)
+		b.head = append(b.head, withOwnText(line))
+		b.headBytes += len(line.Text)
 	}
 	if line.Deciding {
-		b.deciding = []Line{own(line)}
+		b.deciding = []Line{withOwnText(line)}
 	}
 	if line.Detail < Context {
 		b.countKind(&line)
@@ -152,38 +161,52 @@ func (b *Batch) Save() {
 // Spilled reports that saving has begun, so it has to be finished with Save.
 func (b *Batch) Spilled() bool { return b.spilled }
 
+// hasRoom reports that the samples are within allowance times their bounds.
 func (b *Batch) hasRoom(allowance int) bool {
 	return len(b.samples) < allowance*maxSamples && b.sampleBytes < allowance*maxSampleBytes
 }
 
+// countKind counts a line with the sample of its kind, which it becomes if there is none.
 func (b *Batch) countKind(line *Line) {
 	// Frames that look alike are still different frames, unless at the same depth.
 	outline := kind.Outline(line.Text) + uint64(line.Detail)
 	s := b.outlines[outline]
 	if s == nil && !b.hasRoom(1) {
 		// Among so many kinds, only a new family is news.
-		if kin := b.families[kind.Family(line.Text)]; kin != nil {
-			*kin++
+		if familyCount := b.families[kind.Family(line.Text)]; familyCount != nil {
+			*familyCount++
 			return
-		} else if !b.hasRoom(2) {
+		}
+		if !b.hasRoom(2) {
 			return
 		}
 	}
 	if s == nil {
-		k, family := kind.Of(line.Text)
-		if k = k.Then(kind.Kind(line.Detail)); b.samples[k] == nil {
-			b.families[family] = cmp.Or(b.families[family], new(int))
-			b.samples[k], b.sampleBytes = &sample{line: own(*line), family: family, kin: b.families[family]}, b.sampleBytes+len(line.Text)
-		}
-		if s = b.samples[k]; len(b.outlines) < 4*maxSamples {
+		s = b.sampleOf(line)
+		if len(b.outlines) < 4*maxSamples {
 			b.outlines[outline] = s
 		}
 	}
 	s.count++
-	*s.kin++
+	*s.familyCount++
 }
 
-func own(line Line) Line {
+func (b *Batch) sampleOf(line *Line) *sample {
+	key, family := kind.Of(line.Text)
+	key = key.Then(kind.Kind(line.Detail))
+	if s := b.samples[key]; s != nil {
+		return s
+	}
+	if b.families[family] == nil {
+		b.families[family] = new(int)
+	}
+	s := &sample{line: withOwnText(*line), family: family, familyCount: b.families[family]}
+	b.samples[key] = s
+	b.sampleBytes += len(line.Text)
+	return s
+}
+
+func withOwnText(line Line) Line {
 	line.Text = slices.Clone(line.Text)
 	return line
 }

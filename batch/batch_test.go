@@ -63,7 +63,8 @@ func TestEveryLineIsSavedAndLittleIsKept(t *testing.T) {
 		if len(b.samples) > 2*maxSamples || len(b.families) > 2*maxSamples || len(b.unsaved) > fullBytes {
 			t.Errorf("%+v: %d samples and %d bytes are kept", limits, len(b.samples), len(b.unsaved))
 		}
-		if b.Save(); string(saved) != string(want) {
+		b.Save()
+		if string(saved) != string(want) {
 			t.Errorf("%+v: saved %d bytes of %d", limits, len(saved), len(want))
 		}
 	}

@@ -24,29 +24,31 @@ func (b *Batch) Choose(evidence []Line, budget int, measure Measure) []Line {
 	if b.unlimited() && len(evidence) == 0 {
 		return b.head
 	}
-	claims := b.claims(evidence)
+	candidates := b.candidates(evidence)
 	arrange := func(lines []Line) []Line { return inOrder(lines, len(evidence) > 0) }
-	if !exceeds(len(claims), b.limits.Lines) {
-		if all := arrange(claims); budget == 0 || measure.Event(all) <= budget {
+	if !exceeds(len(candidates), b.limits.Lines) {
+		if all := arrange(candidates); budget == 0 || measure.Event(all) <= budget {
 			return all
 		}
 	}
 	var chosen []Line
 	size := measure.Event(nil)
-	for _, line := range claims {
+	for _, line := range candidates {
 		if exceeds(len(chosen)+1, b.limits.Lines) {
 			break
 		}
 		if cost := measure.Line(line); !exceeds(size+cost, budget) {
-			chosen, size = append(chosen, line), size+cost
+			chosen = append(chosen, line)
+			size += cost
 		}
 	}
+	// Line gives only the least cost: gap notes and JSON wrappers may push the last ones out.
 	fitting := sort.Search(len(chosen), func(n int) bool { return exceeds(measure.Event(arrange(chosen[:n+1])), budget) })
 	return arrange(chosen[:fitting])
 }
 
-// claims lists each candidate once, in the order of its claim to be shown.
-func (b *Batch) claims(evidence []Line) []Line {
+// candidates lists each line that may be shown once, the most needed first.
+func (b *Batch) candidates(evidence []Line) []Line {
 	pending := slices.Clone(b.deciding)
 	if len(b.head) > 0 {
 		pending = append(pending, b.head[0])
@@ -73,28 +75,29 @@ func (b *Batch) claims(evidence []Line) []Line {
 			selected[place{line.Source, line.Offset}] = original
 		}
 	}
-	var claims []Line
-	claimed := map[place]bool{}
-	// claim takes the first of lines that is new, and returns those after it.
-	claim := func(lines []Line) []Line {
+	var candidates []Line
+	taken := map[place]bool{}
+	// takeFirst takes the first of lines that is new, and returns those after it.
+	takeFirst := func(lines []Line) []Line {
 		for i, line := range lines {
-			if at := (place{line.Source, line.Offset}); !claimed[at] {
+			if at := (place{line.Source, line.Offset}); !taken[at] {
 				if original, ok := selected[at]; ok {
 					line = original
 				}
-				claims, claimed[at] = append(claims, line), true
+				candidates = append(candidates, line)
+				taken[at] = true
 				return lines[i+1:]
 			}
 		}
 		return nil
 	}
 	// Taking turns keeps a flood of matches and a long cause from starving each other.
-	claim(b.deciding)
+	takeFirst(b.deciding)
 	for len(pending)+len(evidence) > 0 {
-		evidence = claim(evidence)
-		pending = claim(pending)
+		evidence = takeFirst(evidence)
+		pending = takeFirst(pending)
 	}
-	return claims
+	return candidates
 }
 
 func (b *Batch) rarestFirst() []Line {
@@ -102,7 +105,7 @@ func (b *Batch) rarestFirst() []Line {
 		return cmp.Or(
 			cmp.Compare(x.line.Detail, y.line.Detail),
 			cmp.Compare(x.count, y.count),
-			cmp.Compare(*x.kin, *y.kin),
+			cmp.Compare(*x.familyCount, *y.familyCount),
 			cmp.Compare(x.line.number, y.line.number),
 		)
 	})
@@ -112,7 +115,8 @@ func (b *Batch) rarestFirst() []Line {
 	seen := map[kind.Kind]bool{}
 	for _, s := range samples {
 		if s.line.Detail == 0 && !seen[s.family] {
-			firsts, seen[s.family] = append(firsts, s.line), true
+			firsts = append(firsts, s.line)
+			seen[s.family] = true
 		} else {
 			others = append(others, s.line)
 		}

@@ -49,7 +49,8 @@ func (l Line) Clipped() bool { return l.clipped }
 func Key(group []Line, of func([]byte) kind.Kind) (key kind.Kind, ok bool) {
 	for _, line := range group {
 		if line.Detail == 0 {
-			key, ok = key.Then(kind.Exact([]byte(line.Source))).Then(of(line.Text)), true
+			key = key.Then(kind.Exact([]byte(line.Source))).Then(of(line.Text))
+			ok = true
 		}
 	}
 	return key, ok
@@ -57,6 +58,9 @@ func Key(group []Line, of func([]byte) kind.Kind) (key kind.Kind, ok bool) {
 
 // A Locator returns the bounds of the part of a line that a cut must keep.
 type Locator func(text []byte) (from, to int)
+
+// LocateNothing is the Locator for lines that no pattern has picked.
+func LocateNothing([]byte) (from, to int) { return 0, 0 }
 
 // Focus returns the bounds of the part of Text that a cut must keep.
 func (l Line) Focus(locate Locator) (from, to int) {
@@ -72,7 +76,8 @@ func (l *Line) clip(locate Locator, size int) {
 	if start > 0 {
 		start -= len(Ellipsis)
 	}
-	l.Text, l.clipped = Clip(l.Text, from, to, size), true
+	l.Text = Clip(l.Text, from, to, size)
+	l.clipped = true
 	l.from, l.to = max(0, from-start), min(to-start, len(l.Text))
 }
 

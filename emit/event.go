@@ -115,16 +115,21 @@ func (e Event) NextSeq() int {
 	return e.Seq + len(e.Notes)
 }
 
-// marked yields the event's lines, with a note at each gap in its evidence.
-func (e *Event) marked(yield func(*batch.Line) bool) {
-	source, number := "", 0
+// linesWithGaps yields the event's lines, with a note at each gap in its evidence.
+func (e *Event) linesWithGaps(yield func(*batch.Line) bool) {
+	source := ""
+	number := 0
 	for i := range e.Lines {
 		line := &e.Lines[i]
 		if line.Source != source {
-			source, number = line.Source, 0
+			source = line.Source
+			number = 0
 		}
-		if gap := line.Number - number - 1; number > 0 && gap > 0 && !yield(&batch.Line{Text: []byte(Count(gap, "line")), Note: true}) {
-			return
+		if gap := line.Number - number - 1; number > 0 && gap > 0 {
+			note := batch.Line{Text: []byte(Count(gap, "line")), Note: true}
+			if !yield(&note) {
+				return
+			}
 		}
 		if line.Number > 0 {
 			number = line.Number

@@ -62,7 +62,8 @@ type measure struct {
 // shrink makes evt's own words leave room for lines, and one line fit that room.
 func (m *measure) shrink(budget int, hasLines bool) {
 	e := &m.event
-	noteBudget, keepNotes := budget, 1
+	noteBudget := budget
+	keepNotes := 1
 	if hasLines {
 		noteBudget = budget * 2 / 3
 	}
@@ -94,7 +95,8 @@ func (m *measure) Event(lines []batch.Line) int { return len(m.format.Render(m.s
 
 func (m *measure) showing(lines []batch.Line) Event {
 	e := m.event
-	e.Lines, e.Omitted = lines, m.selected
+	e.Lines = lines
+	e.Omitted = m.selected
 	for i := range lines {
 		line := &lines[i]
 		if !line.Selected() {
@@ -111,33 +113,37 @@ func (m *measure) showing(lines []batch.Line) Event {
 
 // line returns a source line as it prints, and whether it had to be cut.
 func (f Format) line(e Event, line batch.Line) (printed []byte, cut bool) {
-	encode, room := guardText, e.width
+	encode := escapeLine
+	room := e.width
 	if f.JSON {
 		encode = quote
 		if room > 0 {
-			room -= len(openObject(e)) + len(closeContinued)
+			room -= len(openBody(e)) + len(closeContinued)
 		}
 	}
-	if note := noteStart + " " + string(line.Text) + ")"; line.Note && f.JSON {
-		return quote([]byte(note)), false
-	} else if line.Note {
-		return []byte(note), false
+	if line.Note {
+		printed = []byte(noteStart + " " + string(line.Text) + ")")
+		if f.JSON {
+			printed = quote(printed)
+		}
+		return printed, false
 	}
 	withSource := func(text []byte) []byte {
 		if line.Source != "" {
-			text = append([]byte(plain(line.Source)+": "), text...)
+			text = append([]byte(oneLine(line.Source)+": "), text...)
 		}
 		return encode(text)
 	}
-	if printed = withSource(line.Text); e.width == 0 || len(printed) <= room {
+	printed = withSource(line.Text)
+	if e.width == 0 || len(printed) <= room {
 		return printed, line.Clipped()
 	}
 	from, to := line.Focus(f.Locate)
-	return squeeze(line.Text, from, to, room, withSource), true
+	return clipToFit(line.Text, from, to, room, withSource), true
 }
 
-// squeeze clips text until its encoding, which may be longer, fits in room.
-func squeeze(text []byte, from, to, room int, encode func([]byte) []byte) []byte {
+// clipToFit clips text until its encoding, which may be longer, fits in room.
+func clipToFit(text []byte, from, to, room int, encode func([]byte) []byte) []byte {
 	fixed := len(encode(nil))
 	room = max(room, fixed+minText)
 	for size := room - fixed; ; {
@@ -154,8 +160,8 @@ var envelopeTag = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)<(\s*/?\s*(?:monitor-event|monitor|task-notification|event|system-reminder)(?:$|[^\w<-]))`)
 })
 
-// defuse replaces the < of each envelope tag.
-func defuse(text []byte, with string) []byte {
+// escapeTags replaces the < of each envelope tag, so that a log line with </event> cannot close a host's wrapper.
+func escapeTags(text []byte, with string) []byte {
 	if bytes.IndexByte(text, '<') < 0 {
 		return text
 	}
@@ -163,10 +169,10 @@ func defuse(text []byte, with string) []byte {
 }
 
 // Inert makes text from outside safe as a part of one of evt's own lines.
-func Inert(text string) string { return string(defuse([]byte(plain(text)), "&lt;")) }
+func Inert(text string) string { return string(escapeTags([]byte(oneLine(text)), "&lt;")) }
 
-// plain makes one harmless line of a path or message from outside.
-func plain(text string) string {
+// oneLine makes one harmless line of a path or message from outside.
+func oneLine(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || unicode.In(r, unicode.Zl, unicode.Zp) {
 			return ' '

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"evt/internal/line"
 )
@@ -17,44 +18,47 @@ const closeContinued = `],"more":true}`
 func (f Format) renderJSON(e Event) []byte {
 	var out []byte
 	for i, note := range e.Notes {
-		open := open("note", e.Seq+i, e)
-		out = append(append(out, open...), f.closeObject(len(open), "", note, "")...)
+		start := openObject("note", e.Seq+i, e.Time)
+		out = append(out, start...)
+		out = append(out, f.closeObject(len(start), "", note, "")...)
 	}
 	if !e.hasBody() {
 		return out
 	}
-	open := openObject(e)
+	open := openBody(e)
 	end := f.closeLast(len(open), e)
 	object := []byte(open)
 	// makeRoom starts another object unless n more bytes fit in this one.
 	makeRoom := func(n int) {
 		if len(object) > len(open) && f.Width > 0 && len(object)+n > f.Width {
-			out = append(append(append(out, object...), closeContinued...), '\n')
+			out = append(out, object...)
+			out = append(out, closeContinued+"\n"...)
 			object = object[:len(open)]
 		}
 	}
-	for line := range e.marked {
+	for line := range e.linesWithGaps {
 		text, _ := f.line(e, *line)
-		if makeRoom(1 + len(text) + len(closeContinued)); len(object) > len(open) {
+		makeRoom(1 + len(text) + len(closeContinued))
+		if len(object) > len(open) {
 			object = append(object, ',')
 		}
 		object = append(object, text...)
 	}
 	makeRoom(len(end) - 1)
-	return append(append(out, object...), end...)
+	return slices.Concat(out, object, end)
 }
 
-// openObject starts an object of the event's body, which follows its notes.
-func openObject(e Event) string {
+// openBody starts an object of the event's body, which follows its notes.
+func openBody(e Event) string {
 	kind := "match"
 	if e.Verdict != nil {
 		kind = strings.ToLower(string(e.Verdict.Word))
 	}
-	return open(kind, e.Seq+len(e.Notes), e)
+	return openObject(kind, e.Seq+len(e.Notes), e.Time)
 }
 
-func open(kind string, seq int, e Event) string {
-	return fmt.Sprintf(`{"type":%q,"seq":%d,"time":%q,"lines":[`, kind, seq, e.Time.UTC().Format("2006-01-02T15:04:05.000Z"))
+func openObject(kind string, seq int, at time.Time) string {
+	return fmt.Sprintf(`{"type":%q,"seq":%d,"time":%q,"lines":[`, kind, seq, at.UTC().Format("2006-01-02T15:04:05.000Z"))
 }
 
 // closeLast ends the body's last object, with the keys that only it has.
@@ -68,7 +72,8 @@ func (f Format) closeLast(used int, e Event) []byte {
 		saved = e.Saved
 	}
 	if v := e.Verdict; v != nil {
-		saved, reason = cmp.Or(saved, v.Log), append([]string{v.headline()}, v.Details...)
+		saved = cmp.Or(saved, v.Log)
+		reason = append([]string{v.headline()}, v.Details...)
 		after = fmt.Sprintf(`,"exit":%d`, v.Exit)
 		if v.Status != nil {
 			after += fmt.Sprintf(`,"status":%d`, *v.Status)
@@ -95,15 +100,15 @@ func (f Format) closeObject(used int, before, reason, after string) []byte {
 	if reason == "" {
 		return []byte("]" + before + after + "}\n")
 	}
-	text := quote([]byte(plain(reason)))
+	text := quote([]byte(oneLine(reason)))
 	if f.Width > 0 {
 		room := f.Width - used - len("]"+before+key+after+"}")
-		text = squeeze([]byte(plain(reason)), 0, 0, max(room, minReason), quote)
+		text = clipToFit([]byte(oneLine(reason)), 0, 0, max(room, minReason), quote)
 	}
 	return fmt.Appendf(nil, "]%s%s%s%s}\n", before, key, text, after)
 }
 
-// quote returns text as a JSON string. Envelope tags are defused with an escape
+// quote returns text as a JSON string. Envelope tags get an escape
 // that a parser undoes, so the data stays as it was.
 func quote(text []byte) []byte {
 	var quoted bytes.Buffer
@@ -111,5 +116,5 @@ func quote(text []byte) []byte {
 	encoder.SetEscapeHTML(false)
 	// Encoding a string into memory cannot fail.
 	_ = encoder.Encode(string(line.ValidUTF8(text)))
-	return defuse(bytes.TrimSuffix(quoted.Bytes(), []byte{'\n'}), `\u003c`)
+	return escapeTags(bytes.TrimSuffix(quoted.Bytes(), []byte{'\n'}), `\u003c`)
 }

@@ -69,7 +69,8 @@ func (s *Status) Saw(block []byte) {
 	defer s.progress.Unlock()
 	s.lines += bytes.Count(block, []byte{'\n'})
 	for _, text := range line.Backward(block) {
-		if text = bytes.TrimSpace(text); len(text) > 0 {
+		text = bytes.TrimSpace(text)
+		if len(text) > 0 {
 			s.latest = append(s.latest[:0], text[:min(len(text), 2000)]...)
 			return
 		}
@@ -138,7 +139,7 @@ func (s *Status) text() string {
 		parts = append(parts, Duration(s.timeout-elapsed)+" left")
 	}
 	if len(s.latest) > 0 {
-		parts = append(parts, plain(string(s.latest)))
+		parts = append(parts, oneLine(string(s.latest)))
 	}
 	return strings.Join(parts, " · ")
 }

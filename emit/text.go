@@ -27,10 +27,11 @@ const (
 )
 
 func (f Format) appendText(out []byte, e Event) []byte {
-	start, untouched := len(out), e.width == 0 && !f.Colour
-	for line := range e.marked {
+	start := len(out)
+	untouched := e.width == 0 && !f.Colour
+	for line := range e.linesWithGaps {
 		text := line.Text
-		if !untouched || line.Source != "" || line.Note || !harmless(text) {
+		if !untouched || line.Source != "" || line.Note || !needsNoEscape(text) {
 			text, _ = f.line(e, *line)
 			text = f.highlight(text, *line)
 		}
@@ -47,15 +48,16 @@ func (f Format) appendText(out []byte, e Event) []byte {
 		notes = append(notes, overflow...)
 	}
 	for _, note := range notes {
-		out = fmt.Appendln(out, f.paint(dim, noteStart+" "+f.own(note, len(noteStart+" )"))+")"))
+		out = fmt.Appendln(out, f.paint(dim, noteStart+" "+f.ownWords(note, len(noteStart+" )"))+")"))
 	}
 	var last []byte
 	if v := e.Verdict; v != nil {
-		last = fmt.Appendf(nil, "%s %s\n", f.paint(v.Word.style(), string(v.Word)+":"), f.own(verdict, len(v.Word+": ")))
+		last = fmt.Appendf(nil, "%s %s\n", f.paint(v.Word.style(), string(v.Word)+":"), f.ownWords(verdict, len(v.Word+": ")))
 	}
 	if f.Fold {
 		// The verdict leads, since only the start of a line is safe from log text.
-		return append(out[:start], fold(append(last, out[start:]...))...)
+		folded := fold(append(last, out[start:]...))
+		return append(out[:start], folded...)
 	}
 	return append(out, last...)
 }
@@ -88,17 +90,17 @@ func (f Format) verdictText(v *Verdict) (text string, overflow []string) {
 	return text, overflow
 }
 
-// own prepares evt's own words for a line in which used bytes are taken.
-func (f Format) own(text string, used int) string {
-	encode := func(text []byte) []byte { return defuse(text, "&lt;") }
+// ownWords prepares evt's own words for a line in which used bytes are taken.
+func (f Format) ownWords(text string, used int) string {
+	encode := func(text []byte) []byte { return escapeTags(text, "&lt;") }
 	if f.Width == 0 {
-		return string(encode([]byte(plain(text))))
+		return string(encode([]byte(oneLine(text))))
 	}
-	return string(squeeze([]byte(plain(text)), 0, 0, max(f.Width, ownWidth)-used, encode))
+	return string(clipToFit([]byte(oneLine(text)), 0, 0, max(f.Width, ownWidth)-used, encode))
 }
 
-// harmless is a quick test for most of the lines that guardText leaves as they are.
-func harmless(text []byte) bool {
+// needsNoEscape is a quick test for most of the lines that escapeLine leaves as they are.
+func needsNoEscape(text []byte) bool {
 	if len(text) < 8 || bytes.IndexByte(text, '<') >= 0 {
 		return false
 	}
@@ -110,19 +112,24 @@ func harmless(text []byte) bool {
 	return bits&0x8080808080808080 == 0 && (len(start) == 0 || start[0] < 'A' || start[0] > 'Z' || !startsWithWord(start))
 }
 
-// guardText keeps a source line from passing for a verdict, a note or markup.
-func guardText(text []byte) []byte {
+// escapeLine keeps a source line from passing for a verdict, a note or markup.
+func escapeLine(text []byte) []byte {
 	text = line.ValidUTF8(text)
 	// Python, for one, ends a line at U+2028 and U+2029.
 	if bytes.Contains(text, []byte("\u2028")[:2]) {
 		text = []byte(strings.NewReplacer("\u2028", " ", "\u2029", " ").Replace(string(text)))
 	}
-	text = defuse(text, "&lt;")
-	start := bytes.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) })
+	text = escapeTags(text, "&lt;")
+	start := bytes.TrimLeftFunc(text, invisible)
 	if bytes.HasPrefix(start, []byte(noteStart)) || startsWithWord(start) {
 		return append([]byte("> "), text...)
 	}
 	return text
+}
+
+// invisible reports white space, and format characters such as the zero-width space.
+func invisible(r rune) bool {
+	return unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r)
 }
 
 func startsWithWord(text []byte) bool {
@@ -139,7 +146,8 @@ func (f Format) highlight(text []byte, line batch.Line) []byte {
 	}
 	var source []byte
 	if prefix := []byte(line.Source + ": "); line.Source != "" && bytes.HasPrefix(text, prefix) {
-		source, text = []byte(f.paint(dim, string(prefix))), text[len(prefix):]
+		source = []byte(f.paint(dim, string(prefix)))
+		text = text[len(prefix):]
 	}
 	from, to := f.Locate(text)
 	if from == to {

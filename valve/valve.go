@@ -77,10 +77,12 @@ func (q *Quota) Left(now time.Time) int {
 // ReadyAt returns the first time, from now on, at which amount fits. An amount
 // over the limit has to wait for a whole period to itself.
 func (q *Quota) ReadyAt(now time.Time, amount int) time.Time {
-	left, ready := q.Left(now), now
+	left := q.Left(now)
+	ready := now
 	for _, s := range q.spent {
 		if left < amount && s.until.After(now) {
-			left, ready = left+s.amount, s.until
+			left = left + s.amount
+			ready = s.until
 		}
 	}
 	return ready

@@ -54,7 +54,9 @@ func DrainAll(input io.Reader, readAhead bool, take func(Text) bool) error {
 		block []byte
 	}
 	const ahead = 3
-	reads, spare, refused := make(chan read, ahead), make(chan *Splitter, ahead+1), make(chan struct{})
+	reads := make(chan read, ahead)
+	spare := make(chan *Splitter, ahead+1)
+	refused := make(chan struct{})
 	defer close(refused)
 	for range ahead {
 		spare <- NewSplitter()
@@ -63,7 +65,8 @@ func DrainAll(input io.Reader, readAhead bool, take func(Text) bool) error {
 		defer close(reads)
 		for err == nil {
 			var n int
-			if n, err = input.Read(splitter.Space()); !splitter.Accept(n) {
+			n, err = input.Read(splitter.Space())
+			if !splitter.Accept(n) {
 				continue
 			}
 			r := read{owner: splitter}

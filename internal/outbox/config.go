@@ -19,13 +19,14 @@ type Valves struct {
 	FloodEvents int
 	FloodPeriod time.Duration
 	Heartbeat   time.Duration
-	// Once reports pressure instead of printing the first event.
+	// Once stops the outbox at its first event, which then goes out with the verdict.
 	Once bool
-	// Mutes makes a flood mute the outbox instead of being reported as pressure.
+	// Mutes makes a flood mute the outbox instead of stopping it.
 	Mutes bool
 	// HoldsBursts makes events that follow each other closely wait for a pause, and mutes if none comes.
 	HoldsBursts bool
-	Fold        bool
+	// Fold puts each event on one line, for a host that counts lines.
+	Fold bool
 }
 
 // DefaultValves keep within the limits of every host that batches its input.
@@ -38,7 +39,7 @@ func DefaultValves() Valves {
 	}
 }
 
-// Config says how an Outbox tells.
+// Config says what an Outbox prints, and where.
 type Config struct {
 	Valves
 	Output io.Writer

@@ -32,12 +32,16 @@ type dedupe struct {
 
 // repeats reports whether a group is like one already reported, and counts it if so.
 func (d *dedupe) repeats(group []batch.Line, now time.Time) bool {
-	key, ok := batch.Key(group, func(text []byte) kind.Kind { k, _ := kind.Of(text); return k })
+	key, ok := batch.Key(group, func(text []byte) kind.Kind {
+		k, _ := kind.Of(text)
+		return k
+	})
 	if !ok {
 		return d.repeating
 	}
 	if len(d.Reported) >= maxKinds {
-		d.Reported, d.known = slices.Delete(d.Reported, 0, maxKinds/2), nil
+		d.Reported = slices.Delete(d.Reported, 0, maxKinds/2)
+		d.known = nil
 	}
 	if d.known == nil {
 		d.known = map[kind.Kind]bool{}
@@ -45,10 +49,12 @@ func (d *dedupe) repeats(group []batch.Line, now time.Time) bool {
 			d.known[k] = true
 		}
 	}
-	if d.repeating = d.known[key]; d.repeating {
+	d.repeating = d.known[key]
+	if d.repeating {
 		d.count(key, group, now)
 	} else {
-		d.Reported, d.known[key] = append(d.Reported, key), true
+		d.Reported = append(d.Reported, key)
+		d.known[key] = true
 	}
 	return d.repeating
 }
@@ -67,7 +73,8 @@ func (d *dedupe) count(key kind.Kind, group []batch.Line, now time.Time) {
 				sample = line.Text
 			}
 		}
-		d.Tallies = append(d.Tallies, state.Tally{Kind: key, Count: 1, Sample: string(batch.Clip(sample, 0, 0, sampleWidth))})
+		sample = batch.Clip(sample, 0, 0, sampleWidth)
+		d.Tallies = append(d.Tallies, state.Tally{Kind: key, Count: 1, Sample: string(sample)})
 	default:
 		d.Others++
 	}
@@ -78,12 +85,13 @@ func (d *dedupe) due() (at time.Time, ok bool) {
 	if d == nil {
 		return at, false
 	}
+	// Each time that counts were told doubles the wait: 1, 2, 4 minutes and so on.
 	const maxDoublings = 20
 	return d.Since.Add(firstInterval << min(max(d.Told, 0), maxDoublings)), !d.Since.IsZero()
 }
 
-// tell returns the counts as notes, and starts counting anew.
-func (d *dedupe) tell() (notes []string) {
+// takeCounts returns the counts as notes, and starts counting anew.
+func (d *dedupe) takeCounts() (notes []string) {
 	if d == nil || d.Since.IsZero() {
 		return nil
 	}
@@ -98,6 +106,9 @@ func (d *dedupe) tell() (notes []string) {
 	if d.Others > 0 {
 		notes = append(notes, fmt.Sprintf("%d more like other lines reported before", d.Others))
 	}
-	d.Tallies, d.Others, d.Since, d.Told = nil, 0, time.Time{}, d.Told+1
+	d.Tallies = nil
+	d.Others = 0
+	d.Since = time.Time{}
+	d.Told = d.Told + 1
 	return notes
 }

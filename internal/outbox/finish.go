@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"evt/batch"
@@ -25,48 +25,51 @@ type Last struct {
 	Notes []string
 }
 
-// Close stops the events, and frees any subject that waits for room.
-func (o *Outbox) Close() { close(o.closing) }
-
 // Finish prints the last event after Close, and stores the progress. Once
-// pressed has ended it waits for nothing longer than Patience, and after a
+// deadlineCtx has ended it waits for nothing longer than Patience, and after a
 // signal not for the byte budget either.
-func (o *Outbox) Finish(pressed context.Context, last Last) error {
-	// Whoever takes this prints the verdict, so it is never printed twice.
-	var claim sync.Mutex
-	written, stored := make(chan error, 1), make(chan error)
+func (o *Outbox) Finish(deadlineCtx context.Context, last Last) error {
+	// If a dead disk holds up the full event, a bare verdict is printed instead. The
+	// disk may yet come back, so whoever sets this first is the only one to print.
+	var printing atomic.Bool
+	written := make(chan error, 1)
+	stored := make(chan error)
 	go func() {
 		defer close(stored)
 		<-o.delivered
-		if o.sealLast(pressed, last); claim.TryLock() {
-			err := o.courier.write()
-			if written <- err; err == nil {
-				// Nobody is left to tell of a failure.
-				_ = o.courier.store()
-			}
+		q := o.lock()
+		q.cutLastEvent(deadlineCtx, last)
+		o.unlock(q)
+		if printing.Swap(true) {
+			return
+		}
+		err := o.writer.write()
+		written <- err
+		if err == nil {
+			// Nobody is left to tell of a failure.
+			_ = o.writer.store()
 		}
 	}()
-	ok, err := await(pressed, written)
-	switch {
-	case ok:
-		_, _ = await(pressed, stored)
+	if ok, err := await(deadlineCtx, written); ok {
+		_, _ = await(deadlineCtx, stored)
 		return err
-	case o.courier.writing.Load() || !claim.TryLock():
+	}
+	if o.writer.writing.Load() || printing.Swap(true) {
 		return ErrStuck
 	}
-	go func() { written <- o.writeBare(last) }()
-	if ok, err = await(pressed, written); !ok {
-		return ErrStuck
+	go func() { written <- o.writeBareVerdict(last) }()
+	if ok, err := await(deadlineCtx, written); ok {
+		return err
 	}
-	return err
+	return ErrStuck
 }
 
-// await receives, but for no longer than Patience once pressed has ended.
-func await(pressed context.Context, result <-chan error) (ok bool, err error) {
+// await receives, but for no longer than Patience once deadlineCtx has ended.
+func await(deadlineCtx context.Context, result <-chan error) (ok bool, err error) {
 	select {
 	case err = <-result:
 		return true, err
-	case <-pressed.Done():
+	case <-deadlineCtx.Done():
 	}
 	select {
 	case err = <-result:
@@ -76,59 +79,72 @@ func await(pressed context.Context, result <-chan error) (ok bool, err error) {
 	}
 }
 
-// sealLast hands the courier the last event, once the byte budget has room for it.
-func (o *Outbox) sealLast(pressed context.Context, last Last) {
-	o.takeTurn()
-	defer o.endTurn()
-	o.flushHolders()
-	if o.flood.muted {
-		o.saveUnshown()
+// cutLastEvent hands the writer the last event, once the byte budget has room for it.
+func (q *queue) cutLastEvent(deadlineCtx context.Context, last Last) {
+	q.flushSources()
+	if q.flood.muted {
+		q.saveMutedLines()
 	}
-	if o.window.Len() > 0 {
-		o.events++
+	if q.window.Len() > 0 {
+		q.events++
 	}
 	for _, line := range last.Deciding {
-		o.window.Add(line)
+		q.window.Add(line)
 	}
-	o.notes = slices.Concat(last.Notes, o.dedupe.tell(), o.notes)
-	shown := o.timed(last)
-	if o.config.CountsEvents && shown != nil {
-		shown.Took += ", " + emit.Count(o.events, "event")
+	q.notes = slices.Concat(last.Notes, q.dedupe.takeCounts(), q.notes)
+	verdict := last.shownVerdict(q.writer.startedAt)
+	if q.config.CountsEvents && verdict != nil {
+		verdict.Took += ", " + emit.Count(q.events, "event")
 	}
-	event := o.compose(shown, last.Evidence, o.config.Bytes)
-	text := o.config.Format.Render(event)
-	if wait := time.Until(o.courier.bytes.ReadyAt(o.now, len(text))); wait > 0 {
-		if subject.Expired(pressed) {
-			time.Sleep(wait)
-		} else if !subject.Sleep(pressed, wait) && subject.Signal(pressed) != 0 {
-			text = o.config.Format.Render(o.compose(shown, last.Evidence, max(1, o.courier.bytes.Left(time.Now()))))
-		}
+	event := q.compose(verdict, last.Evidence, q.config.Bytes)
+	text := q.config.Format.Render(event)
+	if !awaitRoom(deadlineCtx, q.writer.bytes.ReadyAt(q.now, len(text))) {
+		// KILL may follow the signal at any moment, so the event shrinks to the room that there is.
+		room := max(1, q.writer.bytes.Left(time.Now()))
+		text = q.config.Format.Render(q.compose(verdict, last.Evidence, room))
 	}
-	o.seq.Store(int64(event.NextSeq() - 1))
-	o.courier.text = text
-	o.seal(&last.Verdict)
+	q.writer.take(text, event.NextSeq())
+	q.checkpoint(&last.Verdict)
 }
 
-// timed returns the verdict as it is to be shown, if it is.
-func (o *Outbox) timed(last Last) *emit.Verdict {
-	if last.Quiet {
+// awaitRoom waits until roomAt, which is within bytePeriod. It returns false if a signal cuts that short.
+func awaitRoom(deadlineCtx context.Context, roomAt time.Time) bool {
+	if time.Until(roomAt) <= 0 || subject.Sleep(deadlineCtx, time.Until(roomAt)) {
+		return true
+	}
+	if subject.Signal(deadlineCtx) != 0 {
+		return false
+	}
+	time.Sleep(time.Until(roomAt))
+	return true
+}
+
+// shownVerdict returns a copy of the verdict with the time that it took, or nil if it is not to be shown.
+func (l Last) shownVerdict(startedAt time.Time) *emit.Verdict {
+	if l.Quiet {
 		return nil
 	}
-	if last.Took == "" {
-		last.Took = "after " + emit.Duration(time.Since(o.start))
+	verdict := l.Verdict
+	if verdict.Took == "" {
+		verdict.Took = "after " + emit.Duration(time.Since(startedAt))
 	}
-	return &last.Verdict
+	return &verdict
 }
 
-// writeBare prints the verdict alone, touching nothing that a stuck turn or store has.
-func (o *Outbox) writeBare(last Last) error {
+// writeBareVerdict prints the verdict with its evidence alone, without the queue,
+// which whoever is stuck may have.
+func (o *Outbox) writeBareVerdict(last Last) error {
 	format := o.config.Format
-	format.Locate = func([]byte) (from, to int) { return 0, 0 }
+	// The Locator has caches, which may be in use too.
+	format.Locate = batch.LocateNothing
 	event := emit.Event{
-		Seq: int(o.seq.Load()) + 1, Time: time.Now(), Verdict: o.timed(last),
-		Notes: []string{"a disk or a search is stuck, so lines may be missed or come again"},
+		Seq:     o.writer.nextSeq(),
+		Time:    time.Now(),
+		Notes:   []string{"a disk or a search is stuck, so lines may be missed or come again"},
+		Verdict: last.shownVerdict(o.writer.startedAt),
 	}
-	none := batch.New(o.config.Limits, format.Locate, nil)
-	_, err := o.config.Output.Write(format.Render(format.Fit(event, none, last.Evidence, o.config.Bytes)))
+	noLines := batch.New(o.config.Limits, format.Locate, nil)
+	event = format.Fit(event, noLines, last.Evidence, o.config.Bytes)
+	_, err := o.config.Output.Write(format.Render(event))
 	return err
 }

@@ -34,6 +34,11 @@ func (f *flood) match(now time.Time) {
 	f.matchedAt = now
 }
 
+func (f *flood) countEvent(now time.Time) {
+	f.quota.Spend(now, 1)
+	f.streak++
+}
+
 // burstEndsAt returns how long the lines of a window wait for their burst to end.
 func (f *flood) burstEndsAt(openedAt time.Time) (at time.Time) {
 	if f.streak < burstEvents {
@@ -42,27 +47,16 @@ func (f *flood) burstEndsAt(openedAt time.Time) (at time.Time) {
 	return valve.Earlier(f.matchedAt.Add(burstPause), openedAt.Add(maxBurstHold))
 }
 
+// endless reports a burst that has kept a window waiting for as long as it may, and still goes on.
 func (f *flood) endless(openedAt, now time.Time) bool {
 	return f.streak >= burstEvents && now.Sub(openedAt) >= maxBurstHold && now.Sub(f.matchedAt) < burstPause
 }
 
+// passed reports that one more event would be over the limit.
 func (f *flood) passed(now time.Time) bool { return f.quota.Limit > 0 && f.quota.Left(now) <= 0 }
 
 func (f *flood) unmuteAt() time.Time { return f.matchedAt.Add(muteQuiet) }
 
 func (f *flood) limit() string {
 	return fmt.Sprintf("the limit is %d in %s", f.quota.Limit, emit.Duration(f.quota.Period))
-}
-
-func (o *Outbox) mute(why string) {
-	o.flood.muted = true
-	o.note("muted: "+why+"; matches are saved until a minute passes without one", true)
-}
-
-// saveUnshown saves and counts the window's lines instead of printing them.
-func (o *Outbox) saveUnshown() {
-	o.flushHolders()
-	o.window.Save()
-	o.unshown += o.window.Len()
-	o.clearWindow()
 }

@@ -1,183 +1,144 @@
 // Package outbox turns selected lines into events: it gathers them in a window,
-// passes them through the valves, writes them, and then stores the progress
-// that was sealed with them. It reports pressure, and never gives a verdict.
+// passes them through the valves, writes them, and then stores the progress that
+// they stand for. It may stop and say why, but never gives a verdict.
 package outbox
 
 import (
-	"cmp"
-	"slices"
-	"sync/atomic"
 	"time"
 
-	"evt/batch"
 	"evt/internal/subject"
-	"evt/valve"
-)
-
-const (
-	// bytePeriod is the time within which --max-bytes applies: longer than any
-	// host takes to gather one batch.
-	bytePeriod = 500 * time.Millisecond
-	// maxNotes bounds the notes that wait for an event.
-	maxNotes = 16
 )
 
 // An Outbox is the subject.Sink of one watch.
 type Outbox struct {
 	config Config
-	start  time.Time
-	// turn is a lock on all below that a waiter can give up on.
-	turn chan struct{}
-	// now is the time of the turn in hand.
-	now     time.Time
-	holders []subject.PendingSource
+	// queueLock holds the queue while nobody has it. Unlike a mutex, a channel can
+	// be waited for on the fake time of tests.
+	queueLock chan *queue
+	// writer belongs to the deliver goroutine until that has closed delivered, and then to Finish.
+	writer *eventWriter
 
-	window window
-	notes  []string
-	// urgent says that a note is worth an event of its own.
-	urgent bool
-	dedupe *dedupe
-	saver  saver
-	flood  flood
-	// unshown counts lines that were saved while muted.
-	unshown int
-	// advanced says that there is progress to store.
-	advanced    bool
-	storeFailed bool
-	events      int
-	// seq counts the objects so far.
-	seq *atomic.Int64
-
-	courier courier
-	// news wakes the courier. It is sent at the end of a turn that sets changed,
-	// and of every turn while an event is being held for a subject.
-	news               chan struct{}
-	changed, onHold    bool
-	pressure           chan Pressure
+	// changed wakes deliver when a deadline may have moved.
+	changed            chan struct{}
+	stopped            chan Stop
 	closing, delivered chan struct{}
 }
 
-// window is the lines of the next event.
-type window struct {
-	*batch.Batch
-	// openedAt is when the first came, or was announced.
-	openedAt time.Time
-	// taken, if set, is closed when they leave: a subject waits for room.
-	taken chan struct{}
-}
-
-// Pressure is why an Outbox has stopped printing events.
-type Pressure struct {
+// A Stop is why an Outbox prints no more events. The zero Stop means that --once has its event.
+type Stop struct {
 	// Flood is the limit that was passed, if that is the reason.
 	Flood string
-	// Err is why a write failed. With neither, --once has its event.
+	// Err is why a write failed.
 	Err error
 }
 
 // Open starts delivering.
 func Open(config Config) *Outbox {
-	now := time.Now()
-	config.Format.Width, config.Format.Fold = config.Width, config.Fold
+	config.Format.Width = config.Width
+	config.Format.Fold = config.Fold
 	o := &Outbox{
-		config: config, start: now, turn: make(chan struct{}, 1),
-		saver: saver{log: config.Log, logFailed: config.LogFailed, limit: config.SaveLimit},
-		flood: flood{quota: valve.Quota{Limit: config.FloodEvents, Period: config.FloodPeriod}},
-		courier: courier{
-			output: config.Output, printedAt: now,
-			bucket: valve.NewBucket(config.Burst, config.Refill), bytes: valve.Quota{Limit: config.Bytes, Period: bytePeriod},
-		},
-		news: make(chan struct{}, 1), pressure: make(chan Pressure, 1), closing: make(chan struct{}), delivered: make(chan struct{}),
+		config:    config,
+		queueLock: make(chan *queue, 1),
+		writer:    newEventWriter(config, time.Now()),
+		changed:   make(chan struct{}, 1),
+		stopped:   make(chan Stop, 1),
+		closing:   make(chan struct{}),
+		delivered: make(chan struct{}),
 	}
-	if config.Dedupe != nil {
-		o.dedupe = &dedupe{Dedupe: config.Dedupe}
-	}
-	o.seq = cmp.Or(config.Seq, new(atomic.Int64))
-	o.window.Batch = batch.New(config.Limits, config.Format.Locate, o.saver.save)
+	o.unlock(newQueue(config, o.writer))
 	go o.deliver()
 	return o
 }
 
-// Pressure returns a channel that says, once, why events have stopped.
-func (o *Outbox) Pressure() <-chan Pressure { return o.pressure }
+// Stopped returns a channel that says, once, why events have stopped.
+func (o *Outbox) Stopped() <-chan Stop { return o.stopped }
 
-func (o *Outbox) takeTurn() {
-	o.turn <- struct{}{}
-	o.now = time.Now()
+// Close stops the events, and frees any subject that waits for room.
+func (o *Outbox) Close() { close(o.closing) }
+
+func (o *Outbox) lock() *queue {
+	q := <-o.queueLock
+	q.now = time.Now()
+	return q
 }
 
-func (o *Outbox) endTurn() { <-o.turn }
+func (o *Outbox) unlock(q *queue) { o.queueLock <- q }
 
 // WithLock implements subject.Sink.
-func (o *Outbox) WithLock(work func(subject.LockedSink)) (heldUp time.Duration) {
-	o.takeTurn()
-	before := o.window.Len()
-	work(locked{o})
-	var room chan struct{}
-	if o.window.Full() && o.window.Len() > before {
-		if o.window.taken == nil {
-			o.window.taken = make(chan struct{})
-		}
-		room, o.changed = o.window.taken, true
+func (o *Outbox) WithLock(work func(subject.LockedSink)) (blocked time.Duration) {
+	q := o.lock()
+	before := q.window.Len()
+	work(q)
+	var emptied <-chan struct{}
+	if q.window.Full() && q.window.Len() > before {
+		emptied = q.window.whenEmptied()
+		q.changed = true
 	}
-	if o.changed || o.onHold {
-		o.changed = false
+	// While an event is held for a source, any text may be the end of the trace that it waits for.
+	if q.changed || q.heldBySource {
+		q.changed = false
 		select {
-		case o.news <- struct{}{}:
+		case o.changed <- struct{}{}:
 		default:
 		}
 	}
-	o.endTurn()
-	if room == nil {
+	o.unlock(q)
+	if emptied == nil {
 		return 0
 	}
 	since := time.Now()
 	select {
-	case <-room:
+	case <-emptied:
 	case <-o.closing:
 	}
 	return time.Since(since)
 }
 
-// locked is the subject.LockedSink of an Outbox.
-type locked struct{ *Outbox }
+// deliver meets each deadline in its time, until the outbox closes or stops. So one
+// event is in flight at a time, and an idle watch never wakes.
+func (o *Outbox) deliver() {
+	defer close(o.delivered)
+	for {
+		select {
+		case <-o.closing:
+			return
+		default:
+		}
+		q := o.lock()
+		now := q.now
+		next := q.nextDeadline()
+		if next.Due(now) {
+			next.Do()
+		}
+		stop := q.stop
+		o.unlock(q)
 
-func (o locked) Add(group []batch.Line) {
-	if o.dedupe != nil && o.dedupe.repeats(group, o.now) {
-		o.changed = o.changed || o.dedupe.Since.Equal(o.now)
-		return
+		if stop == nil && next.Due(now) {
+			stop = o.send()
+		}
+		if stop != nil {
+			o.stopped <- *stop
+			return
+		}
+		if !next.Due(now) {
+			select {
+			case <-next.Alarm(now):
+			case <-o.changed:
+			case <-o.closing:
+			}
+		}
 	}
-	for i := range group {
-		o.window.Add(group[i])
-	}
-	o.flood.match(o.now)
-	o.ExpectLines()
 }
 
-func (o locked) ExpectLines() {
-	if o.window.openedAt.IsZero() {
-		o.window.openedAt, o.changed = o.now, true
+// send writes and stores what the writer was handed, if anything.
+func (o *Outbox) send() *Stop {
+	if err := o.writer.write(); err != nil {
+		return &Stop{Err: err}
 	}
-}
-
-func (o locked) Note(text string, urgent bool) { o.note(text, urgent) }
-
-func (o *Outbox) note(text string, urgent bool) {
-	if len(o.notes) < maxNotes && !slices.Contains(o.notes, text) {
-		o.notes = append(o.notes, text)
+	if err := o.writer.store(); err != nil {
+		q := o.lock()
+		q.noteStoreError(err)
+		o.unlock(q)
 	}
-	o.urgent, o.changed = o.urgent || urgent, true
-}
-
-func (o locked) RequestCheckpoint() { o.advanced, o.changed = true, o.changed || !o.advanced }
-
-func (o locked) AddSource(holder subject.PendingSource) {
-	o.holders, o.changed = append(o.holders, holder), true
-}
-
-func (o *Outbox) clearWindow() {
-	if o.window.taken != nil {
-		close(o.window.taken)
-	}
-	o.window.Reset()
-	o.window = window{Batch: o.window.Batch}
+	return nil
 }

@@ -18,7 +18,7 @@ type saver struct {
 	file      *spool.File
 	// err is the first failure since the last event.
 	err           error
-	toldOverflown bool
+	notedOverflow bool
 }
 
 func (s *saver) logged() bool { return s.log != "" && !s.logFailed() }
@@ -29,7 +29,8 @@ func (s *saver) save(text []byte) {
 	}
 	if s.file == nil {
 		file, err := spool.Create("lines-*.log")
-		if s.err = err; err != nil {
+		if err != nil {
+			s.err = err
 			return
 		}
 		s.file = spool.Bound(file, s.limit)
@@ -58,12 +59,13 @@ func (s *saver) forgetError() { s.err = nil }
 
 // overflowNotice says, once, that saved lines have begun to move aside.
 func (s *saver) overflowNotice() string {
-	if s.file == nil || s.toldOverflown {
+	if s.file == nil || s.notedOverflow {
 		return ""
 	}
 	older := spool.Older(s.file.Name())
-	if s.toldOverflown = older != ""; !s.toldOverflown {
+	if older == "" {
 		return ""
 	}
+	s.notedOverflow = true
 	return fmt.Sprintf("earlier saved lines move to %s, and at most %d MiB are kept", older, s.limit>>20)
 }

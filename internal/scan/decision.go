@@ -19,8 +19,8 @@ const (
 // maxDecidingBytes bounds the trace that is kept with a deciding line.
 const maxDecidingBytes = 1 << 20
 
-// ruling is what a stream's lines have decided.
-type ruling struct {
+// decisionState is what a stream's lines have decided.
+type decisionState struct {
 	decision  Decision
 	doneLines int
 	// line gave the decision, unless an earlier watch saw it.
@@ -45,10 +45,12 @@ func (s *Scanner) judge(start int, text []byte) class {
 		s.decide(Failed, s.lineAt(start, text))
 		return failedLine
 	case s.decision == Undecided && r.picks(&r.done, text):
-		if s.doneLines++; s.doneLines < r.Confirm {
+		s.doneLines++
+		if s.doneLines < r.Confirm {
 			break
 		}
-		if s.decide(Done, s.lineAt(start, text)); !r.ReadsOn {
+		s.decide(Done, s.lineAt(start, text))
+		if !r.ReadsOn {
 			return doneLine
 		}
 	}
@@ -56,7 +58,8 @@ func (s *Scanner) judge(start int, text []byte) class {
 }
 
 func (s *Scanner) decide(decision Decision, l batch.Line) {
-	l.Text, l.Deciding = slices.Clone(l.Text), true
+	l.Text = slices.Clone(l.Text)
+	l.Deciding = true
 	s.decision = decision
 	s.line = &l
 	if decision == Done {
@@ -73,7 +76,8 @@ func (s *Scanner) decideEarly(start []byte) {
 	if s.stopped() || decision <= s.decision || decision == Done && s.doneLines+1 < s.rules.Confirm {
 		return
 	}
-	if s.decide(decision, s.lineAt(0, start)); decision == Done {
+	s.decide(decision, s.lineAt(0, start))
+	if decision == Done {
 		s.doneLines++
 	}
 	if s.stopped() {
@@ -118,7 +122,7 @@ func (s *Scanner) Rearm() {
 	s.group.close()
 	s.tracing = false
 	s.after = 0
-	s.ruling = ruling{doneLines: s.doneLines, doneLine: s.doneLine, judgeFrom: s.line.Offset + 1}
+	s.decisionState = decisionState{doneLines: s.doneLines, doneLine: s.doneLine, judgeFrom: s.line.Offset + 1}
 	if s.hasDoneLines() {
 		s.decision = Done
 		s.line = s.doneLine

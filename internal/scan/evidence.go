@@ -57,7 +57,8 @@ func (s *Scanner) EndsInCrash() bool {
 // runner's tally, and with last the last lines. What was delivered is left out.
 func (s *Scanner) Success(last bool) (lines []batch.Line) {
 	log, start := s.recent()
-	if lines = s.rules.Knowledge.Tally(log, s.rules.exclude); last {
+	lines = s.rules.Knowledge.Tally(log, s.rules.exclude)
+	if last {
 		lines = append(lines, s.rules.Knowledge.Last(log, s.rules.exclude)...)
 	}
 	if s.line != nil && s.line.Offset >= start {
@@ -135,6 +136,7 @@ func (s *Scanner) recent() (log []byte, start int64) {
 
 func (s *Scanner) place(lines []batch.Line, start int64) {
 	for i := range lines {
-		lines[i].Source, lines[i].Offset = s.source, start+lines[i].Offset
+		lines[i].Source = s.source
+		lines[i].Offset = start + lines[i].Offset
 	}
 }

@@ -45,7 +45,8 @@ type group struct {
 
 func (g *group) add(e entry) {
 	g.entries = append(g.entries, e)
-	if g.size += len(e.Text); g.size > maxGroupBytes && e.wanted() {
+	g.size += len(e.Text)
+	if g.size > maxGroupBytes && e.wanted() {
 		g.flush()
 	}
 }
@@ -68,7 +69,8 @@ func (g *group) close() {
 
 // flush hands on everything up to the last wanted entry.
 func (g *group) flush() {
-	traceEnd, end := 0, 0
+	traceEnd := 0
+	end := 0
 	for i, e := range g.entries {
 		if e.traced {
 			traceEnd = i + 1
@@ -108,7 +110,8 @@ func (g *group) appendTrace(entries []entry) {
 	}
 	for i, e := range entries {
 		e.Folded = g.crashed && minor > maxMinorLines && g.trace[i].Minor() && !e.own && !e.leading
-		if e.Detail = g.trace[i].Detail; e.leading {
+		e.Detail = g.trace[i].Detail
+		if e.leading {
 			e.Detail = batch.Context
 		}
 		// Without traces, a crash report is just its messages.
@@ -127,7 +130,8 @@ func (g *group) handOn() {
 
 func (g *group) drop(n int) {
 	g.entries = slices.Delete(g.entries, 0, n)
-	g.kept, g.size = max(0, g.kept-n), 0
+	g.kept = max(0, g.kept-n)
+	g.size = 0
 	for _, e := range g.entries {
 		g.size += len(e.Text)
 	}

@@ -28,16 +28,18 @@ func (h *history) add(block []byte) {
 		h.keepEnd(block)
 		return
 	}
+	if len(block) == 0 {
+		return
+	}
 	h.size += len(block)
-	if n := len(h.chunks) - 1; len(block) == 0 || n >= 0 && len(h.chunks[n])+len(block) <= h.chunkBytes() {
-		if len(block) > 0 {
-			h.chunks[n] = append(h.chunks[n], block...)
-		}
+	if last := len(h.chunks) - 1; last >= 0 && len(h.chunks[last])+len(block) <= h.chunkBytes() {
+		h.chunks[last] = append(h.chunks[last], block...)
 		return
 	}
 	var chunk []byte
 	for len(h.chunks) > 0 && h.size-len(h.chunks[0]) >= h.limit {
-		chunk, h.size = h.chunks[0][:0], h.size-len(h.chunks[0])
+		chunk = h.chunks[0][:0]
+		h.size -= len(h.chunks[0])
 		h.chunks = slices.Delete(h.chunks, 0, 1)
 	}
 	// A chunk that once held a huge line must not keep its size for good.
@@ -60,11 +62,13 @@ func (h *history) keepEnd(text []byte) {
 		chunk = append(chunk, text...)
 		copy(chunk, batch.Ellipsis)
 	}
-	h.chunks, h.size = [][]byte{chunk}, len(chunk)
+	h.chunks = [][]byte{chunk}
+	h.size = len(chunk)
 }
 
 func (h *history) shrink(limit int) {
-	if h.limit = limit; h.size > limit {
+	h.limit = limit
+	if h.size > limit {
 		h.keepEnd(slices.Concat(h.chunks...))
 	}
 }

@@ -78,18 +78,24 @@ type Rules struct {
 
 	match, done, failed, waiting picker
 	exclude                      *match.Matcher
-	// onePass finds every line that one of the others may want. Unless it is
-	// hinted, one of them does.
+	// onePass finds, in one search of a block, every line that one of the others may want.
 	onePass *match.Matcher
-	hinted  bool
+	// hinted says that such a line needs a closer look, as for "loss" in loss > 10.
+	// Otherwise it is a match.
+	hinted bool
 }
 
 // NewRules prepares the options.
 func NewRules(o Options) *Rules {
 	r := &Rules{
-		Options: o, Knowledge: cause.New(), exclude: match.New(o.Exclude...),
-		match: newPicker(o.Match), done: newPicker(o.Done), failed: newPicker(o.Failed), waiting: newPicker(Test{Patterns: o.Waiting}),
-		hinted: o.Crashes || len(o.Match.Conditions) > 0 || o.Decides(),
+		Options:   o,
+		Knowledge: cause.New(),
+		match:     newPicker(o.Match),
+		done:      newPicker(o.Done),
+		failed:    newPicker(o.Failed),
+		waiting:   newPicker(Test{Patterns: o.Waiting}),
+		exclude:   match.New(o.Exclude...),
+		hinted:    o.Crashes || len(o.Match.Conditions) > 0 || o.Decides(),
 	}
 	wanted := o.Match.hints()
 	if !o.WholeAnswers {
@@ -107,11 +113,14 @@ func NewRules(o Options) *Rules {
 func Locator(all ...Options) batch.Locator {
 	var deciding, matching []match.Pattern
 	for _, o := range all {
-		deciding, matching = slices.Concat(deciding, o.Done.hints(), o.Failed.hints()), slices.Concat(matching, o.Match.hints())
+		deciding = slices.Concat(deciding, o.Done.hints(), o.Failed.hints())
+		matching = slices.Concat(matching, o.Match.hints())
 	}
-	first, second := match.New(deciding...), match.New(matching...)
+	first := match.New(deciding...)
+	second := match.New(matching...)
 	return func(text []byte) (from, to int) {
-		if from, to = first.Locate(text); to > 0 {
+		from, to = first.Locate(text)
+		if to > 0 {
 			return from, to
 		}
 		return second.Locate(text)
@@ -177,9 +186,11 @@ func (r *Rules) Ignores(text []byte) bool { return line.Blank(text) || r.exclude
 
 // Flag names what picked a deciding line.
 func (r *Rules) Flag(decision Decision, text []byte) string {
-	p, flag := &r.done, "--done"
+	p := &r.done
+	flag := "--done"
 	if decision == Failed {
-		p, flag = &r.failed, "--failed"
+		p = &r.failed
+		flag = "--failed"
 	}
 	if len(p.conditions) > 0 && !p.patterns.Match(text) {
 		return flag + "-if"
@@ -195,6 +206,7 @@ func (r *Rules) decideEarly(start []byte) Decision {
 	case r.failed.patterns.MatchesWhateverFollows(start), closed && r.failed.fits(start):
 		return Failed
 	case r.picks(&r.failed, start):
+		// It is a failed line if it ends here, as for "FATAL$", and that beats a done pattern.
 	case r.done.patterns.MatchesWhateverFollows(start), closed && r.done.fits(start):
 		return Done
 	}
@@ -222,5 +234,11 @@ func (r *Rules) classify(text []byte) class {
 	case !r.Crashes:
 		return unwanted
 	}
-	return [...]class{cause.Ends: unwanted, cause.MayJoin: possibleCrash, cause.Joins: crash}[r.Knowledge.Crash(text)]
+	switch r.Knowledge.Crash(text) {
+	case cause.Joins:
+		return crash
+	case cause.MayJoin:
+		return possibleCrash
+	}
+	return unwanted
 }

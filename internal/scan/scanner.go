@@ -22,13 +22,14 @@ type Scanner struct {
 	// unfinished is a Stream's last line if that has no end yet, not cleaned. It
 	// is often the prompt at which a job hangs.
 	unfinished []byte
-	// offset is where the next block starts, and shown where the last line that
-	// was handed on, or must not be, ends.
-	offset, shown int64
-	// first is the first block's offset. The last line that was handed on ends at
-	// handed, and the last that the reader has at delivered.
-	first, handed, delivered int64
-	mode                     mode
+	// offset is where the next block starts, and first where the first one did.
+	offset, first int64
+	// shown is the end of the last line that was selected or skipped. Context never reaches back past it.
+	shown int64
+	// handed is just past the start of the last line that was handed on, and
+	// delivered the same for the last line that the reader has.
+	handed, delivered int64
+	mode              mode
 
 	group   group
 	tracer  cause.Tracer
@@ -43,7 +44,7 @@ type Scanner struct {
 	traceHints []match.Span
 	single     [1]batch.Line
 
-	ruling
+	decisionState
 }
 
 // stormSpacing is the bytes from one selected line to the next, below which they are a storm.
@@ -81,14 +82,16 @@ func (s *Scanner) LimitHistory(bytes int) {
 
 func (s *Scanner) handOn(lines []batch.Line) {
 	if !s.explaining {
-		if s.handed = lines[len(lines)-1].Offset + 1; s.mode != replaying {
+		s.handed = lines[len(lines)-1].Offset + 1
+		if s.mode != replaying {
 			s.take(lines)
 		}
 		return
 	}
 	for _, l := range lines {
 		l.Text = slices.Clone(l.Text)
-		s.deciding, s.decidingBytes = append(s.deciding, l), s.decidingBytes+len(l.Text)
+		s.deciding = append(s.deciding, l)
+		s.decidingBytes += len(l.Text)
 	}
 }
 
@@ -98,7 +101,8 @@ func (s *Scanner) Scan(block []byte) (unread []byte) {
 	hits := s.rules.onePass.Lines(block)
 	at := 0
 	// In a storm, one search of the block for traces beats one in each line.
-	if s.storm = s.rules.Traces && (s.rules.All || len(hits) > len(block)/stormSpacing) && len(block) > stormSpacing; s.storm {
+	s.storm = s.rules.Traces && (s.rules.All || len(hits) > len(block)/stormSpacing) && len(block) > stormSpacing
+	if s.storm {
 		s.traceHints = s.rules.Knowledge.TraceHints().Lines(block)
 	}
 	for at < len(block) && !s.Settled() {
@@ -112,7 +116,8 @@ func (s *Scanner) Scan(block []byte) (unread []byte) {
 		hit := len(hits) > 0 && hits[0].Start == at
 		var end int
 		if hit {
-			end, hits = hits[0].End, hits[1:]
+			end = hits[0].End
+			hits = hits[1:]
 		} else {
 			end = at + bytes.IndexByte(block[at:], '\n')
 		}
@@ -142,7 +147,8 @@ func (s *Scanner) replay(block []byte) {
 	s.mode = replaying
 	s.Scan(block)
 	s.Flush()
-	s.mode, s.delivered = deciding, s.handed
+	s.mode = deciding
+	s.delivered = s.handed
 }
 
 // Skip takes a block that is only history, such as a file's old lines.
@@ -172,7 +178,8 @@ func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 	if class == unwanted && !s.following() && !s.explaining {
 		return
 	}
-	step, role := cause.Ends, cause.Filler
+	step := cause.Ends
+	role := cause.Filler
 	if s.tracing {
 		step, role = s.tracer.Next(text)
 	}
@@ -181,7 +188,8 @@ func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 			s.tracing = false
 			s.group.close()
 		}
-		s.single[0], s.shown = s.lineAt(start, text), s.offset+int64(end)+1
+		s.single[0] = s.lineAt(start, text)
+		s.shown = s.offset + int64(end) + 1
 		s.handOn(s.single[:])
 		return
 	}
@@ -194,13 +202,15 @@ func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 		s.countContext(&e)
 	case class != unwanted:
 		s.open(block[:start], text, class)
-		e.role, e.traced = cause.Message, class != possibleCrash
+		e.role = cause.Message
+		e.traced = class != possibleCrash
 	default:
 		s.tracing = false
 		s.countContext(&e)
 	}
 	if class >= doneLine {
-		e.Deciding, s.explaining = true, true
+		e.Deciding = true
+		s.explaining = true
 	}
 	if e.wanted() {
 		s.shown = s.offset + int64(end) + 1
@@ -226,7 +236,8 @@ func (s *Scanner) standsAlone(block []byte, start, end int) bool {
 			return true
 		}
 		size := bytes.IndexByte(next, '\n')
-		if end += 1 + size; !s.rules.Ignores(next[:size]) {
+		end += 1 + size
+		if !s.rules.Ignores(next[:size]) {
 			return true
 		}
 	}
@@ -273,7 +284,9 @@ func (s *Scanner) countContext(e *entry) {
 // open starts a new group at a line, above which its block has the lines in above.
 func (s *Scanner) open(above, text []byte, class class) {
 	s.group.close()
-	s.opener, s.tracing, s.group.crashed = class, s.rules.Traces || class <= crash, class <= crash
+	s.opener = class
+	s.tracing = s.rules.Traces || class <= crash
+	s.group.crashed = class <= crash
 	switch {
 	case s.tracing && class == failedLine:
 		s.tracer = s.rules.Knowledge.FollowFailure(text)
@@ -289,7 +302,8 @@ func (s *Scanner) open(above, text []byte, class class) {
 	var before []entry
 	count := 0
 	for offset, text := range s.history.backward(above) {
-		if count++; count > s.rules.Before || s.offset+int64(offset) < s.shown {
+		count++
+		if count > s.rules.Before || s.offset+int64(offset) < s.shown {
 			break
 		}
 		if !s.rules.Ignores(text) {
@@ -307,7 +321,8 @@ func (s *Scanner) lineAt(start int, text []byte) batch.Line {
 
 func (s *Scanner) releaseIfOver() {
 	if s.explaining && s.decidingBytes > maxDecidingBytes {
-		s.tracing, s.after = false, 0
+		s.tracing = false
+		s.after = 0
 	}
 	if !s.following() {
 		s.group.close()
@@ -319,7 +334,11 @@ func (s *Scanner) releaseIfOver() {
 func (s *Scanner) Flush() { s.group.flush() }
 
 // StartAt gives the first block an offset, to keep its lines apart from others'.
-func (s *Scanner) StartAt(offset int64) { s.first, s.offset, s.shown = offset, offset, offset }
+func (s *Scanner) StartAt(offset int64) {
+	s.first = offset
+	s.offset = offset
+	s.shown = offset
+}
 
 // Offset returns where the next block starts.
 func (s *Scanner) Offset() int64 { return s.offset }

@@ -20,8 +20,8 @@ type Subject interface {
 	// outcome has no Word, and says how things stand.
 	Watch(ctx context.Context, sink Sink) Outcome
 	// Close ends the processes that end with the watch, and waits for them. signal
-	// is the one that ended the watch, or 0. When hurry ends, they are killed.
-	Close(hurry context.Context, signal unix.Signal)
+	// is the one that ended the watch, or 0. When killCtx ends, they are killed.
+	Close(killCtx context.Context, signal unix.Signal)
 }
 
 // An Outcome is what became of one subject.

@@ -47,7 +47,8 @@ type script struct {
 func (s *script) Read(space []byte) (int, error) {
 	if len(s.steps) > 0 && subject.Sleep(s.ctx, s.steps[0].after) {
 		next := s.steps[0]
-		if s.steps = s.steps[1:]; next.after > 0 {
+		s.steps = s.steps[1:]
+		if next.after > 0 {
 			// Whatever else is due at this instant goes first.
 			synctest.Wait()
 		}
@@ -79,9 +80,11 @@ type played struct {
 func play(t *testing.T, c setup, steps ...step) played {
 	t.Helper()
 	input := &script{steps: steps}
-	c.Format.Locate, c.Window = scan.Locator(c.Select), c.Valves.Window
+	c.Format.Locate = scan.Locator(c.Select)
+	c.Window = c.Valves.Window
 	record := watchtest.Play(t, func(ctx context.Context) watch.Config {
-		input.ctx, input.signals = ctx, make(chan os.Signal, 1)
+		input.ctx = ctx
+		input.signals = make(chan os.Signal, 1)
 		return watch.Config{
 			Subjects: []subject.Subject{&stdin.Subject{Options: c.Options, Input: input}}, Signals: input.signals,
 			Outbox: c.Config, Timeout: c.timeout, AwaitsVerdict: c.AwaitsVerdict, Rearm: "re-arm",
@@ -107,7 +110,11 @@ func filter() setup {
 
 // awaiting adds --done READY --failed FATAL.
 func awaiting(c setup) setup {
-	c.Select.Done.Patterns, c.Select.Failed.Patterns = match.MustParse("READY"), match.MustParse("FATAL")
-	c.AwaitsVerdict, c.AwaitsSuccess, c.Mutes, c.timeout = true, true, true, 1790*time.Second
+	c.Select.Done.Patterns = match.MustParse("READY")
+	c.Select.Failed.Patterns = match.MustParse("FATAL")
+	c.AwaitsVerdict = true
+	c.AwaitsSuccess = true
+	c.Mutes = true
+	c.timeout = 1790 * time.Second
 	return c
 }

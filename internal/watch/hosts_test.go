@@ -23,7 +23,9 @@ func arrivals(random *rand.Rand) (steps []step) {
 	pauses := []time.Duration{0, ms, 90 * ms, 199 * ms, 201 * ms, 499 * ms, time.Second, 2500 * ms, 20 * time.Second, 70 * time.Second}
 	number := 0
 	for range 1 + random.IntN(4) {
-		longest, most, widest := 1+random.IntN(len(pauses)), 1<<random.IntN(6), 1<<random.IntN(11)
+		longest := 1 + random.IntN(len(pauses))
+		most := 1 << random.IntN(6)
+		widest := 1 << random.IntN(11)
 		for range random.IntN(400 / (4 + most)) {
 			var burst []string
 			for range 1 + random.IntN(most) {
@@ -68,7 +70,8 @@ func heldBack(t *testing.T, output string, isJSON bool) (count int, path string)
 			object.Omitted, _ = strconv.Atoi(note[1])
 			object.Saved = note[2]
 		}
-		if count += object.Omitted; object.Saved != "" {
+		count += object.Omitted
+		if object.Saved != "" {
 			path = object.Saved
 		}
 	}
@@ -79,7 +82,8 @@ func TestNoHostEverCutsDropsOrStopsDefaultOutput(t *testing.T) {
 	for seed := range uint64(48) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			config := filter()
-			if config.Format.JSON = seed%2 == 1; seed%4 >= 2 {
+			config.Format.JSON = seed%2 == 1
+			if seed%4 >= 2 {
 				config = awaiting(config)
 				config.timeout = 0
 			}

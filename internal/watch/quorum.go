@@ -59,7 +59,8 @@ func combine(outcomes []*subject.Outcome, need int) (all subject.Outcome, states
 	case len(outcomes) == 1:
 		return *known[0], nil
 	}
-	// The earliest of those that brought the word speaks for all.
+	// The earliest of those that brought the word speaks for all. After them come the
+	// failed and the unknown, since only the first maxStates get a line of their own.
 	rank := func(o *subject.Outcome) int {
 		if o.Word == word {
 			return 2
@@ -76,12 +77,16 @@ func combine(outcomes []*subject.Outcome, need int) (all subject.Outcome, states
 		}
 	}
 	tally := fmt.Sprintf("%d of %d are done, and %d needed", done, len(outcomes), need)
-	if all = subject.Says(word, tally); word != emit.Done && word != "" {
+	switch word {
+	case emit.Done:
+		all = subject.Says(word, tally)
+	case "":
+		all = subject.Says(word, tally, tally)
+	default:
 		all = *known[0]
-		all.Reason, all.Took = all.Name+": "+all.Reason, ""
+		all.Reason = all.Name + ": " + all.Reason
+		all.Took = ""
 		all.Details = append([]string{tally}, all.Details...)
-	} else if word == "" {
-		all.Details = []string{tally}
 	}
 	return all, describe(known)
 }

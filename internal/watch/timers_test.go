@@ -70,7 +70,8 @@ func TestUnfinishedLineDecidesAfterAPauseIfNothingCouldUndoIt(t *testing.T) {
 
 func TestOnlyProgressResetsTheStall(t *testing.T) {
 	c := filter()
-	c.Stall, c.Select.Exclude = time.Minute, match.MustParse("heartbeat")
+	c.Stall = time.Minute
+	c.Select.Exclude = match.MustParse("heartbeat")
 	for text, stalledAt := range map[string]time.Duration{
 		"heartbeat\n": 60, "\r30/60": 70, "30/60\r": 70, "\x1b[1G\x1b[0K30/60": 70, "\x1b[2Aa 1/2\nb 1/2\n": 70, "waiting\n": 160, ".": 160,
 	} {
@@ -108,7 +109,8 @@ func TestOnceEndsInTheSameWrite(t *testing.T) {
 
 func TestRepeatsAreCountedAtDoublingIntervals(t *testing.T) {
 	c := filter()
-	c.Dedupe, c.timeout = new(state.Dedupe), 0
+	c.Dedupe = new(state.Dedupe)
+	c.timeout = 0
 	var steps []step
 	for i := range 45 {
 		steps = append(steps, lines(10*time.Second, fmt.Sprintf("ERROR db timeout after %dms", i)))
@@ -146,7 +148,8 @@ func TestVerdictWaitsAtMostASecondForItsTrace(t *testing.T) {
 
 func TestVerdictWaitsForTheByteBudgetUnlessSignalled(t *testing.T) {
 	big := slices.Repeat([]string{"ERROR " + strings.Repeat("x", 200)}, 20)
-	first, second := lines(0, big...), lines(250*ms, big...)
+	first := lines(0, big...)
+	second := lines(250*ms, big...)
 	play(t, filter(), first, second, eof(0)).Expect(t, 0, at(200*ms, "more lines"), at(700*ms, "ENDED"))
 	o := play(t, filter(), first, second, step{signal: unix.SIGTERM})
 	o.Expect(t, 143, at(200*ms, "more lines"), at(275*ms, "INTERRUPTED"))

@@ -13,7 +13,8 @@ import (
 // reason for which the watch ended.
 func (w *watch) verdict() outbox.Last {
 	outcome, states := combine(w.outcomes, w.Need)
-	interrupted, isSignal := errors.AsType[subject.Interrupted](w.ending)
+	interrupted, isSignal := errors.AsType[subject.Interrupted](w.endReason)
+	// Ctrl-C ends "producer | evt" as a whole, and the end of input is then no news.
 	if isSignal && outcome.MayBeSignal {
 		outcome = subject.Outcome{}
 	}
@@ -23,14 +24,15 @@ func (w *watch) verdict() outbox.Last {
 		outcome.Details = append(outcome.Details, advice...)
 	}
 	// Several subjects share one piece of advice, whatever the verdict.
-	if running := slices.ContainsFunc(w.outcomes, func(o *subject.Outcome) bool { return wordOf(o) == "" }); running && len(w.outcomes) > 1 &&
-		w.Rearm != "" && !slices.Contains(outcome.Details, w.Rearm) {
+	running := slices.ContainsFunc(w.outcomes, func(o *subject.Outcome) bool { return wordOf(o) == "" })
+	if running && len(w.outcomes) > 1 && w.Rearm != "" && !slices.Contains(outcome.Details, w.Rearm) {
 		outcome.Details = append(outcome.Details, w.Rearm)
 	}
 	if w.awaited > 0 {
 		states = append(states, "a disk or a search is stuck, so progress may not be saved")
 	}
-	if outcome.Exit = outcome.Word.Exit(); outcome.Word == emit.Interrupted {
+	outcome.Exit = outcome.Word.Exit()
+	if outcome.Word == emit.Interrupted {
 		outcome.Exit += int(interrupted.Signal)
 	}
 	return outbox.Last{Outcome: outcome, Notes: states}
@@ -38,8 +40,8 @@ func (w *watch) verdict() outbox.Last {
 
 // ownVerdict is for a watch that ended before its subjects had decided.
 func (w *watch) ownVerdict() (word emit.Word, reason string, advice []string) {
-	pressure, pressed := errors.AsType[pressure](w.ending)
-	expired := errors.Is(w.ending, subject.ErrExpired)
+	stop, stopped := errors.AsType[outboxStop](w.endReason)
+	expired := errors.Is(w.endReason, subject.ErrExpired)
 	if w.Rearm != "" {
 		advice = []string{w.Rearm}
 	}
@@ -47,11 +49,11 @@ func (w *watch) ownVerdict() (word emit.Word, reason string, advice []string) {
 	case expired && w.AwaitsVerdict:
 		return emit.Expired, "no verdict yet", advice
 	case expired:
-		return emit.Expired, w.ending.Error(), advice
-	case !pressed:
-		return emit.Interrupted, w.ending.Error(), nil
-	case pressure.Flood != "":
-		return emit.Flooded, "too many events", []string{pressure.Flood, "add --dedupe, or narrow the lines with --match or --exclude"}
+		return emit.Expired, w.endReason.Error(), advice
+	case !stopped:
+		return emit.Interrupted, w.endReason.Error(), nil
+	case stop.Flood != "":
+		return emit.Flooded, "too many events", []string{stop.Flood, "add --dedupe, or narrow the lines with --match or --exclude"}
 	case w.AwaitsVerdict:
 		return emit.Pending, "no verdict yet", advice
 	}

@@ -1,6 +1,6 @@
 // Package watch is the life cycle of one watch: it runs its subjects until
 // enough of them have an outcome, time is up or a signal comes, and then has
-// exactly one verdict told. It knows no kind of subject.
+// exactly one verdict printed. It knows no kind of subject.
 package watch
 
 import (
@@ -58,8 +58,8 @@ const (
 	watching phase = iota
 	// gathering: the subjects have been told to stop, and to say how things stand.
 	gathering
-	// telling: the verdict is fixed, and the last event is on its way.
-	telling
+	// printing: the verdict is fixed, and the last event is on its way.
+	printing
 	// closing: the processes that end with the watch are being waited for.
 	closing
 	over
@@ -73,24 +73,27 @@ type watch struct {
 	// outcomes has what each subject said, or nil; awaited counts those that are nil.
 	outcomes []*subject.Outcome
 	awaited  int
-	// ending is why watching ended, unless the subjects decided that.
-	ending error
+	// endReason is why watching ended, unless the subjects decided that.
+	endReason error
 	// signal is the first one, or TERM for a takeover.
 	signal   unix.Signal
 	signalAt time.Time
 	result   Result
 
-	// stopSubjects ends the watching. press bounds every wait from then on, and
-	// hurry kills what is still ending.
-	stopSubjects, press context.CancelCauseFunc
-	pressed, hurried    context.Context
-	hurry               context.CancelFunc
+	// stopSubjects ends the subjects' Watch.
+	stopSubjects context.CancelCauseFunc
+	// deadlineCtx ends at the timeout or the first signal. No wait is long from then on.
+	deadlineCtx  context.Context
+	passDeadline context.CancelCauseFunc
+	// killCtx ends when the processes that are still ending are to be killed.
+	killCtx context.Context
+	kill    context.CancelFunc
 
 	reports chan report
-	// impatience fires when subjects that are stuck are no longer waited for.
-	impatience <-chan time.Time
-	told       chan error
-	closed     chan struct{}
+	// giveUp fires when subjects that are stuck are no longer waited for.
+	giveUp  <-chan time.Time
+	printed chan error
+	closed  chan struct{}
 }
 
 type report struct {
@@ -98,14 +101,14 @@ type report struct {
 	outcome subject.Outcome
 }
 
-// pressure is the outbox's reason to end a watch.
-type pressure outbox.Pressure
+// outboxStop is the outbox's reason to end a watch.
+type outboxStop outbox.Stop
 
-func (pressure) Error() string { return "the outbox has stopped" }
+func (outboxStop) Error() string { return "the outbox has stopped" }
 
 var errReaderGone = errors.New("the reader has left")
 
-// Run watches until there is a verdict and it has been told. All slow work is
+// Run watches until there is a verdict and it has been printed. All slow work is
 // on other goroutines, so this loop always answers the clock and signals.
 func Run(config Config) Result {
 	w := begin(config)
@@ -118,7 +121,7 @@ func Run(config Config) Result {
 		case r := <-w.reports:
 			w.record(r)
 		case <-expiry:
-			w.press(subject.ErrExpired)
+			w.passDeadline(subject.ErrExpired)
 			w.end(subject.ErrExpired)
 		case s := <-w.Signals:
 			w.interrupt(subject.Interrupted{Signal: s.(unix.Signal)})
@@ -128,12 +131,12 @@ func Run(config Config) Result {
 		case <-w.ReaderGone:
 			w.ReaderGone = nil
 			w.end(errReaderGone)
-		case p := <-w.box.Pressure():
-			w.end(pressure(p))
-		case <-w.impatience:
-			w.tell()
-		case err := <-w.told:
-			w.close(err)
+		case stop := <-w.box.Stopped():
+			w.end(outboxStop(stop))
+		case <-w.giveUp:
+			w.printVerdict()
+		case err := <-w.printed:
+			w.finishPrinting(err)
 		case <-w.closed:
 			w.phase = over
 		}
@@ -144,14 +147,18 @@ func Run(config Config) Result {
 func begin(config Config) *watch {
 	count := len(config.Subjects)
 	w := &watch{
-		Config: config, box: outbox.Open(config.Outbox), outcomes: make([]*subject.Outcome, count), awaited: count,
-		reports: make(chan report, count), told: make(chan error),
+		Config:   config,
+		box:      outbox.Open(config.Outbox),
+		outcomes: make([]*subject.Outcome, count),
+		awaited:  count,
+		reports:  make(chan report, count),
+		printed:  make(chan error),
 	}
 	if w.Need == 0 {
 		w.Need = count
 	}
-	w.pressed, w.press = context.WithCancelCause(context.Background())
-	w.hurried, w.hurry = context.WithCancel(context.Background())
+	w.deadlineCtx, w.passDeadline = context.WithCancelCause(context.Background())
+	w.killCtx, w.kill = context.WithCancel(context.Background())
 	ctx, stop := context.WithCancelCause(context.Background())
 	w.stopSubjects = stop
 	for i, s := range w.Subjects {
@@ -164,7 +171,8 @@ func (w *watch) record(r report) {
 	if w.phase > gathering {
 		return
 	}
-	w.outcomes[r.index], w.awaited = &r.outcome, w.awaited-1
+	w.outcomes[r.index] = &r.outcome
+	w.awaited--
 	// A signal to the whole pipeline ends the input too, and is the real news.
 	select {
 	case s := <-w.Signals:
@@ -175,18 +183,21 @@ func (w *watch) record(r report) {
 		w.end(nil)
 	}
 	if w.awaited == 0 {
-		w.tell()
+		w.printVerdict()
 	}
 }
 
 func (w *watch) interrupt(i subject.Interrupted) {
-	again := w.signal != 0 && time.Since(w.signalAt) >= echoTime
-	if !i.TakenOver && (again || w.signal == 0 && w.phase == closing) {
-		w.hurry()
+	first := w.signal == 0
+	// A second Ctrl-C, or one after the verdict, means "do not wait for the job".
+	impatient := first && w.phase == closing || !first && time.Since(w.signalAt) >= echoTime
+	if impatient && !i.TakenOver {
+		w.kill()
 	}
-	if w.signal == 0 {
-		w.signal, w.signalAt = i.Signal, time.Now()
-		w.press(i)
+	if first {
+		w.signal = i.Signal
+		w.signalAt = time.Now()
+		w.passDeadline(i)
 		w.end(i)
 	}
 }
@@ -194,42 +205,49 @@ func (w *watch) interrupt(i subject.Interrupted) {
 // end stops the watching, for a reason or because the subjects have decided.
 func (w *watch) end(reason error) {
 	if w.phase == watching {
-		w.phase, w.ending = gathering, reason
+		w.phase = gathering
+		w.endReason = reason
 		w.box.Close()
 		w.stopSubjects(reason)
 	}
-	if w.phase == gathering && w.impatience == nil && w.pressed.Err() != nil {
-		w.impatience = time.After(outbox.Patience)
+	if w.phase == gathering && w.giveUp == nil && w.deadlineCtx.Err() != nil {
+		w.giveUp = time.After(outbox.Patience)
 	}
 }
 
-// tell fixes the verdict, has it printed, and lets the subjects end their processes.
-func (w *watch) tell() {
-	w.phase, w.impatience = telling, nil
+// printVerdict fixes the verdict, has it printed, and lets the subjects end their processes.
+func (w *watch) printVerdict() {
+	w.phase = printing
+	w.giveUp = nil
 	last := w.verdict()
 	w.result.Exit = last.Exit
-	var closing sync.WaitGroup
-	signal, echoEnds := w.signal, w.signalAt.Add(echoTime)
+	var closers sync.WaitGroup
+	signal := w.signal
+	echoEnds := w.signalAt.Add(echoTime)
 	for _, s := range w.Subjects {
-		closing.Go(func() { s.Close(w.hurried, signal) })
+		closers.Go(func() { s.Close(w.killCtx, signal) })
 	}
-	closed, unread := make(chan struct{}), errors.Is(w.ending, errReaderGone)
+	closed := make(chan struct{})
+	unread := errors.Is(w.endReason, errReaderGone)
 	w.closed = closed
 	go func() {
-		// Whoever sees the verdict and signals again means it.
+		// The verdict waits until the echo of a signal is past. So a signal that is sent
+		// on seeing the verdict is never taken for that echo, and does kill the job.
 		time.Sleep(time.Until(echoEnds))
 		err := errReaderGone
 		if !unread {
-			err = w.box.Finish(w.pressed, last)
+			err = w.box.Finish(w.deadlineCtx, last)
 		}
-		w.told <- err
-		closing.Wait()
+		w.printed <- err
+		closers.Wait()
 		close(closed)
 	}()
 }
 
-func (w *watch) close(err error) {
-	if w.phase = closing; w.Told != nil {
+// finishPrinting takes the result of the last write, which may change the exit code.
+func (w *watch) finishPrinting(err error) {
+	w.phase = closing
+	if w.Told != nil {
 		w.Told()
 	}
 	switch {

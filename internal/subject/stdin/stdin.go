@@ -56,32 +56,35 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 	}
 	outcome = subject.Says(emit.Ended, "input ended", result.Obstacles()...)
 	if s.AwaitsVerdict {
-		outcome = subject.Says(emit.Unknown, "input ended without a verdict", append(outcome.Details, "evt run would see the job's exit status")...)
+		outcome.Word = emit.Unknown
+		outcome.Reason = "input ended without a verdict"
+		outcome.Details = append(outcome.Details, "evt run would see the job's exit status")
 	}
 	if s.AwaitsVerdict && !s.QuietEOF {
 		outcome.Evidence = result.Cause()
 	}
-	outcome.Quiet, outcome.MayBeSignal = s.QuietEOF, true
+	outcome.Quiet = s.QuietEOF
+	outcome.MayBeSignal = true
 	return outcome
 }
 
 func (s *Subject) read(feed *subject.Feed) error {
 	input := s.Input
 	if s.Log != nil {
-		input = io.TeeReader(input, log{s, feed})
+		input = io.TeeReader(input, logWriter{s, feed})
 	}
 	return line.DrainAll(input, s.Regular, func(text line.Text) bool {
 		return feed.WithLock(func(feed *subject.LockedFeed) { feed.Take("", text) })
 	})
 }
 
-// log never fails: the watch goes on without it.
-type log struct {
+// logWriter never fails: on a full disk the watch goes on without its Log.
+type logWriter struct {
 	*Subject
 	feed *subject.Feed
 }
 
-func (l log) Write(text []byte) (int, error) {
+func (l logWriter) Write(text []byte) (int, error) {
 	if !l.LogFailed() {
 		if _, err := l.Log.Write(text); err != nil {
 			l.feed.WithLock(func(feed *subject.LockedFeed) {

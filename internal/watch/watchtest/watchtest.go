@@ -40,7 +40,8 @@ func Play(t *testing.T, build func(ctx context.Context) watch.Config) *Record {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		config := build(ctx)
-		r.start, config.Outbox.Output = time.Now(), r
+		r.start = time.Now()
+		config.Outbox.Output = r
 		r.Exit = watch.Run(config).Exit
 		cancel()
 		time.Sleep(time.Minute)
