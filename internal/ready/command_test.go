@@ -7,6 +7,9 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
+
+	"evt/internal/proc"
 )
 
 func TestACommandSaysWhyItDoesNotHold(t *testing.T) {
@@ -81,29 +84,28 @@ func TestACommandLeavesNoProcess(t *testing.T) {
 	}
 }
 
-// It is not parallel, since it takes the exit status of every child, as a keeper does.
-func TestTheExitCodeSurvivesAReaper(t *testing.T) {
-	stop := make(chan struct{})
-	stopped := make(chan struct{})
+// It is not parallel, since the job's reaper takes every child of this process.
+func TestACheckInAKeeperIsNoPartOfTheJob(t *testing.T) {
+	job, err := proc.StartLocal(proc.Command{Argv: []string{"sleep", "60"}}, proc.Native())
+	if err != nil {
+		t.Fatal(err)
+	}
 	go func() {
-		defer close(stopped)
-		for {
-			_, _ = syscall.Wait4(-1, nil, 0, nil)
-			select {
-			case <-stop:
-				return
-			default:
-			}
+		for job.Next(make([]byte, 1)).Kind != proc.OutputClosed {
+			continue
 		}
 	}()
+	defer job.Kill()
 	for range 10 {
 		if err := RunLocal(t.Context(), "exit 7"); err == nil || err.Error() != "exit 7" {
 			t.Errorf("exit 7 gives %v", err)
 		}
-		if err := RunLocal(t.Context(), "true"); err != nil {
-			t.Errorf("true gives %v", err)
-		}
 	}
-	close(stop)
-	<-stopped
+	before := job.Activity()
+	if err := RunLocal(t.Context(), "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done"); err != nil {
+		t.Errorf("the loop gives %v", err)
+	}
+	if after := job.Activity(); after.Count != 1 || after.CPU-before.CPU > 20*time.Millisecond {
+		t.Errorf("the job went from %+v to %+v", before, after)
+	}
 }

@@ -4,15 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
 	"syscall"
 	"time"
+
+	"evt/internal/proc"
 )
 
 // wrapper runs the command $1, writes its exit code to descriptor 3, and kills what it left.
-// The code cannot come from wait: a keeper reaps all its children, and may get there first.
+// The code cannot come from wait, since the wrapper dies with the rest of its group.
 // When descriptor 4 closes, because time is up or evt has died, it kills them all at once.
 const wrapper = `
 { read -r _ <&4; kill -KILL 0; } 3>&- &
@@ -46,20 +49,35 @@ func RunLocal(ctx context.Context, shellCommand string) error {
 	}
 	defer lifelineReader.Close()
 	defer lifelineWriter.Close()
+	outputReader, outputWriter, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer outputReader.Close()
+	defer outputWriter.Close()
 
-	var output tail
-	shell := exec.CommandContext(ctx, "/bin/sh", "-c", wrapper, "evt-check", shellCommand)
-	shell.Stdout = &output
+	shell := exec.Command("/bin/sh", "-c", wrapper, "evt-check", shellCommand)
+	shell.Stdout = outputWriter
 	shell.ExtraFiles = []*os.File{codeWriter, lifelineReader}
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	shell.Cancel = lifelineWriter.Close
-	shell.WaitDelay = outputTime
-	if err := shell.Start(); err != nil {
+	// Started in this way, a keeper's check is not taken for one of its job's processes.
+	child, err := proc.StartChild(shell)
+	if err != nil {
 		return err
 	}
 	_ = codeWriter.Close()
-	// The wrapper always ends by killing itself.
-	_ = shell.Wait()
+	_ = outputWriter.Close()
+	go func() {
+		select {
+		case <-child.Exited():
+		case <-ctx.Done():
+			_ = lifelineWriter.Close()
+		}
+		_ = outputReader.SetReadDeadline(time.Now().Add(outputTime))
+	}()
+	var output tail
+	_, _ = io.Copy(&output, outputReader)
+	child.Wait()
 
 	var code int
 	_, err = fmt.Fscan(codeReader, &code)
