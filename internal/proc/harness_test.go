@@ -54,6 +54,9 @@ func startScript(t *testing.T, system System, script string) *testJob {
 func startCommand(t *testing.T, system System, c Command) *testJob {
 	t.Helper()
 	c.Dir = t.TempDir()
+	if system == nothingShown {
+		reapLikeInit(t)
+	}
 	local, err := StartLocal(c, system)
 	if err != nil {
 		t.Fatal(err)
@@ -65,6 +68,20 @@ func startCommand(t *testing.T, system System, c Command) *testJob {
 		j.await(j.Childless(), "the job's processes to go")
 	})
 	return j
+}
+
+// reapLikeInit reaps orphans at once, which a container's first process may never do.
+// With no list of processes, a group of zombies cannot be told from a living one.
+func reapLikeInit(t *testing.T) {
+	keeper, err := StartLocal(Command{Argv: []string{"sleep", "600"}}, Native())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(keeper.output.close)
+	t.Cleanup(func() {
+		keeper.tree.kill()
+		<-keeper.Childless()
+	})
 }
 
 func (j *testJob) collect() {

@@ -241,6 +241,9 @@ func (l *Local) KillGroup() {
 	}
 }
 
+// proofPatience is how long the last output of a stopped job may take to be read.
+const proofPatience = 3 * time.Second
+
 // confirm looks for a process that the tree cannot have found. With no subreaper,
 // a daemon that left the group and lost its parent shows only by holding the output.
 func (l *Local) confirm(result StopResult) StopResult {
@@ -253,8 +256,8 @@ func (l *Local) confirm(result StopResult) StopResult {
 	}
 	select {
 	case <-proof:
-	case <-time.After(killPatience):
-		result.Err = errors.New("a process that evt cannot find has left the job's process group, and still runs")
+	case <-time.After(proofPatience):
+		result.Err = errors.New("a process that it started has left its process group and still runs, and evt cannot find it here")
 	}
 	return result
 }

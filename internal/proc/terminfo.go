@@ -35,6 +35,7 @@ func capabilities() map[string]capability {
 		"rmul": {44, takesNone}, "sitm": {311, takesNone}, "ritm": {321, takesNone}, "smacs": {25, takesNone},
 		"rmacs": {38, takesNone}, "sgr": {131, takesNine}, "sgr0": {39, takesNone}, "op": {297, takesNone},
 		"setaf": {359, takesOne}, "setab": {360, takesOne}, "setf": {302, takesOne}, "setb": {303, takesOne},
+		"oc": {298, takesNone},
 
 		// The cursor.
 		"civis": {13, takesNone}, "cnorm": {16, takesNone}, "cvvis": {20, takesNone}, "sc": {128, takesNone},
@@ -51,7 +52,11 @@ func capabilities() map[string]capability {
 		// Modes.
 		"smcup": {28, takesNone}, "rmcup": {40, takesNone}, "smam": {151, takesNone}, "rmam": {152, takesNone},
 		"smkx": {89, takesNone}, "rmkx": {88, takesNone}, "smir": {31, takesNone}, "rmir": {42, takesNone},
-		"flash": {45, takesNone},
+		"flash": {45, takesNone}, "rs1": {122, takesNone}, "rs2": {123, takesNone}, "is2": {49, takesNone},
+
+		// Tab stops and the window's title.
+		"tbc": {4, takesNone}, "hts": {132, takesNone}, "cbt": {0, takesNone},
+		"tsl": {135, takesNone}, "fsl": {47, takesNone}, "dsl": {23, takesNone},
 	}
 }
 

@@ -1,0 +1,46 @@
+package proc
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func runOnTerminal(t *testing.T, script string) (output, terminfoDir string) {
+	t.Helper()
+	terminfoDir = filepath.Join(t.TempDir(), "terminfo")
+	j := startCommand(t, Native(), Command{Argv: []string{"sh", "-c", script}, Terminal: true, TerminfoDir: terminfoDir})
+	return j.finish(), terminfoDir
+}
+
+func TestEveryCapabilitySucceedsAndPrintsNothing(t *testing.T) {
+	var script strings.Builder
+	for name, c := range capabilities() {
+		if c.value == takesNone || strings.HasPrefix(c.value, "%") {
+			arguments := strings.Repeat(" 1", strings.Count(c.value, "%p"))
+			fmt.Fprintf(&script, "tput %s%s || echo %[1]s failed\n", name, arguments)
+		}
+	}
+	script.WriteString("clear || echo clear failed; echo $TERM $(tput cols) $(tput colors)")
+	if output, _ := runOnTerminal(t, script.String()); output != "dumb 250 -1\n" {
+		t.Errorf("got %q", output)
+	}
+}
+
+func TestEntryIsWhereMacOSLooks(t *testing.T) {
+	_, dir := runOnTerminal(t, "true")
+	if entry, _ := os.ReadFile(filepath.Join(dir, "64", "dumb")); string(entry) != string(terminfoEntry()) {
+		t.Errorf("got %q", entry)
+	}
+}
+
+func TestAPipeLeavesTheCallersTerminalTypeAlone(t *testing.T) {
+	t.Setenv("TERM", "xterm")
+	t.Setenv("TERMINFO", "theirs")
+	j := startCommand(t, macOSSandbox, Command{Argv: []string{"sh", "-c", "echo $TERM $TERMINFO"}, Terminal: true, TerminfoDir: t.TempDir()})
+	if output := j.finish(); output != "xterm theirs\n" {
+		t.Errorf("got %q", output)
+	}
+}
