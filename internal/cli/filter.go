@@ -7,6 +7,7 @@ import (
 
 	"github.com/mattn/go-isatty"
 
+	"evt/emit"
 	"evt/internal/manual"
 	"evt/internal/proc"
 	"evt/internal/spool"
@@ -43,6 +44,10 @@ func (f *filterFlags) execute([]string) (int, error) {
 	}
 	file := stdin.File{File: os.Stdin}
 	input := &stdin.Subject{Input: file, Regular: isRegular(os.Stdin), StillOpen: file.StillOpen, QuietEOF: f.QuietEOF}
+	if f.QuietEOF {
+		// The output is another program's input, and a note would not parse there.
+		input.ConditionNote = func(text string) { fmt.Fprintln(os.Stderr, "evt:", emit.Inert(text)) }
+	}
 	log, err := f.openLog()
 	if err != nil {
 		return 0, err

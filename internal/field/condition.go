@@ -1,97 +1,199 @@
 package field
 
 import (
-	"bytes"
 	"math"
 	"slices"
 	"strings"
 )
 
-// A Condition is a test of a line's fields. It has no state, so it may be shared.
-type Condition struct {
-	// With parts, all or any of them must fit.
-	parts []*Condition
-	all   bool
+// maxGlances bounds the values that mayFit looks at in one line.
+const maxGlances = 16
 
-	key
-	operator, value string
-	number          float64
-	numeric         bool
-	// leaf is the last part of name, if a line must spell that as it is.
-	leaf key
+// A Condition is one comparison, or several conditions joined by and or by or.
+// It has no state, so it may be shared.
+type Condition struct {
+	comparison *comparison
+	parts      []*Condition
+	// all says that the parts are joined by and.
+	all bool
+}
+
+// A comparison is FIELD OP VALUE.
+type comparison struct {
+	key key
+	// leaf is the last part of the field's name, if a line must spell that as it is.
+	leaf     key
+	operator string
+	// text is the VALUE as written, and amount its number or its nanoseconds.
+	text   string
+	scale  scale
+	amount float64
 	// forSuccess makes NaN fit nothing.
 	forSuccess bool
 }
 
+// A scale is what a comparison's VALUE is.
+type scale uint8
+
+const (
+	words scale = iota
+	numbers
+	times
+)
+
+// An answer is ordered so that and is the least of its parts, and or the greatest.
+type answer uint8
+
+const (
+	no answer = iota
+	// unclear is for a value that cannot be compared. It does not fit.
+	unclear
+	yes
+)
+
+func answerOf(fits bool) answer {
+	if fits {
+		return yes
+	}
+	return no
+}
+
 // Fits reports whether a line meets the condition.
-func (c *Condition) Fits(text []byte) bool {
-	if !c.holds(func(c *Condition) bool { return c.mayFit(text) }) {
-		return false
+func (c *Condition) Fits(text []byte) bool { return c.test(text, yes, nil) == yes }
+
+// test answers for a line. Below the least answer that matters, it may say no.
+// doubt is told of each value that could not be compared, if that matters.
+func (c *Condition) test(text []byte, least answer, doubt func(*comparison, value)) answer {
+	if c.combine(func(c *comparison) answer { return c.mayFit(text) }) < least {
+		return no
 	}
 	record := Read(text)
-	return c.holds(func(c *Condition) bool {
-		value, ok := record.get(c.key)
-		return ok && c.compare(value)
-	})
-}
-
-func (c *Condition) holds(comparison func(*Condition) bool) bool {
-	if c.parts == nil {
-		return comparison(c)
-	}
-	for _, part := range c.parts {
-		if part.holds(comparison) != c.all {
-			return !c.all
+	result := c.combine(func(c *comparison) answer { return c.judge(record) })
+	if result == unclear && least == unclear {
+		for _, c := range c.comparisons() {
+			if c.judge(record) == unclear {
+				v, _ := record.get(c.key)
+				doubt(c, v)
+			}
 		}
 	}
-	return c.all
+	return result
 }
 
-// mayFit spares most lines the parsing of their JSON: it asks whether any value
-// beside the name would do.
-func (c *Condition) mayFit(text []byte) bool {
+func (c *Condition) combine(ask func(*comparison) answer) answer {
+	if c.comparison != nil {
+		return ask(c.comparison)
+	}
+	result := answerOf(c.all)
+	for _, part := range c.parts {
+		if c.all {
+			result = min(result, part.combine(ask))
+		} else {
+			result = max(result, part.combine(ask))
+		}
+		if result == answerOf(!c.all) {
+			break
+		}
+	}
+	return result
+}
+
+func (c *Condition) comparisons() []*comparison {
+	if c.comparison != nil {
+		return []*comparison{c.comparison}
+	}
+	var all []*comparison
+	for _, part := range c.parts {
+		all = append(all, part.comparisons()...)
+	}
+	return all
+}
+
+func (c *comparison) judge(record Record) answer {
+	v, ok := record.get(c.key)
+	if !ok {
+		return no
+	}
+	return c.compare(v)
+}
+
+// mayFit spares most lines the parsing of their JSON: it gives the best answer of any value beside the name.
+func (c *comparison) mayFit(text []byte) answer {
 	if c.leaf.name == "" || c.operator == "!=" {
+		return yes
+	}
+	best := no
+	glances := 0
+	for p := range pairs(text, c.leaf) {
+		glances++
+		// JSON reads escapes, lists and objects in its own way.
+		if glances > maxGlances || p.quote == '"' && oneOf(p.rest[0], "[{") {
+			return yes
+		}
+		v, ok := p.value()
+		if strings.Contains(v.text, `\`) {
+			return yes
+		}
+		if ok {
+			best = max(best, c.compare(v))
+		}
+	}
+	return best
+}
+
+func (c *comparison) compare(v value) answer {
+	n, isNumber := measure(v.text)
+	if isNumber && math.IsNaN(n) {
+		return answerOf(c.fitsNaN())
+	}
+	measured := isNumber && c.scale == numbers
+	if c.scale == times {
+		n, measured = nanoseconds(v.text + v.unit)
+	}
+	switch {
+	case measured:
+		return answerOf(c.compareAmount(n, v.text))
+	case c.operator == "!=":
+		return answerOf(!strings.EqualFold(v.text, c.text))
+	case c.scale == words:
+		return answerOf(strings.EqualFold(v.text, c.text))
+	case v.absent() && !math.IsNaN(c.amount):
+		// Beside nan, null is in doubt, since that is how JavaScript writes NaN.
+		return no
+	}
+	return unclear
+}
+
+// fitsNaN lets a loss that has become NaN pass any threshold, but never bring success.
+func (c *comparison) fitsNaN() bool {
+	switch {
+	case c.forSuccess:
+		return false
+	case c.ordered():
 		return true
 	}
-	for p := range pairs(text, c.leaf) {
-		if bytes.IndexByte(p.value, '\\') >= 0 || bytes.IndexByte(p.value, ',') >= 0 || c.compare(string(p.value)) {
-			return true
-		}
-	}
-	return false
+	return math.IsNaN(c.amount) == (c.operator == "==")
 }
 
-func (c *Condition) compare(value string) bool {
-	n, numeric := number(value)
-	if numeric && math.IsNaN(n) {
-		return !c.forSuccess && (c.operator[0] == '<' || c.operator[0] == '>' || math.IsNaN(c.number) == (c.operator == "=="))
-	}
-	numeric = numeric && c.numeric
+func (c *comparison) ordered() bool { return c.operator != "==" && c.operator != "!=" }
+
+func (c *comparison) compareAmount(n float64, text string) bool {
 	switch c.operator {
 	case "<":
-		return numeric && n < c.number
+		return n < c.amount
 	case "<=":
-		return numeric && n <= c.number
+		return n <= c.amount
 	case ">":
-		return numeric && n > c.number
+		return n > c.amount
 	case ">=":
-		return numeric && n >= c.number
+		return n >= c.amount
 	}
+	equal := n == c.amount
 	// A long id has more digits than a float.
-	longID := numeric && math.Abs(n) >= 1<<53 && strings.Trim(value+c.value, "0123456789") == ""
-	equal := numeric && !longID && n == c.number || strings.EqualFold(value, c.value)
+	if math.Abs(n) >= 1<<53 && strings.Trim(text+c.text, "0123456789") == "" {
+		equal = text == c.text
+	}
 	return equal == (c.operator == "==")
-}
-
-// Names returns the fields that the condition reads.
-func (c *Condition) Names() (names []string) {
-	if c.parts == nil {
-		return []string{c.name}
-	}
-	for _, part := range c.parts {
-		names = append(names, part.Names()...)
-	}
-	return names
 }
 
 // Hints returns words of which each line that fits has one, in some case. The
@@ -102,31 +204,31 @@ func (c *Condition) Hints() []string {
 }
 
 // hints also says whether they are all values, which are rarer than names.
-func (c *Condition) hints() (words []string, values bool) {
-	if c.parts == nil {
-		if word := longestWord(c.value); c.operator == "==" && !c.numeric && len(word) >= 3 {
+func (c *Condition) hints() (hints []string, values bool) {
+	if c := c.comparison; c != nil {
+		if word := longestWord(c.text); c.operator == "==" && c.scale == words && len(word) >= 3 {
 			return []string{word}, true
 		}
-		return []string{Hint(c.name)}, false
+		return []string{longestWord(c.key.name)}, false
 	}
 	values = !c.all
 	for i, part := range c.parts {
-		switch own, ownValues := part.hints(); {
+		own, ownValues := part.hints()
+		switch {
 		case !c.all:
-			words, values = append(words, own...), values && ownValues
+			hints = append(hints, own...)
+			values = values && ownValues
 		case i == 0 || ownValues && !values:
-			words, values = own, ownValues
+			hints = own
+			values = ownValues
 		}
 	}
-	return words, values
+	return hints, values
 }
-
-// Hint returns a word that each line with the named field has, in some case.
-func Hint(name string) string { return longestWord(name) }
 
 // longestWord returns a part of text that JSON never escapes, and that is no index.
 func longestWord(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return r > 'z' || !isNameByte(byte(r)) })
-	words = slices.DeleteFunc(words, func(word string) bool { return strings.Trim(word, "0123456789") == "" })
-	return slices.MaxFunc(append(words, ""), func(a, b string) int { return len(a) - len(b) })
+	parts := strings.FieldsFunc(text, func(r rune) bool { return r > 'z' || !isNameByte(byte(r)) })
+	parts = slices.DeleteFunc(parts, func(word string) bool { return strings.Trim(word, "0123456789") == "" })
+	return slices.MaxFunc(append(parts, ""), func(a, b string) int { return len(a) - len(b) })
 }

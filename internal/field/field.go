@@ -23,64 +23,89 @@ type Record struct {
 
 // Read finds the JSON in a line: an object, or an array that is all of the line.
 func Read(text []byte) Record {
-	r := Record{Prefix: text}
-	if trimmed := bytes.TrimSpace(text); bytes.HasPrefix(trimmed, []byte("[")) && bytes.HasSuffix(trimmed, []byte("]")) {
-		if c := new(Checker); c.Take(trimmed) == len(trimmed) && c.Whole() {
-			return Record{JSON: parse(trimmed)}
-		}
+	if trimmed := bytes.TrimSpace(text); isArray(trimmed) {
+		return Record{JSON: parse(trimmed)}
 	}
-	for at, tries := 0, 0; tries < maxOpenings; {
-		i := bytes.IndexByte(text[at:], '{')
-		if i < 0 {
+	record := Record{Prefix: text}
+	end := 0
+	for range maxOpenings {
+		start := nextOpening(text, end)
+		if start == len(text) {
 			break
 		}
-		start := at + i
-		if at = start + 1; !bytes.HasPrefix(bytes.TrimLeft(text[at:], " \t"), []byte(`"`)) {
-			continue
-		}
-		var c Checker
-		if at = start + c.Take(text[start:]); c.Whole() && !r.broken {
-			return Record{Prefix: text[:start], Suffix: text[at:], JSON: parse(text[start:at])}
+		var checker Checker
+		end = start + checker.Take(text[start:])
+		if checker.Whole() {
+			return Record{Prefix: text[:start], Suffix: text[end:], JSON: parse(text[start:end])}
 		}
 		// An object inside one that is broken is not the line's.
-		r.broken = r.broken || bytes.Contains(text[start:at], []byte(`":`))
-		tries++
+		if bytes.Contains(text[start:end], []byte(`":`)) {
+			record.broken = true
+			break
+		}
 	}
-	return r
+	return record
 }
 
-// parse puts NaN and Infinity in quotes, where gjson sees them.
+func isArray(text []byte) bool {
+	var checker Checker
+	return bytes.HasPrefix(text, []byte("[")) && bytes.HasSuffix(text, []byte("]")) &&
+		checker.Take(text) == len(text) && checker.Whole()
+}
+
+// nextOpening returns where the next brace is that a key follows, or len(text).
+func nextOpening(text []byte, from int) int {
+	for {
+		brace := indexFrom(text, from, '{')
+		if brace == len(text) || bytes.HasPrefix(trimBlanks(text[brace+1:]), []byte(`"`)) {
+			return brace
+		}
+		from = brace + 1
+	}
+}
+
+// parse takes valid JSON. It puts NaN and Infinity in quotes, where gjson sees them.
 func parse(text []byte) gjson.Result {
 	var out []byte
+	copied := 0
 	for i := 0; i < len(text); i++ {
 		switch {
 		case text[i] == '"':
 			i += len(quoted(text[i:])) + 1
 		case text[i] == 'N', text[i] == 'I', text[i] == '-' && text[i+1] == 'I':
 			end := i + bytes.IndexAny(text[i:], ",]} \t\r\n")
-			out, text, i = fmt.Appendf(out, "%s%q", text[:i], text[i:end]), text[end:], -1
+			out = fmt.Appendf(out, "%s%q", text[copied:i], text[i:end])
+			copied = end
+			i = end
 		}
 	}
-	return gjson.Parse(string(out) + string(text))
+	return gjson.Parse(string(out) + string(text[copied:]))
 }
 
-// Get returns a field's value as text.
-func (r Record) Get(name string) (value string, ok bool) { return r.get(keyOf(name)) }
-
-func (r Record) get(k key) (value string, ok bool) {
-	if found := walk(r.JSON, k.name); found.Type == gjson.String {
-		return found.Str, true
-	} else if found.Exists() {
-		return found.Raw, true
+// get returns a field's value. JSON comes first, then loss=1, and last loss 1.
+func (r Record) get(k key) (v value, ok bool) {
+	found := walk(r.JSON, k.name)
+	if found.Type == gjson.String {
+		return value{text: found.Str}, true
+	}
+	if found.Exists() {
+		return value{text: found.Raw}, true
 	}
 	for _, text := range [][]byte{r.Prefix, r.Suffix} {
+		place := cursor{text: text}
 		for p := range pairs(text, k) {
-			if p.whole && (p.quote != '"' || !r.broken) && !insideValue(text, p.at) {
-				return string(p.value), true
+			if !p.whole || p.quote == '"' && r.broken || place.hides(p.at) {
+				continue
+			}
+			if !p.spaced {
+				return p.value()
+			}
+			if !ok {
+				v, ok = p.value()
 			}
 		}
 	}
-	return "", false
+	return v, ok
 }
 
 // walk follows a dotted path, in which a key may hold dots itself. Of equal keys the last counts.
@@ -91,12 +116,15 @@ func walk(parent gjson.Result, path string) (found gjson.Result) {
 	var foundRest string
 	parent.ForEach(func(key, value gjson.Result) bool {
 		rest, ok := strings.CutPrefix(path, key.String())
-		if ok && rest == "" {
-			found, foundRest = value, rest
-		} else if ok && rest[0] == '.' {
-			if inner := walk(value, rest[1:]); inner.Exists() || rest == foundRest {
-				found, foundRest = inner, rest
-			}
+		if !ok || rest != "" && rest[0] != '.' {
+			return true
+		}
+		if rest != "" {
+			value = walk(value, rest[1:])
+		}
+		if value.Exists() || rest == foundRest {
+			found = value
+			foundRest = rest
 		}
 		return true
 	})

@@ -17,11 +17,38 @@ func TestFits(t *testing.T) {
 				`loss=12 {"a":1}`, "--loss=12", "loss=-nan", `{x} {"loss":12}`,
 			},
 			[]string{
-				`{"loss": 9}`, "val_loss=12", "val/loss=12", "val.loss=12", "loss_scale=12", "loss 12", "loss=high", "loss=12ms", "loss::12", "loss=", "loss=1,20",
+				`{"loss": 9}`, "val_loss=12", "val/loss=12", "val.loss=12", "loss_scale=12", "loss=high", "loss=12ms", "loss::12", "loss=", "loss=1,20",
 				`{"a":{"loss":12}}`, `{"msg":"loss=12"}`, `{"loss": 12, "ste`, `{"a": {"loss": 12}, "b`, `{"a":?,"b":{"loss":12}}`, `msg="was loss=12" loss=1`,
 				"{'val loss': 12}", `{"loss":[12]}`, `{"loss":null}`, `[{"loss":12}]`,
 			},
 		},
+		"train_loss == nan": {
+			[]string{
+				"v_num=0, train_loss=nan.0]", "iter 10: train_loss nan, time 120ms", "train_loss\tNaN", "train_loss: tensor([nan])", "train_loss tensor([[nan]], device='cuda:0')",
+				"{'train_loss': Array(nan, dtype=float32)}", "train_loss=array([nan], dtype=float32)", "train_loss: tf.Tensor(nan, shape=(), dtype=float32)",
+				"train_loss=Decimal('NaN')", "train_loss: [nan]", "train_loss=-nan(ind)", "train_loss=nan%", "| train_loss   nan | ppl nan", "[00:01<?, ?it/s, train_loss=nan]",
+			},
+			[]string{"train_loss nanny", "train_loss is nan", "train_loss=0.3 nan", "train_loss 0.3, nan", "train_loss=inf.0", "--train_loss nan", `msg="train_loss nan"`},
+		},
+		"loss >= 100": {
+			[]string{"loss 100", "loss=inf.0", "loss 1e3.", "loss=1,000", "loss=1234,567", "loss=1.234,5", "loss=100,5,b=1", "loss 3 of them, loss=100", "loss=100,acc=1"},
+			[]string{"loss=0,523", "loss=-inf.0", "loss=99,99", "loss=0.523,100", "loss=100,2,3", "loss=tensor([100., 1.])", "loss 100 times, loss=3", "loss 100th", "kind=loss 100", `loss "100"`},
+		},
+		"loss == 0.75":  {[]string{"loss=0,75", `{"loss":"0,75"}`, "loss 7,5e-01", "loss=0,750"}, []string{"loss=0", "loss=75"}},
+		"epoch >= 1000": {[]string{"Epoch 1000/1000", "epoch=1000/2000:", "Epoch [1000/1000], Loss: 1", "epoch 1,000/1,000", `{"epoch":"1000/1000"}`}, []string{"Epoch 3/1000", "epoch=2024/01/02", "train.py --epoch 1000"}},
+		"ready == 1/1":  {[]string{"ready=1/1"}, []string{"ready=1/2", "ready=1"}},
+		"status >= 500": {
+			[]string{"path=/o?status=200 status=503", "status=503 path=/o?status=200", `"GET /o?a=1" status=503`, "url=/o?a=1,status=503", "ok? status=503"},
+			[]string{"path=/o?status=503 status=200", "GET /o?a=1&status=503", "GET /o?a=1&amp;status=503", "http://h/?q=status:503", `{"url":"/o?status=503"}`},
+		},
+		"status != pending": {[]string{"status=1"}, []string{"exit status 1"}},
+		"duration > 500ms": {
+			[]string{"duration=1.2s", "duration: 1200.5 ms  statement: x", `{"duration":"1m30s"}`, "duration 2 minutes.", "duration=500001µs", "duration=0,6s", "duration=nan"},
+			[]string{"duration=0.5s", "duration=1200", "duration=499ms", "duration=12MB", "duration=1 step"},
+		},
+		"duration > 500":                {[]string{"duration: 1200.5 ms"}, []string{"duration=1200ms"}},
+		"duration == 1.1s":              {[]string{"duration=1100ms", "duration=1.1s"}, []string{"duration=1.1"}},
+		"state == failed":               {[]string{"state=Failed(1)"}, []string{"state=Float(1)"}},
 		"val.acc>=0.98":                 {[]string{`{"val":{"acc":0.98}}`, `{"val.acc":1}`, "val.acc=0.99"}, []string{`{"acc":1}`, `{"val":{"acc":0.9}}`}},
 		".items.1.state == ok":          {[]string{`{"items":[1,{"state":"OK"}]}`}, []string{`{"items":[{"state":"ok"}]}`}},
 		"0.state == ok":                 {[]string{`[{"state":"ok"}]`}, []string{`{"state":"ok"}`}},
@@ -70,7 +97,7 @@ func TestMistakesNameThePlaceAndTheFix(t *testing.T) {
 func checkShortcuts(t *testing.T, c *Condition, text []byte) {
 	t.Helper()
 	record := Read(text)
-	fits := c.holds(func(c *Condition) bool { value, ok := record.Get(c.name); return ok && c.compare(value) })
+	fits := c.combine(func(c *comparison) answer { return c.judge(record) }) == yes
 	// No writer escapes plain ASCII.
 	if bytes.Contains(text, []byte(`\u00`)) && !bytes.Contains(text, []byte(`\u00e9`)) {
 		return

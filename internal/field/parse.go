@@ -47,7 +47,8 @@ func (p *parser) fail(fix string) {
 	} else if p.err == nil {
 		p.err = fmt.Errorf("at column %d, %#q: %s", utf8.RuneCountInString(p.text[:p.start])+1, p.token, fix)
 	}
-	p.token, p.end = "", len(p.text)
+	p.token = ""
+	p.end = len(p.text)
 }
 
 func (p *parser) advance() {
@@ -65,7 +66,9 @@ func (p *parser) advance() {
 		size = strings.IndexAny(rest, " \t\r\n()"+operatorBytes)
 	}
 	p.start = len(p.text) - len(rest)
-	if p.token, p.end = rest[:size], p.start+size; p.token == `"` || p.token == "'" {
+	p.end = p.start + size
+	p.token = rest[:size]
+	if p.token == `"` || p.token == "'" {
 		p.fail("this quote is never closed")
 	}
 }
@@ -73,15 +76,16 @@ func (p *parser) advance() {
 // joined reads parts with a word between them; and binds tighter than or.
 func (p *parser) joined(word string, depth int) *Condition {
 	c := &Condition{all: word == "and"}
-	for more := true; more; {
+	for {
 		if c.all {
 			c.parts = append(c.parts, p.operand(depth))
 		} else {
 			c.parts = append(c.parts, p.joined("and", depth))
 		}
-		if more = strings.EqualFold(p.token, word); more {
-			p.advance()
+		if !strings.EqualFold(p.token, word) {
+			break
 		}
+		p.advance()
 	}
 	if len(c.parts) == 1 {
 		return c.parts[0]
@@ -91,7 +95,7 @@ func (p *parser) joined(word string, depth int) *Condition {
 
 func (p *parser) operand(depth int) *Condition {
 	if p.token != "(" {
-		return p.comparison()
+		return &Condition{comparison: p.comparison()}
 	}
 	if depth == maxBrackets {
 		p.fail(fmt.Sprintf("brackets may nest %d deep", maxBrackets))
@@ -117,32 +121,50 @@ func (p *parser) word() (text string, ok bool) {
 	return p.token, true
 }
 
-func (p *parser) comparison() *Condition {
-	c := &Condition{forSuccess: p.forSuccess}
-	// jq's habit is harmless.
-	name, _ := p.word()
-	if c.key = keyOf(strings.TrimPrefix(name, ".")); c.name == "" || p.token == "not" {
-		p.fail("expected a field, as in loss > 10 or level != info")
-	} else if strings.ContainsAny(p.token, "[]") && p.token == name {
-		p.fail("write an index with dots, as in items.0.state")
-	}
-	if leaf := c.name[strings.LastIndexByte(c.name, '.')+1:]; leaf == longestWord(leaf) {
-		c.leaf = keyOf(leaf)
-	}
-	p.advance()
-	if c.operator = p.token; !slices.Contains([]string{"==", "!=", "<", "<=", ">", ">="}, c.operator) {
+func (p *parser) comparison() *comparison {
+	c := &comparison{forSuccess: p.forSuccess}
+	name := p.field()
+	c.operator = p.token
+	if !slices.Contains([]string{"==", "!=", "<", "<=", ">", ">="}, c.operator) {
 		p.fail("expected one of == != < <= > >=")
 	}
 	p.advance()
-	var ok bool
-	c.value, ok = p.word()
-	c.number, c.numeric = number(c.value)
-	switch ordered := c.operator != "==" && c.operator != "!="; {
-	case !ok || strings.EqualFold(p.token, "and") || strings.EqualFold(p.token, "or"):
-		p.fail("expected a value; put one that is and, or or punctuation in quotes")
-	case ordered && (!c.numeric || math.IsNaN(c.number)):
-		p.fail(c.operator + " needs a plain number; compare words and nan with == or !=")
+	p.value(c)
+	c.key = keyOf(name, c.scale != words)
+	if leaf := name[strings.LastIndexByte(name, '.')+1:]; leaf == longestWord(leaf) {
+		c.leaf = keyOf(leaf, c.key.spaced)
+	}
+	return c
+}
+
+func (p *parser) field() string {
+	word, _ := p.word()
+	// jq's habit is harmless.
+	name := strings.TrimPrefix(word, ".")
+	if name == "" || p.token == "not" {
+		p.fail("expected a field, as in loss > 10 or level != info")
+	} else if strings.ContainsAny(p.token, "[]") && p.token == word {
+		p.fail("write an index with dots, as in items.0.state")
 	}
 	p.advance()
-	return c
+	return name
+}
+
+func (p *parser) value(c *comparison) {
+	text, ok := p.word()
+	c.text = text
+	if n, ok := number(text); ok {
+		c.scale = numbers
+		c.amount = n
+	} else if n, ok := nanoseconds(text); ok {
+		c.scale = times
+		c.amount = n
+	}
+	switch {
+	case !ok || strings.EqualFold(p.token, "and") || strings.EqualFold(p.token, "or"):
+		p.fail("expected a value; put one that is and, or or punctuation in quotes")
+	case c.ordered() && (c.scale == words || math.IsNaN(c.amount)):
+		p.fail(c.operator + " needs a plain number, or a time such as 500ms; compare words and nan with == or !=")
+	}
+	p.advance()
 }

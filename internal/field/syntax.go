@@ -62,7 +62,8 @@ func (c *Checker) next(b byte) {
 			c.addToToken(b)
 			return
 		}
-		if c.endValue(); !validToken(c.token) || c.expects == nothingMore && !isSpace(b) {
+		c.endValue()
+		if !validToken(c.token) || c.expects == nothingMore && !isSpace(b) {
 			c.expects = broken
 		}
 	default:
@@ -73,17 +74,22 @@ func (c *Checker) next(b byte) {
 }
 
 func (c *Checker) punctuate(b byte) {
-	value, key := c.expects == aValue || c.expects == aValueOrCloser, c.expects == aKey || c.expects == aKeyOrCloser
+	value := c.expects == aValue || c.expects == aValueOrCloser
+	key := c.expects == aKey || c.expects == aKeyOrCloser
 	mayClose := c.expects == aValueOrCloser || c.expects == aKeyOrCloser || c.expects == aCommaOrCloser
 	switch {
 	case b == '"' && (value || key):
-		c.expects, c.inKey = moreOfAString, key
+		c.expects = moreOfAString
+		c.inKey = key
 	case b == '{' && value && len(c.closers) < MaxDepth:
-		c.expects, c.closers = aKeyOrCloser, append(c.closers, '}')
+		c.expects = aKeyOrCloser
+		c.closers = append(c.closers, '}')
 	case b == '[' && value && len(c.closers) < MaxDepth:
-		c.expects, c.closers = aValueOrCloser, append(c.closers, ']')
+		c.expects = aValueOrCloser
+		c.closers = append(c.closers, ']')
 	case value && isTokenByte(b):
-		c.expects, c.token = moreOfAToken, append(c.token[:0], b)
+		c.expects = moreOfAToken
+		c.token = append(c.token[:0], b)
 	case mayClose && b == c.closers[len(c.closers)-1]:
 		c.closers = c.closers[:len(c.closers)-1]
 		c.endValue()
@@ -103,7 +109,8 @@ func (c *Checker) inString(b byte) {
 	case c.hexLeft > 0, b < ' ', escaped && !oneOf(b, `"\/bfnrtu`):
 		c.expects = broken
 	case escaped:
-		if c.expects = moreOfAString; b == 'u' {
+		c.expects = moreOfAString
+		if b == 'u' {
 			c.hexLeft = 4
 		}
 	case b == '\\':
@@ -116,7 +123,8 @@ func (c *Checker) inString(b byte) {
 }
 
 func (c *Checker) endValue() {
-	if c.expects = aCommaOrCloser; len(c.closers) == 0 {
+	c.expects = aCommaOrCloser
+	if len(c.closers) == 0 {
 		c.expects = nothingMore
 	}
 }

@@ -41,10 +41,10 @@ type decisionState struct {
 func (s *Scanner) judge(start int, text []byte) class {
 	switch r := s.rules; {
 	case r.WholeAnswers, s.offset+int64(start) < s.judgeFrom:
-	case r.picks(&r.failed, text):
+	case r.picksAudited(&r.failed, text):
 		s.decide(Failed, s.lineAt(start, text))
 		return failedLine
-	case s.decision == Undecided && r.picks(&r.done, text):
+	case s.decision == Undecided && r.picksAudited(&r.done, text):
 		s.doneLines++
 		if s.doneLines < r.Confirm {
 			break

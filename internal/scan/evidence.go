@@ -6,9 +6,7 @@ import (
 
 	"evt/batch"
 	"evt/internal/cause"
-	"evt/internal/field"
 	"evt/internal/line"
-	"evt/internal/match"
 )
 
 // linesAfterDone is how many of the lines after a done line show with it.
@@ -66,7 +64,7 @@ func (s *Scanner) Success(last bool) (lines []batch.Line) {
 	}
 	s.place(lines, start)
 	lines = slices.DeleteFunc(lines, func(l batch.Line) bool { return l.Offset < s.delivered })
-	if s.line != nil && (s.line.Offset >= s.delivered || !s.rules.picks(&s.rules.match, s.line.Text)) {
+	if s.line != nil && (s.line.Offset >= s.delivered || !s.rules.Matches(s.line.Text)) {
 		lines = slices.Insert(lines, 0, *s.line)
 	}
 	return lines
@@ -85,33 +83,6 @@ func (s *Scanner) Obstacles() (obstacles []string) {
 	}
 	if s.decision == Undecided && s.doneLines > 0 {
 		obstacles = append(obstacles, fmt.Sprintf("%d of %d done lines came", s.doneLines, s.rules.Confirm))
-	}
-	return obstacles
-}
-
-// HasField reports whether a line in the history has a field.
-func (s *Scanner) HasField(name string) bool {
-	if s.history == nil {
-		return true
-	}
-	finder := match.New(match.AnyCase(field.Hint(name)))
-	return slices.ContainsFunc(s.history.chunks, func(block []byte) bool {
-		return slices.ContainsFunc(finder.Lines(block), func(span match.Span) bool {
-			_, ok := field.Read(block[span.Start:span.End]).Get(name)
-			return ok
-		})
-	})
-}
-
-// MissingFields names the fields of the conditions that has does not find.
-func (o *Options) MissingFields(has func(name string) bool) (obstacles []string) {
-	var names []string
-	for _, c := range slices.Concat(o.Done.Conditions, o.Failed.Conditions, o.Match.Conditions) {
-		names = append(names, c.Names()...)
-	}
-	slices.Sort(names)
-	for _, name := range slices.DeleteFunc(slices.Compact(names), has) {
-		obstacles = append(obstacles, "no recent line has the field "+name)
 	}
 	return obstacles
 }

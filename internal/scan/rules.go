@@ -73,6 +73,8 @@ func (p *picker) fits(text []byte) bool {
 type Rules struct {
 	Options
 	Knowledge *cause.Knowledge
+	// Audit knows of the values that conditions could not compare, and of the fields that never came.
+	Audit *field.Audit
 	// InDocument says that the lines are parts of one JSON value, and so have no fields.
 	InDocument bool
 
@@ -90,6 +92,7 @@ func NewRules(o Options) *Rules {
 	r := &Rules{
 		Options:   o,
 		Knowledge: cause.New(),
+		Audit:     field.NewAudit(o.Conditions()...),
 		match:     newPicker(o.Match),
 		done:      newPicker(o.Done),
 		failed:    newPicker(o.Failed),
@@ -176,11 +179,6 @@ func (r *Rules) FirstFailed(block []byte) *batch.Line { return r.first(&r.failed
 // HasWaiting reports whether a line of a block matches --waiting.
 func (r *Rules) HasWaiting(block []byte) bool { return r.first(&r.waiting, block) != nil }
 
-// DocumentFits tests one JSON value against the conditions alone.
-func (r *Rules) DocumentFits(document []byte) (matches, done, failed bool) {
-	return r.match.fits(document), r.done.fits(document), r.failed.fits(document)
-}
-
 // Ignores reports a line that is blank or excluded.
 func (r *Rules) Ignores(text []byte) bool { return line.Blank(text) || r.exclude.Match(text) }
 
@@ -229,7 +227,7 @@ const (
 // classify says why a line that onePass matched is to be reported.
 func (r *Rules) classify(text []byte) class {
 	switch {
-	case !r.hinted || r.picks(&r.match, text):
+	case !r.hinted || r.picksAudited(&r.match, text):
 		return matching
 	case !r.Crashes:
 		return unwanted

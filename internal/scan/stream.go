@@ -59,6 +59,7 @@ func NewStream(rules *Rules, options StreamOptions) *Stream {
 // Skip it, or Rearm and Take the same text again with unread as its Block.
 func (s *Stream) Take(text line.Text, now time.Time) (progress bool, unread []byte) {
 	progress = !s.options.Progress || s.progress.advances(text, s.rules)
+	s.rules.observe(text.Block, now)
 	was := s.decision
 	if text.Unproven {
 		unread = s.report(text.Block)
@@ -75,6 +76,7 @@ func (s *Stream) Take(text line.Text, now time.Time) (progress bool, unread []by
 
 // Remember takes text that is only history, such as a file's old lines.
 func (s *Stream) Remember(text line.Text) {
+	s.rules.observe(text.Block, time.Time{})
 	s.Skip(text.Block)
 	s.keepUnfinished(text, false)
 }
@@ -82,6 +84,7 @@ func (s *Stream) Remember(text line.Text) {
 // Replay takes text that an earlier watch has reported, so that its last trace
 // and context go on. Only its unfinished line can still decide.
 func (s *Stream) Replay(text line.Text, now time.Time) {
+	s.rules.observe(text.Block, now)
 	s.replay(text.Block)
 	if s.options.Progress {
 		s.progress.advances(text, s.rules)
@@ -113,6 +116,7 @@ func (s *Stream) JudgeUnfinished(now time.Time) {
 	s.awaitsPause = false
 	was := s.decision
 	text := line.Clean(s.unfinished)
+	s.rules.observe(append(text, '\n'), now)
 	s.decideEarly(text[bytes.LastIndexByte(text, '\n')+1:])
 	if s.decision != was {
 		s.decidedAt = now

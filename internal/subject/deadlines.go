@@ -39,7 +39,25 @@ func (f *LockedFeed) nextDeadline(now time.Time) (next valve.Deadline) {
 	if !f.unfinishedDue.IsZero() && !f.behind {
 		next.Consider(f.unfinishedDue, func() { f.judgeUnfinished(now) })
 	}
+	if at, ok := f.rules.Audit.Due(); ok {
+		next.Consider(at, func() { f.noteConditions(now) })
+	}
 	return next
+}
+
+// noteConditions says what keeps a condition from working, and has Run come back for what is not yet due.
+func (f *LockedFeed) noteConditions(now time.Time) {
+	for _, note := range f.rules.Audit.Notes(now) {
+		if f.config.ConditionNote != nil {
+			f.config.ConditionNote(note)
+		} else {
+			f.sink.Note(note, true)
+		}
+	}
+	if at, _ := f.rules.Audit.Due(); !at.Equal(f.conditionNoteDue) {
+		f.conditionNoteDue = at
+		f.wake()
+	}
 }
 
 func (f *LockedFeed) stall() {

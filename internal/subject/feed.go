@@ -35,6 +35,8 @@ type FeedConfig struct {
 	Labelled bool
 	// Settles makes a done line wait for the output to go quiet.
 	Settles bool
+	// ConditionNote, if set, takes the notes on conditions instead of the Sink.
+	ConditionNote func(text string)
 	// Checkpoint, if set, does what PendingSource.Checkpoint says. It is called
 	// with the lock held, also after Run has returned.
 	Checkpoint func(progress *Progress, verdict *emit.Verdict) (store func() error)

@@ -95,12 +95,11 @@ func (f *Findings) Obstacles() []string {
 			obstacles = append(obstacles, obstacle)
 		}
 	}
-	return append(obstacles, f.config.Select.MissingFields(f.hasField)...)
+	return append(obstacles, f.MissingFields()...)
 }
 
-func (f *Findings) hasField(name string) bool {
-	return slices.ContainsFunc(f.streams, func(s *stream) bool { return s.HasField(name) })
-}
+// MissingFields names the fields of conditions that never came. Every verdict says so, and Obstacles includes it.
+func (f *Findings) MissingFields() []string { return f.rules.Audit.Missing() }
 
 // Cause returns the lines that explain a failure, the most telling first.
 func (f *Findings) Cause() []batch.Line {

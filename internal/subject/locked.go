@@ -42,6 +42,8 @@ type LockedFeed struct {
 	behind          bool
 	eventsHeldUntil time.Time
 	notedOnce       []string
+	// conditionNoteDue is the Audit's last Due, of which Run has been told.
+	conditionNoteDue time.Time
 }
 
 type stream struct {
@@ -78,6 +80,25 @@ func (f *LockedFeed) Take(name string, text line.Text) {
 		f.trackHolding(s)
 	}
 	f.trackDecision(s, was)
+	f.noteConditions(now)
+}
+
+// TakeDocument is Take for the lines of one JSON value. Patterns see the lines,
+// and conditions see document, which is all of them on one line.
+func (f *LockedFeed) TakeDocument(name string, lines line.Text, document []byte) {
+	matches, done, failed := f.rules.TestDocument(document, time.Now())
+	whole := line.Text{Block: append(document, '\n')}
+	if failed {
+		// It must beat a done pattern on one of its lines.
+		f.Take(name, whole)
+		return
+	}
+	f.rules.InDocument = true
+	f.Take(name, lines)
+	f.rules.InDocument = false
+	if matches || done {
+		f.Take(name, whole)
+	}
 }
 
 // Remember takes text that is only history, such as a file's old lines.

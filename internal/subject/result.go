@@ -23,7 +23,7 @@ func (r Result) Decided() (outcome Outcome, ok bool) {
 	at, deciding := r.decisionDue()
 	switch {
 	case r.failed != nil:
-		outcome = Says(emit.Failed, r.failed.Reason()).Showing(r.failed.Explain().Lines)
+		outcome = Says(emit.Failed, r.failed.Reason(), r.MissingFields()...).Showing(r.failed.Explain().Lines)
 		outcome.Deciding = r.failed.Deciding()
 		return outcome, true
 	case r.stalled:
@@ -36,7 +36,7 @@ func (r Result) Decided() (outcome Outcome, ok bool) {
 }
 
 func (r Result) doneOutcome() Outcome {
-	outcome := Says(emit.Done, r.done[0].Reason())
+	outcome := Says(emit.Done, r.done[0].Reason(), r.MissingFields()...)
 	if r.need > 1 {
 		outcome.Reason = emit.Count(len(r.done), "file") + " had their done line"
 	}

@@ -1,10 +1,10 @@
 package poll
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"evt/batch"
 	"evt/internal/field"
@@ -18,8 +18,6 @@ import (
 const (
 	maxAnswerLines = 100_000
 	maxFreshBytes  = 8 << 20
-	// maxDocumentBytes is the most that is read as one JSON document.
-	maxDocumentBytes = 64 << 20
 )
 
 // errorOffset puts a probe's standard error after its standard output.
@@ -31,11 +29,8 @@ type answer struct {
 	output, errors *scan.Scanner
 	// previous counts the selected lines of the last answer that was not empty, less those met again.
 	previous map[kind.Kind]int
-	// held is the start of what may be one JSON document, which checker follows.
-	held     [][]byte
-	heldSize int
-	checker  field.Checker
-	// document is all of it on one line.
+	// held is the output for as long as it may be one JSON document. If it is, document is all of it on one line.
+	held     field.Document
 	document []byte
 	// misplaced names a flag whose pattern matched on standard error.
 	misplaced string
@@ -68,38 +63,30 @@ func newAnswer(rules *scan.Rules, previous []kind.Kind, start int64) *answer {
 // readOutput holds the output back for as long as it may be one JSON document.
 func (a *answer) readOutput(text line.Text) {
 	a.cut = a.cut || text.Cut
-	conditional := len(a.rules.Match.Conditions)+len(a.rules.Done.Conditions)+len(a.rules.Failed.Conditions) > 0
-	if conditional && !a.spoke && a.heldSize < maxDocumentBytes {
-		if rest := text.Block[a.checker.Take(text.Block):]; !a.checker.Broken() && line.Blank(rest) {
-			a.held, a.heldSize = append(a.held, slices.Clone(text.Block)), a.heldSize+len(text.Block)
-			return
-		}
+	if len(a.rules.Conditions()) > 0 && a.held.Hold(text.Block) {
+		return
 	}
 	a.release()
 	a.readLines(text.Block)
 }
 
 func (a *answer) release() {
-	for _, block := range a.held {
+	for _, block := range a.held.Release() {
 		a.readLines(block)
 	}
-	a.held = nil
 }
 
 // finish ends the output.
 func (a *answer) finish() {
-	if whole := slices.Concat(a.held...); a.checker.Whole() && bytes.Count(bytes.TrimSpace(whole), []byte{'\n'}) > 0 {
-		for _, text := range line.Forward(whole) {
-			a.document = append(a.document, bytes.TrimSpace(text)...)
-		}
-	}
+	a.document = a.held.OneLine()
 	a.rules.InDocument = a.document != nil
 	a.release()
 	a.output.Flush()
-	if a.rules.InDocument = false; a.document == nil {
+	a.rules.InDocument = false
+	if a.document == nil {
 		return
 	}
-	matches, done, failed := a.rules.DocumentFits(a.document)
+	matches, done, failed := a.rules.TestDocument(a.document, time.Now())
 	whole := batch.Line{Text: a.document, Offset: a.output.Offset() - 1}
 	if matches {
 		a.take([]batch.Line{whole})
@@ -110,14 +97,6 @@ func (a *answer) finish() {
 	if failed && a.failed == nil {
 		a.failed = &whole
 	}
-}
-
-func (a *answer) hasField(name string) bool {
-	if a.document == nil {
-		return a.output.HasField(name)
-	}
-	_, ok := field.Read(a.document).Get(name)
-	return ok
 }
 
 func (a *answer) readLines(block []byte) {
@@ -137,6 +116,7 @@ func (a *answer) readLines(block []byte) {
 			a.digest = a.digest.Then(kind.Exact(text))
 		}
 	}
+	a.rules.AuditAnswer(block, time.Now())
 	a.output.Scan(block)
 }
 
@@ -202,8 +182,8 @@ func (a *answer) obstacles() (obstacles []string) {
 	if a.misplaced != "" {
 		obstacles = append(obstacles, a.misplaced+" matched only on standard error, which patterns do not see; to include it, run the probe as sh -c '… 2>&1'")
 	}
-	if a.heldSize >= maxDocumentBytes {
-		obstacles = append(obstacles, fmt.Sprintf("the answer is over %d MiB, so it is not read as one JSON document", maxDocumentBytes>>20))
+	if a.held.TooLong() {
+		obstacles = append(obstacles, fmt.Sprintf("the answer is over %d MiB, so it is not read as one JSON document", field.MaxDocumentBytes>>20))
 	}
-	return append(obstacles, a.rules.MissingFields(a.hasField)...)
+	return append(obstacles, a.rules.Audit.Missing()...)
 }

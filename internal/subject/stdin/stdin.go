@@ -29,6 +29,8 @@ type Subject struct {
 	// Log, if set, gets the raw stream.
 	Log      io.Writer
 	QuietEOF bool
+	// ConditionNote, if set, keeps the notes on conditions out of the output.
+	ConditionNote func(text string)
 
 	logFailed atomic.Bool
 }
@@ -38,7 +40,7 @@ func (s *Subject) LogFailed() bool { return s.logFailed.Load() }
 
 // Watch reads the stream to its end.
 func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
-	feed := subject.NewFeed(sink, subject.FeedConfig{Options: s.Options})
+	feed := subject.NewFeed(sink, subject.FeedConfig{Options: s.Options, ConditionNote: s.ConditionNote})
 	var err error
 	result := feed.Run(ctx, func(context.Context) { err = s.read(feed) })
 	outcome, decided := result.Decided()
@@ -62,6 +64,11 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 	}
 	if s.AwaitsVerdict && !s.QuietEOF {
 		outcome.Evidence = result.Cause()
+	}
+	if s.ConditionNote != nil {
+		for _, detail := range result.MissingFields() {
+			s.ConditionNote(detail)
+		}
 	}
 	outcome.Quiet = s.QuietEOF
 	outcome.MayBeSignal = true
