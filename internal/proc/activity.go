@@ -6,14 +6,15 @@ import (
 	"time"
 )
 
-// A cpuMeter turns sums of CPU time into a total that never falls. A sum falls
+// A CPUMeter turns sums of CPU time into a total that never falls. A sum falls
 // when a process is reaped by one that is not the job's.
-type cpuMeter struct {
+type CPUMeter struct {
 	mu             sync.Mutex
 	lastSum, total time.Duration
 }
 
-func (m *cpuMeter) add(sum time.Duration) time.Duration {
+// Add takes the latest sum, and returns the total.
+func (m *CPUMeter) Add(sum time.Duration) time.Duration {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.total += max(0, sum-m.lastSum)
@@ -38,7 +39,7 @@ func (l *Local) Activity() Activity {
 		activity.Stopped = activity.Stopped || p.stopped
 		activity.ReadsInput = activity.ReadsInput || l.readsInput(p)
 	}
-	activity.CPU = l.cpu.add(sum)
+	activity.CPU = l.cpu.Add(sum)
 	return activity
 }
 

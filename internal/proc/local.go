@@ -27,7 +27,7 @@ type Local struct {
 
 	// orphanCPU is the time, in nanoseconds, of the orphans that were reaped.
 	orphanCPU atomic.Int64
-	cpu       cpuMeter
+	cpu       CPUMeter
 }
 
 var _ Process = (*Local)(nil)

@@ -38,6 +38,8 @@ const (
 	LinkRestored
 	// ProgramVanished says, with Err, that the program is gone and left no status.
 	ProgramVanished
+	// OutputLost says, with Err, that some output will never come, as when a remote disk is full.
+	OutputLost
 )
 
 // An Event is one thing that happened to a Process.

@@ -1,0 +1,173 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"evt/internal/proc"
+)
+
+const (
+	// The pause between two looks at a quiet job grows from shortestPause to longestPause.
+	shortestPause = 50 * time.Millisecond
+	longestPause  = 500 * time.Millisecond
+	// longestRetry is the longest pause between two tries of a lost link.
+	longestRetry = 30 * time.Second
+	// persistence is how long a start, a stop or a removal goes on trying a lost link.
+	persistence = 5 * time.Second
+	// drainTime is what the far side gets to write a job's last output to its file,
+	// when the job has exited and left a process that keeps the output open.
+	drainTime = time.Second
+	// greetingInterval is how often the files there are made fresh.
+	greetingInterval = time.Hour
+)
+
+// A Job is a program behind a link. It implements proc.Process.
+type Job struct {
+	link Link
+	// These are fields so that tests can shorten them.
+	patience, persistence, killDelay time.Duration
+
+	// turn is held for each use of the fields below it. Unlike a mutex, it can be given up on.
+	turn    chan struct{}
+	session *session
+	// machine is the name of the machine that the session has reached.
+	machine   string
+	greetedAt time.Time
+
+	// placeMutex guards changes to place, which are made within a turn, against Place.
+	placeMutex sync.Mutex
+	place      Place
+
+	// lost says that the last look failed.
+	lost atomic.Bool
+	// measuring is held while Activity asks.
+	measuring sync.Mutex
+	cpu       proc.CPUMeter
+
+	// The rest belongs to Next. It gives unread first, then events, and then looks again.
+	answer   bytes.Buffer
+	unread   []byte
+	events   []proc.Event
+	offset   int64
+	behind   bool
+	pause    time.Duration
+	lostAt   time.Time
+	exitedAt time.Time
+	// told has the kinds of event that are given only once.
+	told map[proc.EventKind]bool
+}
+
+// Attach returns a job that was prepared earlier, whose output has been copied up to offset.
+func Attach(link Link, place Place, offset int64) *Job {
+	return &Job{
+		link: link, place: place, offset: offset,
+		patience: defaultPatience, persistence: persistence, killDelay: proc.KillDelay,
+		turn: make(chan struct{}, 1), told: map[proc.EventKind]bool{},
+	}
+}
+
+// Place says where the job is.
+func (j *Job) Place() Place {
+	j.placeMutex.Lock()
+	defer j.placeMutex.Unlock()
+	return j.place
+}
+
+// locate notes the job's pid. It fails if the job seems gone only because the
+// link has led elsewhere, as a name for several login nodes does.
+func (j *Job) locate(seen state) error {
+	if seen.over() && !seen.exited && j.machine != j.place.Machine {
+		return fmt.Errorf("the link now leads to %s, and the job was started on %s", j.machine, j.place.Machine)
+	}
+	if seen.pid != 0 {
+		j.placeMutex.Lock()
+		defer j.placeMutex.Unlock()
+		j.place.Pid = seen.pid
+	}
+	return nil
+}
+
+// use does some work with the session, which it opens if need be, and closes if the work fails.
+func (j *Job) use(ctx context.Context, work func(*session) error) error {
+	select {
+	case j.turn <- struct{}{}:
+		defer func() { <-j.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	err := j.open(ctx)
+	if err == nil {
+		err = work(j.session)
+	}
+	if err != nil {
+		j.disconnect()
+	}
+	return err
+}
+
+func (j *Job) open(ctx context.Context) error {
+	if j.session == nil {
+		s, err := connect(ctx, j.link, j.patience)
+		if err != nil {
+			return err
+		}
+		j.session = s
+		j.greetedAt = time.Time{}
+	}
+	if j.place.Folder == "" || time.Since(j.greetedAt) < greetingInterval {
+		return nil
+	}
+	machine, err := j.session.ask(ctx, "evt_greet", j.place.Folder)
+	j.machine = machine
+	j.greetedAt = time.Now()
+	return err
+}
+
+func (j *Job) disconnect() {
+	if j.session != nil {
+		j.session.close()
+		j.session = nil
+	}
+}
+
+// persist is use, tried again for a while if the link fails.
+func (j *Job) persist(ctx context.Context, work func(*session) error) error {
+	deadline := time.Now().Add(j.persistence)
+	for pause := shortestPause; ; pause = min(2*pause, time.Second) {
+		err := j.use(ctx, work)
+		if err == nil || IsLasting(err) || time.Now().After(deadline) || !sleep(ctx, pause) {
+			return err
+		}
+	}
+}
+
+// Remove deletes the job's folder. The caller has stored all that it held.
+func (j *Job) Remove() error {
+	ctx := context.Background()
+	return j.persist(ctx, func(s *session) error {
+		_, err := s.ask(ctx, "evt_remove", j.place.Folder)
+		return err
+	})
+}
+
+// Close ends the link, and leaves the job as it is.
+func (j *Job) Close() {
+	j.turn <- struct{}{}
+	defer func() { <-j.turn }()
+	j.disconnect()
+}
+
+// sleep reports whether ctx has outlasted the pause.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-time.After(pause):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
