@@ -1,10 +1,37 @@
 #!/bin/sh
-# Waits for the workers on a remote machine that has no evt.
-# Usage: watch-workers.sh HOST DIR [EVT-FLAG...]
+# Waits for workers that evt did not start, on a machine that needs no evt.
+# Usage: watch-workers.sh LINK DIR [EVT-FLAG...]
+# LINK is what --on takes: an ssh host, or a command such as 'ssh gpu1 docker exec -i box'.
 # In DIR each worker has NAME.pid and NAME.log, and makes NAME.done on success.
 # shellcheck disable=SC2016 # The check is for the remote shell to expand.
-host=${1:?usage: $0 HOST DIR} dir=${2:?usage: $0 HOST DIR}
+
+refuse() {
+  printf 'USAGE: %s\n' "$1"
+  printf 'watch-workers.sh: %s\n' "$1" >&2
+  exit 2
+}
+
+[ $# -ge 2 ] || refuse 'give LINK and DIR, and then any flags'
+link=$1
+dir=$2
 shift 2
+
+# The check sees only which workers are alive. A flag such as --failed-if or --stall
+# would judge that answer and not the logs, and so let a diverged or hung worker pass.
+value_is_next=
+for word; do
+  if [ -n "$value_is_next" ]; then
+    value_is_next=
+    continue
+  fi
+  case $word in
+  --every | --grace | --probe-timeout | --timeout | -t | --confirm | --state | --name) value_is_next=1 ;;
+  --every=* | --grace=* | --probe-timeout=* | --timeout=* | -t?* | --confirm=* | --state=* | --name=*) ;;
+  --json | --detach | -d) ;;
+  *) refuse "it cannot honour $word, because it sees only which workers are alive. It takes --every, --grace, \
+--probe-timeout, -t, --confirm, --state, --name, -d and --json. To judge their output, start them with evt run --on" ;;
+  esac
+done
 
 # A process whose first thread has ended looks like a zombie, and BusyBox's ps cannot select a pid.
 check='alive() {
@@ -12,18 +39,24 @@ check='alive() {
   else ps -o stat= -p "$1" | grep -qv Z
   fi
 }
-cd "$dir" && alive $$ || exit 255
+no_answer() {
+  printf "%s\n" "$1" >&2
+  exit 1
+}
+alive $$ || no_answer "processes cannot be listed there"
 for file in *.pid; do
-  name=${file%.pid} pid=$(cat "$file")
-  [ "$pid" -gt 0 ] || exit 255
-  if alive "$pid"; then echo "worker $name running"
-  elif [ -e "$name.done" ]; then echo "worker $name finished"
-  else tail -n 200 "$name.log"; echo; echo "worker $name dead"
+  pid=$(cat "./$file" | tr -d "\r ")
+  [ "$pid" -gt 0 ] 2>/dev/null || no_answer "no pid in $PWD/$file"
+  set -- "$@" "${file%.pid}" "$pid"
+done
+while [ $# -gt 0 ]; do
+  if alive "$2"; then printf "worker %s running\n" "$1"
+  elif [ -e "$1.done" ]; then printf "worker %s finished\n" "$1"
+  else tail -n 200 "./$1.log"; printf "\nworker %s dead\n" "$1"
   fi
+  shift 2
 done'
-dir=$(printf %s "${dir#\~/}" | sed "s/'/'\\\\''/g")
 
-# The check goes on standard input, where a login shell such as fish or tcsh does not see it.
-exec evt poll --every 45s --grace 5m "$@" \
+exec evt poll --on="$link" --cwd="$dir" --every 45s --grace 5m "$@" \
   --done '^worker .* finished$' --waiting '^worker .* running$' --failed '^worker .* dead$' \
-  -- sh -c 'printf "%s\n" "$2" | ssh -o BatchMode=yes -o ConnectTimeout=15 "$1" sh' sh "$host" "dir='$dir'; $check"
+  -- sh -c "$check"

@@ -20,13 +20,14 @@ var pollCommand = command{manual.Command{
 		"exits 255, or fails with only an error message gave no answer and is retried.",
 	Takes: manual.Program,
 	Examples: []manual.Example{
-		{Does: "Check on remote workers, riding out ssh outages", Line: "evt poll --every 45s --done ALL_DONE --failed WORKERS_DEAD -- ssh gpu1 ./check"},
+		{Does: "Check on remote workers, riding out ssh outages", Line: "evt poll --on gpu1 --every 45s --done ALL_DONE --failed WORKERS_DEAD -- ./check"},
 		{Does: "The shell's until", Line: "evt poll --every 2s --done-exit 0 -- test -S db.sock"},
 	},
 }, func() grammar { return new(pollFlags) }}
 
 type pollFlags struct {
 	Probe probeFlags `embed:"" group:"The probe"`
+	Place placeFlags `embed:"" group:"The probe"`
 	stateFlag
 	watchFlags
 	onceFlag
@@ -61,7 +62,11 @@ func (f *pollFlags) execute(argv []string) (int, error) {
 		// Each line is compared by itself.
 		selection.All, selection.Traces, selection.Before, selection.After = true, false, 0, 0
 	}
-	if err := p.resume(f.stateFlag, state.Sources{Probe: argv}); err != nil {
+	program, err := f.Place.probe(argv, time.Duration(probe.ProbeTimeout))
+	if err != nil {
+		return 0, err
+	}
+	if err := p.resume(f.stateFlag, state.Sources{Probe: f.Place.qualify(argv)}); err != nil {
 		return 0, err
 	}
 	p.expireByDefault()
@@ -70,7 +75,7 @@ func (f *pollFlags) execute(argv []string) (int, error) {
 	override(&first, probe.Every)
 	override(&last, probe.Every)
 	return p.watch(&poll.Subject{
-		Options: p.options, State: p.state, Probe: &poll.Command{Argv: argv, Timeout: time.Duration(probe.ProbeTimeout)},
+		Options: p.options, State: p.state, Probe: program,
 		FirstPause: first, LastPause: last, Grace: time.Duration(probe.Grace),
 		DoneExit: probe.DoneExit, FailedExit: probe.FailedExit, WaitingExit: probe.WaitingExit,
 	}), nil

@@ -114,7 +114,7 @@ func (s *Subject) problem(a *answer, end End) string {
 		return cmp.Or(end.Problem, status)
 	case code == 0 || s.listed(code) || s.untilWaits(code):
 		return ""
-	case code == sshFailed || !a.spoke && a.complained:
+	case code == sshFailed && !end.OwnCode || !a.spoke && a.complained:
 		return status
 	case a.failed != nil:
 		return ""

@@ -15,6 +15,8 @@ type End struct {
 	Problem string
 	// NotStarted says that the Problem kept it from running at all.
 	NotStarted bool
+	// OwnCode says that the exit code cannot be a link's, such as ssh's 255.
+	OwnCode bool
 }
 
 // A Probe is a check that can be made again and again.
