@@ -37,10 +37,10 @@ func TestCPUIncludesProcessesThatHaveEnded(t *testing.T) {
 }
 
 func TestCPUNeverFalls(t *testing.T) {
-	var meter cpuMeter
+	var meter CPUMeter
 	sums := []time.Duration{5, 9, 2, 2, 3}
 	for i, want := range []time.Duration{5, 9, 9, 9, 10} {
-		if got := meter.add(sums[i]); got != want {
+		if got := meter.Add(sums[i]); got != want {
 			t.Errorf("look %d gives %d, want %d", i, got, want)
 		}
 	}
