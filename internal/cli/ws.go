@@ -41,7 +41,6 @@ func (f *wsFlags) execute([]string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	socket.Name = endpoint.Name(socket.URL)
 	for _, header := range f.Header {
 		name, value, found := strings.Cut(header, ":")
 		if !found || name == "" || strings.ContainsAny(name, " \t") || strings.ContainsAny(header, "\r\n") {

@@ -2,12 +2,9 @@
 package ws
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"sync/atomic"
@@ -22,23 +19,20 @@ import (
 )
 
 const (
-	// maxMessage is far above real use. Only a line of it is held at a time.
-	maxMessage = 256 << 20
-	// A peer is dead if it sends nothing, not even a pong, within answerTime of a ping.
-	pingInterval = 15 * time.Second
-	answerTime   = 10 * time.Second
 	// The pause before a new connection doubles, until one has lasted steadyTime.
-	minPause, maxPause = 100 * time.Millisecond, 5 * time.Second
-	steadyTime         = time.Second
+	minPause   = 100 * time.Millisecond
+	maxPause   = 5 * time.Second
+	steadyTime = time.Second
+	// acceptedTime is how long a connection must last to count as one, if the server then
+	// closes it with an error. Many greet a client and wait some seconds for its token first.
+	acceptedTime = time.Minute
 )
 
 // A Subject is a WebSocket.
 type Subject struct {
 	subject.Passive
 	subject.Options
-	URL *url.URL
-	// Name is the URL as it may be printed.
-	Name   string
+	URL    *url.URL
 	Header http.Header
 	// Send is sent once for each connection.
 	Send []string
@@ -49,14 +43,14 @@ type Subject struct {
 	feed     *subject.Feed
 	splitter *line.Splitter
 	// heard counts the pieces of messages, and busy says that one is being dealt with.
-	heard  atomic.Int64
-	busy   atomic.Bool
-	missed bool
+	heard atomic.Int64
+	busy  atomic.Bool
 }
 
 // Watch reads messages, through any outage that is shorter than the grace.
 func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
-	s.feed, s.splitter = subject.NewFeed(sink, subject.FeedConfig{Options: s.Options}), line.NewSplitter()
+	s.feed = subject.NewFeed(sink, subject.FeedConfig{Options: s.Options})
+	s.splitter = line.NewSplitter()
 	s.feed.WithLock(func(feed *subject.LockedFeed) { feed.SetObstacles([]string{"no connection yet"}) })
 	var err error
 	result := s.feed.Run(ctx, func(ctx context.Context) { err = s.read(ctx) })
@@ -69,12 +63,14 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 	case err != nil:
 		return subject.Says(emit.Unknown, err.Error()).Showing(result.Last())
 	}
-	outcome := subject.Says(emit.Ended, "the server closed the connection")
+	outcome := subject.Says(emit.Ended, "the server closed the connection", result.Obstacles()...)
+	outcome.Quiet = s.QuietEOF
 	if s.AwaitsVerdict {
-		outcome = subject.Says(emit.Unknown, "the server closed the connection without a verdict", result.Obstacles()...).Showing(result.Cause())
+		outcome.Word = emit.Unknown
+		outcome.Reason += " without a verdict"
 	}
-	if outcome.Quiet = s.QuietEOF; s.QuietEOF {
-		outcome.Evidence = nil
+	if s.AwaitsVerdict && !s.QuietEOF {
+		outcome.Evidence = result.Cause()
 	}
 	return outcome
 }
@@ -82,136 +78,84 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 // hopeless is a failure that another connection would meet too.
 type hopeless struct{ error }
 
+// An attempt is how one connection went.
+type attempt struct {
+	// err is nil after a normal close.
+	err       error
+	connected bool
+	lasted    time.Duration
+	heard     bool
+}
+
+// worked reports that the connection ended an outage.
+func (a attempt) worked() bool {
+	if closed, ok := errors.AsType[closeError](a.err); ok && !closed.restarts() {
+		return a.lasted >= acceptedTime
+	}
+	return a.heard || a.lasted >= steadyTime
+}
+
 // read returns nil after a normal close.
 func (s *Subject) read(ctx context.Context) error {
-	pause, failingSince := minPause, time.Now()
-	for retried := false; ; retried = true {
-		connection, err := s.connect(ctx)
-		if err == nil {
-			began, heard := time.Now(), s.heard.Load()
-			if err = s.listen(ctx, connection); websocket.CloseStatus(err) == websocket.StatusNormalClosure || websocket.CloseStatus(err) == websocket.StatusNoStatusRcvd {
-				return nil
-			}
-			s.missed = true
-			if time.Since(began) >= steadyTime {
-				pause = minPause
-			}
-			if time.Since(began) >= steadyTime || s.heard.Load() > heard {
-				failingSince, retried = time.Now(), false
-			}
+	pause := minPause
+	failingSince := time.Now()
+	// One failure is always retried.
+	retried := false
+	for {
+		a := s.try(ctx)
+		switch {
+		case ctx.Err() != nil:
+			// The end of the watch has closed the connection, which is no drop.
+			return ctx.Err()
+		case a.err == nil:
+			return nil
+		case a.worked():
+			failingSince = time.Now()
+			retried = false
 		}
-		problem := s.Name + ": " + endpoint.Reason(err)
-		switch outage := time.Since(failingSince); {
-		case errors.As(err, new(hopeless)):
+		if a.lasted >= steadyTime {
+			pause = minPause
+		}
+		problem := endpoint.Name(s.URL) + ": " + endpoint.Reason(a.err)
+		if errors.As(a.err, new(hopeless)) {
 			return errors.New(problem)
-		case retried && s.Grace > 0 && outage >= s.Grace:
+		}
+		outage := time.Since(failingSince)
+		if retried && s.Grace > 0 && outage >= s.Grace {
 			return fmt.Errorf("no connection for %s; %s", emit.Duration(outage), problem)
 		}
-		open := s.feed.WithLock(func(feed *subject.LockedFeed) {
-			feed.SetObstacles([]string{"no connection to " + problem})
-			feed.SetBehind(true)
-			if s.missed {
-				feed.Note("the connection dropped; messages may be missed", false)
-			}
-		})
-		s.missed = false
-		if wait := min(pause, max(cmp.Or(s.Grace, pause)-time.Since(failingSince), minPause)); !open || !subject.Sleep(ctx, wait) {
+		s.noteOutage(problem, a.connected)
+		if s.Grace > 0 {
+			pause = min(pause, max(s.Grace-outage, minPause))
+		}
+		if !subject.Sleep(ctx, pause) {
 			return ctx.Err()
 		}
 		pause = min(2*pause, maxPause)
+		retried = true
 	}
 }
 
-func (s *Subject) connect(ctx context.Context) (*websocket.Conn, error) {
-	limited, cancel := context.WithTimeout(ctx, answerTime)
-	defer cancel()
-	client := endpoint.NewClient(endpoint.VerifyAll)
-	// A redirect would take the headers, which may be secrets, to another server.
-	client.CheckRedirect = func(next *http.Request, _ []*http.Request) error {
-		if next.URL.Host != s.URL.Host {
-			return http.ErrUseLastResponse
-		}
-		return nil
+func (s *Subject) try(ctx context.Context) attempt {
+	connection, err := s.connect(ctx)
+	if err != nil {
+		return attempt{err: err}
 	}
-	connection, response, err := websocket.Dial(limited, s.URL.String(), &websocket.DialOptions{HTTPClient: client, HTTPHeader: s.Header, Host: s.Header.Get("Host")})
-	switch _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); {
-	case untrusted:
-		return nil, hopeless{errors.New(endpoint.Reason(err))}
-	case err != nil && response != nil && (response.StatusCode >= 500 || response.StatusCode == http.StatusTooManyRequests):
-		return nil, errors.New("HTTP " + response.Status)
-	case err != nil && response != nil:
-		return nil, hopeless{errors.New("HTTP " + response.Status + ", not a WebSocket")}
-	case err != nil:
-		return nil, err
+	began := time.Now()
+	heard := s.heard.Load()
+	err = s.listen(ctx, connection)
+	if closed, ok := errors.AsType[websocket.CloseError](err); ok {
+		err = errorOfClose(closed)
 	}
-	connection.SetReadLimit(maxMessage)
-	return connection, nil
+	return attempt{err: err, connected: true, lasted: time.Since(began), heard: s.heard.Load() > heard}
 }
 
-func (s *Subject) listen(ctx context.Context, connection *websocket.Conn) error {
-	defer connection.CloseNow() //nolint:errcheck // It has failed or ended already.
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
+func (s *Subject) noteOutage(problem string, dropped bool) {
 	s.feed.WithLock(func(feed *subject.LockedFeed) {
-		feed.SetObstacles(nil)
-		feed.Reconnected()
+		feed.SetObstacles([]string{"no connection to " + problem})
+		feed.SetBehind(true)
+		if dropped {
+			feed.Note("the connection dropped; messages may be missed", false)
+		}
 	})
-	go func() { cancel(s.speak(ctx, connection)) }()
-	for {
-		kind, message, err := connection.Reader(ctx)
-		if err == nil {
-			err = s.take(kind, message)
-		}
-		switch {
-		case errors.Is(err, websocket.ErrMessageTooBig):
-			return hopeless{fmt.Errorf("a message is larger than %d MiB", maxMessage>>20)}
-		case websocket.CloseStatus(err) == websocket.StatusPolicyViolation:
-			return hopeless{err}
-		case err != nil && websocket.CloseStatus(err) < 0 && ctx.Err() != nil:
-			return context.Cause(ctx)
-		case err != nil:
-			return err
-		}
-	}
-}
-
-// take passes on one message. Of one that is cut short, the last line is dropped.
-func (s *Subject) take(kind websocket.MessageType, message io.Reader) error {
-	if s.heard.Add(1); kind != websocket.MessageText {
-		s.feed.WithLock(func(feed *subject.LockedFeed) { feed.NoteOnce("binary messages are skipped") })
-		_, err := io.Copy(io.Discard, message)
-		return err
-	}
-	s.splitter.Restart()
-	take := func(text line.Text) bool {
-		s.busy.Store(true)
-		defer s.busy.Store(false)
-		s.heard.Add(1)
-		text.Unfinished = nil
-		return s.feed.WithLock(func(feed *subject.LockedFeed) { feed.Take("", text) })
-	}
-	if err := line.Drain(message, s.splitter, take); err != io.EOF { //nolint:errorlint // A wrapped EOF is the connection's end.
-		return err
-	}
-	take(line.TextOf(s.splitter, s.splitter.Flush()))
-	return nil
-}
-
-// speak sends the opening messages, and then pings until the peer is dead.
-func (s *Subject) speak(ctx context.Context, connection *websocket.Conn) error {
-	for _, message := range s.Send {
-		// The reading finds out what is wrong.
-		_ = connection.Write(ctx, websocket.MessageText, []byte(message))
-	}
-	// A short grace asks for a dead peer to be found soon.
-	interval := min(pingInterval, max(cmp.Or(s.Grace, pingInterval), time.Second))
-	for subject.Sleep(ctx, interval) {
-		heard := s.heard.Load()
-		limited, cancel := context.WithTimeout(ctx, min(answerTime, 2*interval))
-		err := connection.Ping(limited)
-		if cancel(); errors.Is(err, context.DeadlineExceeded) && heard == s.heard.Load() && !s.busy.Load() {
-			return errors.New("no answer to a ping")
-		}
-	}
-	return ctx.Err()
 }
