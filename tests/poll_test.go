@@ -37,7 +37,7 @@ func TestPollThatCannotLookIsUnknown(t *testing.T) {
 
 func TestChangesReportsOnlyNewLines(t *testing.T) {
 	newBox(t).poll(counting+`echo same; echo "step $((n / 3))"; [ $n -lt 7 ] || echo END`, "--changes", "--done", "END").
-		wait().is("DONE", 0).shows("same\nstep 0\nstep 1\nstep 2\nEND\n")
+		wait().is("DONE", 0).shows("step 1\nstep 2\nEND\n")
 }
 
 func TestVerdictComesFromAllOfAHugeAnswer(t *testing.T) {
@@ -50,7 +50,9 @@ func TestPollGoesOnFromItsState(t *testing.T) {
 		return b.poll("echo >>count; cat answer # secret-token", append(flags, "--state", "s.evt", "--every", "1h", "--changes", "--done", "END", "--confirm", "2")...)
 	}
 	b.write("answer", "private-a\n")
-	watch("--once").wait().is("PENDING", 6).shows("private-a\n")
+	first := watch()
+	b.awaitFile("s.evt", `"lines"`)
+	first.stop().shows("")
 	b.write("answer", "private-a\nEND\n")
 	watch("--once").wait().is("PENDING", 6).shows("END\n")
 	watch().wait().is("DONE", 0)
@@ -59,4 +61,24 @@ func TestPollGoesOnFromItsState(t *testing.T) {
 		t.Errorf("%d probes, and the state %s", len(b.read("count")), state)
 	}
 	b.poll("other", "--state", "s.evt", "--changes").wait().refused("other sources")
+}
+
+func TestChangesWaitsForAChange(t *testing.T) {
+	b := newBox(t)
+	b.write("v", "v1\nv2\n")
+	r := b.poll("cat v; echo >>count", "--changes", "--once")
+	b.awaitFile("count", "\n\n\n")
+	b.write("next", "v1\n")
+	b.rename("next", "v")
+	r.wait().is("ENDED", 0).shows("gone: v2\n")
+}
+
+func TestPollIsNotDoneDespiteAFailedLineOnStandardError(t *testing.T) {
+	newBox(t).poll("echo FATAL >&2; echo ok", "--done", "ok", "--failed", "FATAL", "--grace", "50ms").wait().is("UNKNOWN", 3).has("FATAL\n", "2>&1")
+}
+
+func TestPollPassesOnTheStallOfAnotherEvt(t *testing.T) {
+	b := newBox(t)
+	b.run("run", "-d", "--name", "w", "--stall", "1s", "--", "sleep", "600").is("STARTED", 0)
+	b.poll("evt wait w -t 2", "--done-exit", "0", "--waiting-exit", "124", "--failed", "^FAILED:").wait().is("STALLED", 4).has("the probe says")
 }

@@ -1,12 +1,13 @@
 package poll
 
 import (
-	"cmp"
+	"bytes"
+	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"evt/batch"
+	"evt/emit"
 	"evt/internal/field"
 	"evt/internal/kind"
 	"evt/internal/line"
@@ -14,84 +15,118 @@ import (
 	"evt/internal/subject"
 )
 
-// Only so much of an answer is compared with the one before. Verdicts come from all of it.
-const (
-	maxAnswerLines = 100_000
-	maxFreshBytes  = 8 << 20
-)
-
 // errorOffset puts a probe's standard error after its standard output.
 const errorOffset = 1 << 60
 
 // answer is what one run of a probe has printed, in bounded memory.
 type answer struct {
+	startedAt time.Time
+	end       End
+
 	rules          *scan.Rules
 	output, errors *scan.Scanner
-	// previous counts the selected lines of the last answer that was not empty, less those met again.
-	previous map[kind.Kind]int
-	// held is the output for as long as it may be one JSON document. If it is, document is all of it on one line.
-	held     field.Document
-	document []byte
-	// misplaced names a flag whose pattern matched on standard error.
-	misplaced string
+	compared       *comparison
+	// document holds the output back for as long as it may be one JSON value.
+	document field.Document
 
-	done, failed               *batch.Line
-	waiting, spoke, complained bool
-	cut                        bool
-	digest                     kind.Kind
-
-	// selected has a key for each group, and fresh the groups that previous lacks.
-	selected          []kind.Kind
-	fresh             [][]batch.Line
-	freshBytes        int
-	taken, uncompared int
-	lastFresh         bool
+	// done and failed are the first such lines of the output.
+	done, failed *batch.Line
+	waiting      bool
+	// spoke and complained say that there was text on standard output and on standard error.
+	spoke, complained            bool
+	doneOnErrors, failedOnErrors bool
+	// lastLine is the output's last that is not blank.
+	lastLine batch.Line
+	cut      bool
+	digest   kind.Kind
 }
 
 // newAnswer returns an answer whose lines have offsets from start on.
-func newAnswer(rules *scan.Rules, previous []kind.Kind, start int64) *answer {
-	a := &answer{rules: rules, previous: map[kind.Kind]int{}}
-	for _, key := range previous {
-		a.previous[key]++
+func newAnswer(rules *scan.Rules, compared *comparison, start int64) *answer {
+	a := &answer{
+		startedAt: time.Now(),
+		rules:     rules,
+		compared:  compared,
+		output:    scan.NewScanner(rules, "", true, compared.take),
+		errors:    scan.NewScanner(rules, "", true, nil),
 	}
-	a.output, a.errors = scan.NewScanner(rules, "", true, a.take), scan.NewScanner(rules, "", true, nil)
 	a.output.StartAt(start)
 	a.errors.StartAt(errorOffset)
 	return a
 }
 
-// readOutput holds the output back for as long as it may be one JSON document.
 func (a *answer) readOutput(text line.Text) {
 	a.cut = a.cut || text.Cut
-	if len(a.rules.Conditions()) > 0 && a.held.Hold(text.Block) {
+	if len(a.rules.Conditions()) > 0 && a.document.Hold(text.Block) {
 		return
 	}
-	a.release()
+	a.readHeld()
 	a.readLines(text.Block)
 }
 
-func (a *answer) release() {
-	for _, block := range a.held.Release() {
+func (a *answer) readHeld() {
+	for _, block := range a.document.Release() {
 		a.readLines(block)
 	}
 }
 
-// finish ends the output.
-func (a *answer) finish() {
-	a.document = a.held.OneLine()
-	a.rules.InDocument = a.document != nil
-	a.release()
+func (a *answer) readLines(block []byte) {
+	if a.done == nil {
+		a.done = a.placed(a.rules.FirstDone(block))
+	}
+	if a.failed == nil {
+		a.failed = a.placed(a.rules.FirstFailed(block))
+	}
+	a.waiting = a.waiting || a.rules.HasWaiting(block)
+	for _, text := range line.Forward(block) {
+		if !a.rules.Ignores(text) {
+			a.digest = a.digest.Then(kind.Exact(text))
+		}
+	}
+	for offset, text := range line.Backward(block) {
+		if !line.Blank(text) {
+			a.spoke = true
+			a.lastLine = batch.Line{Text: bytes.Clone(text), Offset: a.output.Offset() + int64(offset)}
+			break
+		}
+	}
+	a.rules.AuditAnswer(block, time.Now())
+	a.output.Scan(block)
+}
+
+// placed gives a line of the next block, if there is one, its offset in the output.
+func (a *answer) placed(l *batch.Line) *batch.Line {
+	if l != nil {
+		l.Offset += a.output.Offset()
+	}
+	return l
+}
+
+func (a *answer) readErrors(text line.Text) {
+	a.errors.Skip(text.Block)
+	a.complained = a.complained || !line.Blank(text.Block)
+	a.failedOnErrors = a.failedOnErrors || a.rules.FirstFailed(text.Block) != nil
+	a.doneOnErrors = a.doneOnErrors || a.rules.FirstDone(text.Block) != nil
+}
+
+// finish ends the output. If that is one JSON value, patterns see its lines and conditions the whole.
+func (a *answer) finish(end End) {
+	a.end = end
+	document := a.document.OneLine()
+	a.rules.InDocument = document != nil
+	a.readHeld()
 	a.output.Flush()
 	a.rules.InDocument = false
-	if a.document == nil {
+	if document == nil {
 		return
 	}
-	matches, done, failed := a.rules.TestDocument(a.document, time.Now())
-	whole := batch.Line{Text: a.document, Offset: a.output.Offset() - 1}
+	matches, done, failed := a.rules.TestDocument(document, time.Now())
+	whole := batch.Line{Text: document, Offset: a.output.Offset() - 1}
 	if matches {
-		a.take([]batch.Line{whole})
+		a.compared.take([]batch.Line{whole})
 	}
-	if whole.Deciding = true; done && a.done == nil {
+	whole.Deciding = true
+	if done && a.done == nil {
 		a.done = &whole
 	}
 	if failed && a.failed == nil {
@@ -99,71 +134,19 @@ func (a *answer) finish() {
 	}
 }
 
-func (a *answer) readLines(block []byte) {
-	find := func(found **batch.Line, first func([]byte) *batch.Line) {
-		if *found == nil {
-			if *found = first(block); *found != nil {
-				(*found).Offset += a.output.Offset()
-			}
-		}
+// stalledReason returns the reason of a last line that is evt's own STALLED, as text or JSON, or "".
+func (a *answer) stalledReason() string {
+	if reason, ok := bytes.CutPrefix(a.lastLine.Text, []byte(emit.Stalled+": ")); ok {
+		return string(reason)
 	}
-	find(&a.done, a.rules.FirstDone)
-	find(&a.failed, a.rules.FirstFailed)
-	a.waiting = a.waiting || a.rules.HasWaiting(block)
-	a.spoke = a.spoke || !line.Blank(block)
-	for _, text := range line.Forward(block) {
-		if !a.rules.Ignores(text) {
-			a.digest = a.digest.Then(kind.Exact(text))
-		}
+	var event struct{ Type, Reason string }
+	if json.Unmarshal(a.lastLine.Text, &event) == nil && event.Type == "stalled" {
+		return event.Reason
 	}
-	a.rules.AuditAnswer(block, time.Now())
-	a.output.Scan(block)
+	return ""
 }
 
-func (a *answer) readErrors(text line.Text) {
-	a.errors.Skip(text.Block)
-	a.complained = a.complained || !line.Blank(text.Block)
-	if a.rules.FirstFailed(text.Block) != nil {
-		a.misplaced = "--failed"
-	} else if a.rules.FirstDone(text.Block) != nil {
-		a.misplaced = "--done"
-	}
-}
-
-// take holds a selected group until the probe turns out to be an answer.
-func (a *answer) take(group []batch.Line) {
-	if a.taken += len(group); a.taken > maxAnswerLines || a.freshBytes >= maxFreshBytes {
-		a.uncompared += len(group)
-		return
-	}
-	if key, ok := batch.Key(group, kind.Exact); ok {
-		a.selected, a.lastFresh = append(a.selected, key), a.previous[key] <= 0
-		a.previous[key]--
-	}
-	if !a.lastFresh {
-		return
-	}
-	group = slices.Clone(group)
-	for i := range group {
-		group[i].Text = slices.Clone(group[i].Text)
-		a.freshBytes += len(group[i].Text)
-	}
-	a.fresh = append(a.fresh, group)
-}
-
-// freshWith returns the answer's new lines, with the deciding one, if any, in its place.
-func (a *answer) freshWith(deciding *batch.Line) []batch.Line {
-	lines := slices.Concat(a.fresh...)
-	if deciding == nil {
-		return lines
-	}
-	i, found := slices.BinarySearchFunc(lines, deciding.Offset, func(l batch.Line, offset int64) int { return cmp.Compare(l.Offset, offset) })
-	if !found {
-		return slices.Insert(lines, i, *deciding)
-	}
-	lines[i].Deciding = true
-	return lines
-}
+func (a *answer) isLastLine(l batch.Line) bool { return !l.Note && l.Offset == a.lastLine.Offset }
 
 func (a *answer) cause() []batch.Line {
 	return subject.Merge(a.output.Explain(), a.errors.Explain())
@@ -171,19 +154,23 @@ func (a *answer) cause() []batch.Line {
 
 // last returns the end of the probe's output, and of its error if that may matter.
 func (a *answer) last(failed bool) []batch.Line {
-	if failed || a.misplaced != "" {
+	if failed || a.doneOnErrors || a.failedOnErrors {
 		return append(a.errors.Last(), a.output.Last()...)
 	}
 	return a.output.Last()
 }
 
 // obstacles says what keeps the answer from deciding.
-func (a *answer) obstacles() (obstacles []string) {
-	if a.misplaced != "" {
-		obstacles = append(obstacles, a.misplaced+" matched only on standard error, which patterns do not see; to include it, run the probe as sh -c '… 2>&1'")
+func (a *answer) obstacles() []string {
+	const advice = " matched only on standard error, where it decides nothing; to include that, run the probe as sh -c '… 2>&1'"
+	var obstacles []string
+	if a.failedOnErrors {
+		obstacles = append(obstacles, "--failed"+advice)
+	} else if a.doneOnErrors {
+		obstacles = append(obstacles, "--done"+advice)
 	}
-	if a.held.TooLong() {
+	if a.document.TooLong() {
 		obstacles = append(obstacles, fmt.Sprintf("the answer is over %d MiB, so it is not read as one JSON document", field.MaxDocumentBytes>>20))
 	}
-	return append(obstacles, a.rules.Audit.Missing()...)
+	return obstacles
 }

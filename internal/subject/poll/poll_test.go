@@ -3,12 +3,14 @@ package poll
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"evt/emit"
+	"evt/internal/field"
 	"evt/internal/hostmodel"
 	"evt/internal/line"
 	"evt/internal/match"
@@ -131,7 +133,9 @@ func TestProbeOutcomes(t *testing.T) {
 		"--waiting beats the code":  {probe: running, done: []int{0}, exit: waiting},
 	} {
 		s := polling()
-		s.DoneExit, s.FailedExit, s.WaitingExit = c.done, c.failed, c.waiting
+		s.DoneExit = c.done
+		s.FailedExit = c.failed
+		s.WaitingExit = c.waiting
 		if o := play(t, s, slices.Repeat(c.probe, 5)...); o.Exit != c.exit {
 			t.Errorf("%s: exit %d, want %d: %s", name, o.Exit, c.exit, o.Text())
 		}
@@ -140,7 +144,8 @@ func TestProbeOutcomes(t *testing.T) {
 
 func TestPausesGrow(t *testing.T) {
 	s := polling()
-	s.FirstPause, s.LastPause = time.Second, 2*time.Second
+	s.FirstPause = time.Second
+	s.LastPause = 2 * time.Second
 	play(t, s, slices.Concat(slices.Repeat(running, 4), ready)...).Expect(t, 0, at(6500*ms, "DONE"))
 }
 
@@ -179,4 +184,97 @@ func TestMatchReportsOnlyWhatThePreviousAnswerLacked(t *testing.T) {
 	if got := o.Writes[1].Text; got != "ERROR b\n" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestAFailedLineOnStandardErrorPreventsDone(t *testing.T) {
+	tainted := probe(0, "READY", "FATAL: disk full")
+	play(t, polling(), slices.Concat(tainted, ready)...).Expect(t, 0, at(every, "DONE"))
+	play(t, polling(), slices.Repeat(tainted, 9)...).Expect(t, 3, at(3*every, "FATAL: disk full\nUNKNOWN"))
+	byCode := polling()
+	byCode.DoneExit = []int{0}
+	play(t, byCode, slices.Repeat(probe(0, "", "FATAL"), 9)...).Expect(t, 3, at(3*every, "failed line on standard error"))
+}
+
+func TestAStalledProbeIsPassedOn(t *testing.T) {
+	const stalled = "epoch 3\nSTALLED: no progress for 10m"
+	for name, c := range map[string]struct {
+		probe   []reply
+		waiting []int
+		exit    int
+		text    string
+	}{
+		"with its evidence":       {probe(4, stalled, ""), []int{124}, 4, "epoch 3\nSTALLED: the probe says: no progress for 10m"},
+		"for until":               {probe(4, stalled, ""), nil, 4, "STALLED"},
+		"in JSON":                 {probe(4, `{"type":"stalled","reason":"no progress"}`, ""), nil, 4, "says: no progress"},
+		"unless it has failed":    {probe(4, "FATAL\n"+stalled, ""), nil, 1, "FAILED"},
+		"unless its code is told": {probe(4, stalled, ""), []int{4}, 0, "DONE"},
+		"not by the word alone":   {probe(1, stalled, ""), nil, 0, "DONE"},
+		"not by the code alone":   {probe(4, stalled+"\nmore", ""), nil, 0, "DONE"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := polling()
+			s.DoneExit = []int{0}
+			s.WaitingExit = c.waiting
+			if o := play(t, s, slices.Concat(c.probe, ready)...); o.Exit != c.exit || !strings.Contains(o.Text(), c.text) {
+				t.Errorf("exit %d: %s", o.Exit, o.Text())
+			}
+		})
+	}
+}
+
+func changes() *Subject {
+	s := polling()
+	s.Select.All = true
+	return s
+}
+
+func answers(texts ...string) []reply {
+	var script []reply
+	for _, text := range texts {
+		script = append(script, probe(0, text, "")...)
+	}
+	return script
+}
+
+func TestChangesStartFromABaselineAndShowWhatGoes(t *testing.T) {
+	o := play(t, changes(), answers("a\nb\nb\nc", "c\nb\nb\na", "a\nb\nc", "a\nd", "", "a", "READY")...)
+	want := []string{"gone: b\n", "d\n", "gone: a\ngone: d\n", "a\n"}
+	for i, text := range want {
+		if len(o.Writes) != len(want)+1 || o.Writes[i].Text != text {
+			t.Fatalf("got %q, want %q", o.Writes, want)
+		}
+	}
+}
+
+func TestAnEmptyAnswerIsABaselineToo(t *testing.T) {
+	play(t, changes(), answers("", "a", "READY")...).Expect(t, 0, at(every+200*ms, "a\n"), at(2*every, "DONE"))
+}
+
+func TestTheBaselineStillHasItsMatches(t *testing.T) {
+	s := changes()
+	s.Select.Match.Patterns = match.MustParse("ERROR")
+	o := play(t, s, answers("calm\nERROR a", "READY")...)
+	if o.Writes[0].Text != "ERROR a\n" {
+		t.Errorf("got %q", o.Writes)
+	}
+}
+
+func TestLinesThatWentBetweenWatchesAreCounted(t *testing.T) {
+	first := changes()
+	play(t, first, answers("a\nb\nc")...)
+	second := changes()
+	second.State = first.State
+	play(t, second, answers("b", "READY")...).Expect(t, 0, at(200*ms, "gone: 2 lines of the answer before\n"), at(every, "DONE"))
+}
+
+func TestConditionsOnAnswersNeverFailSilently(t *testing.T) {
+	condition, err := field.Parse("status.code > 0 or faild > 0", false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := polling()
+	s.Select.Failed.Conditions = []*field.Condition{condition}
+	const document = "{\n \"status\": {\n  \"code\": \"E1\"\n },\n \"failed\": 0\n}"
+	play(t, s, answers(document, document, document, "READY")...).Expect(t, 0,
+		at(0, `cannot compare the value "E1"`), at(every, "did you mean failed?"), at(3*every, "faild never appeared"))
 }
