@@ -14,7 +14,7 @@ import (
 // dd skips and counts in blocks. A look at a quiet job reads single bytes, so
 // that nothing is sent twice; if there is more, the next look takes large blocks.
 const (
-	peekBytes  = 512
+	peekBytes  = 1024
 	blockBytes = 64 << 10
 	bulkBlocks = 32
 )

@@ -130,8 +130,8 @@ evt_remove() {
   rm -rf "$1"
 }
 
-# evt_processes FOLDER [MARK]: prints the state, and then all processes. With
-# MARK, it also names those that have it in their environment.
+# evt_processes FOLDER MARK: prints the state, those that have MARK in their
+# environment, and then all processes.
 evt_processes() {
   evt_state "$1"
   if [ ! -r /proc/self/stat ]; then
@@ -139,7 +139,7 @@ evt_processes() {
     exec ps -A -o pid= -o ppid= -o pgid= -o state= -o time= -o comm=
   fi
   echo proc
-  if [ -n "${2:-}" ]; then grep -l -F "$2" /proc/[0-9]*/environ 2>/dev/null; fi
+  grep -l -F "$2" /proc/[0-9]*/environ 2>/dev/null
   cat /proc/[0-9]*/stat 2>/dev/null || true
 }
 

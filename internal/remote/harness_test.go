@@ -77,10 +77,8 @@ func (f *farSide) prepare(command Command) *Job {
 	job, err := Prepare(f.Context(), f.link, command)
 	f.must(err)
 	f.Cleanup(func() {
-		hurry := make(chan struct{})
-		close(hurry)
 		job.persistence = 0
-		job.Stop(0, hurry)
+		job.Kill()
 		job.Close()
 	})
 	return job

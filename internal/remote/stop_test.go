@@ -91,6 +91,15 @@ func TestSignalReachesTheJob(t *testing.T) {
 	f.wantEnd(whole(job), 130, "")
 }
 
+func TestInterruptWaitsForWhoActsOnItAndStopsTheRest(t *testing.T) {
+	f := newFarSide(t)
+	job := f.start("sh", "-c", "trap 'echo saved; exit 4' INT; sleep 600 & echo $! >deaf; wait")
+	f.processIn("deaf")
+	f.must(job.Interrupt(unix.SIGINT, nil).Err)
+	f.wantGone("deaf")
+	f.wantEnd(whole(job), 4, "saved\n")
+}
+
 func TestActivitySeesWorkAndSuspension(t *testing.T) {
 	f := newFarSide(t)
 	job := f.start("sh", "-c", "sleep 600 & while :; do :; done")

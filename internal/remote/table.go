@@ -13,12 +13,15 @@ type process struct {
 	pid, parent, group, session int
 	name                        string
 	// started tells it from a later process with its pid. ps does not give it.
-	started          string
-	stopped, zombie  bool
-	ignoresTerm      bool
+	started         string
+	stopped, zombie bool
+	// ignored has bit n-1 set if signal n is ignored.
+	ignored          int
 	cpu              time.Duration
 	hasMarkOfThisJob bool
 }
+
+func (p process) ignores(signal syscall.Signal) bool { return p.ignored>>(signal-1)&1 == 1 }
 
 // parseTable reads the answer of evt_processes.
 func parseTable(answer string) (state, []process) {
@@ -69,7 +72,7 @@ func parseStat(row string) (process, bool) {
 		// A process whose first thread has ended shows as Z while others work on.
 		zombie: strings.ContainsAny(columns[stateColumn], "ZX") && number(columns[threadsColumn]) <= 1,
 	}
-	p.ignoresTerm = number(columns[ignoredColumn])>>(syscall.SIGTERM-1)&1 == 1
+	p.ignored = number(columns[ignoredColumn])
 	for _, ticks := range columns[firstTimeColumn:][:4] {
 		p.cpu += time.Duration(number(ticks)) * tick
 	}
