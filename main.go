@@ -6,13 +6,12 @@ import (
 	"os"
 
 	"evt/internal/cli"
-	"evt/internal/job"
-	"evt/internal/proc"
+	"evt/internal/keeper"
 )
 
 func main() {
-	if proc.IsKeeper(os.Args) {
-		proc.Keep(os.Args, job.NewClerk)
+	if keeper.IsKeeper(os.Args) {
+		keeper.Main(os.Args)
 		return
 	}
 	os.Exit(cli.Main(os.Args[1:]))

@@ -63,7 +63,7 @@ func TestWhy(t *testing.T) {
 		t.Errorf("exit %d:\n%s", r.exit, r.stdout)
 	}
 	b.job("cat a.log; exit 3", "--name", "a").wait().is("FAILED", 1).has("KeyError: 1\n")
-	b.run("why", "a").has("KeyError: 1\n", "a: exit 3")
+	b.run("why", "a").has("KeyError: 1\n", "a: failed, exit 3")
 }
 
 func TestWhatAVerdictShows(t *testing.T) {

@@ -148,10 +148,10 @@ func TestServerIsReadyAndLaterDies(t *testing.T) {
 
 func TestEndedJobGivesOneVerdictEveryTime(t *testing.T) {
 	b := newBox(t)
-	b.job("echo ERROR a; echo FATAL; echo ERROR b", "--name", "a", "--failed", "FATAL", "-e", "ERROR").wait().is("FAILED", 1).lacks("ERROR b")
-	b.run("wait", "a").is("FAILED", 1).has("ERROR b\n").lacks("ERROR a")
+	b.job("echo FATAL; echo ERROR a", "--name", "a", "--failed", "FATAL", "-e", "ERROR").wait().is("FAILED", 1).shows("FATAL\nERROR a\n")
+	b.awaitState("a", "failed")
 	b.run("wait", "a").is("FAILED", 1).shows("FATAL\n")
-	b.run("wait", "a", "--done", "ERROR a").is("DONE", 0)
+	b.run("wait", "a", "--done", "ERROR a").is("FAILED", 1).shows("FATAL\n")
 }
 
 func TestQuorums(t *testing.T) {
@@ -228,10 +228,10 @@ func TestJobsBelongToTheirProject(t *testing.T) {
 	b.write("one/deep/x", "")
 	b.write("two/x", "")
 	b.bash("cd one/deep; evt run --name a -- sh -c 'exit 3' $'\\nDONE: x'").is("FAILED", 1)
-	b.bash("cd one; evt jobs").has("a  ", "failed, exit 3", "sh -c 'exit 3'", "output.log").lacks("\nDONE")
+	b.bash("cd one; evt jobs").has("a  ", "failed", "exit 3", "sh -c 'exit 3'", "output.log").lacks("\nDONE")
 	b.bash("cd one; evt wait b").refused("no job b", "has: a")
 	b.bash("cd two; evt wait a").refused("no job a")
-	b.bash("cd two; evt jobs").shows("")
+	b.bash("cd two; evt jobs").has("other projects have 1 job")
 	var row struct{ Name, State, Project string }
 	if b.must(json.Unmarshal([]byte(b.bash("cd two; evt jobs --all --json").stdout), &row)); row.State != "failed" || filepath.Base(row.Project) != "one" {
 		t.Errorf("got %+v", row)
@@ -248,7 +248,7 @@ func TestBadRecordHarmsNoJob(t *testing.T) {
 	b := newBox(t)
 	job := b.detach("a")
 	path, good := b.record("a"), b.read(b.record("a"))
-	for text, cause := range map[string]string{good[:50]: "damaged", "": "damaged", strings.Replace(good, `"version":1`, `"version":2`, 1): "newer"} {
+	for text, cause := range map[string]string{good[:50]: "damaged", "": "damaged", strings.Replace(good, `"version":2`, `"version":3`, 1): "newer"} {
 		b.write(path, text)
 		for _, args := range []string{"wait a", "stop a", "run --name a true"} {
 			b.run(strings.Fields(args)...).refused(cause, path)
@@ -268,7 +268,9 @@ func TestOnlyANamedJobNeedsItsRecord(t *testing.T) {
 	b.must(os.Mkdir(b.path("shared"), 0o700))
 	b.must(os.Chmod(b.path("shared"), 0o777))
 	for _, setup := range []string{"export EVT_DIR=file/x", "export EVT_DIR=shared", "ulimit -f 0"} {
-		b.bash(setup + "; evt run --name a -- mkdir ran").refused("not started")
+		if r := b.bash(setup + "; evt run --name a -- mkdir ran").has("not started"); r.exit != 2 && r.exit != 3 {
+			t.Errorf("%s: exit %d", setup, r.exit)
+		}
 		b.bash(setup+"; evt run -e boom -- sh -c 'echo boom; echo why; exit 3'").is("FAILED", 1).has("boom\nwhy\n", "not saved")
 	}
 	if _, err := os.Stat(b.path("ran")); err == nil {
@@ -301,7 +303,7 @@ func TestVersion1RecordOpens(t *testing.T) {
 	b := newBox(t)
 	b.job("true", "--name", "seed").wait()
 	b.must(os.CopyFS(filepath.Dir(b.record("seed")), os.DirFS(root+"/tests/testdata/job")))
-	b.run("jobs").has("train", "failed, exit 7")
+	b.run("jobs").has("train", "failed", "exit 7")
 	b.run("wait", "train").is("FAILED", 1).has("exit 7", "WARN two\n", "KeyError: 'lr'", "1 more like: WARN one 2")
 }
 

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -14,9 +15,13 @@ func TestManPageIsCurrent(t *testing.T) {
 	}
 }
 
-func TestHelpLeadsWithExamplesAndTheReferenceHasEveryFlag(t *testing.T) {
+func TestHelpLeadsWithExamplesAndTheDocsHaveEveryFlag(t *testing.T) {
 	b := newBox(t)
-	reference := b.project("docs/reference.md")
+	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	var reference string
+	for _, page := range pages {
+		reference += b.read(page)
+	}
 	for _, command := range []string{"", "run", "wait", "jobs", "stop", "poll", "follow", "ws", "why"} {
 		help := b.run(strings.Fields(command + " --help")...).lacks("--refill")
 		if before, _, _ := strings.Cut(help.stdout, "Usage:"); help.exit != 0 || !strings.Contains(before, "Examples:") || strings.Count(help.stdout, "\n") > 50 {
@@ -25,7 +30,7 @@ func TestHelpLeadsWithExamplesAndTheReferenceHasEveryFlag(t *testing.T) {
 	}
 	for _, flag := range regexp.MustCompile(`--[a-z-]+`).FindAllString(strings.ReplaceAll(b.run("man").stdout, `\-`, "-"), -1) {
 		if !regexp.MustCompile(flag+"[` ]").MatchString(reference) && flag != "--log-failed" {
-			t.Errorf("docs/reference.md lacks %s", flag)
+			t.Errorf("docs/ lacks %s", flag)
 		}
 	}
 	if r := b.run("--version"); !regexp.MustCompile(`^evt \d+\.\d+\.\d+\n$`).MatchString(r.stdout) {

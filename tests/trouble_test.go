@@ -104,11 +104,13 @@ func TestFullDisk(t *testing.T) {
 
 func TestPrivateFolderMustBeOurOwn(t *testing.T) {
 	b := newBox(t)
-	b.env = append(b.env, "EVT_DIR=")
 	b.must(os.Mkdir(b.path("elsewhere"), 0o700))
-	b.must(os.Symlink("elsewhere", b.path(fmt.Sprint("evt-", os.Getuid()))))
+	b.must(os.Chmod(b.path("elsewhere"), 0o777))
+	b.env = append(b.env, "EVT_DIR="+b.path("elsewhere"))
 	b.filter("a\nb\n", "--max-lines", "1").is("ENDED", 0).has("not saved", "not a private folder")
 	b.run("run", "--", "true").is("DONE", 0).has("not a private folder")
+	b.run("jobs").refused("not a private folder")
+	b.run("wait", "a").refused("not a private folder")
 	if entries, _ := os.ReadDir(b.path("elsewhere")); len(entries) > 0 {
 		t.Errorf("wrote %v", entries)
 	}
@@ -143,7 +145,7 @@ func TestMistakesGetAMessageThatNamesTheFix(t *testing.T) {
 		"-e x run -- touch started":         "comes first",
 		"run --done two words -- true":      "quote a pattern",
 		"run --name a/b -- true":            "no job name",
-		"run -d --kill -- true":             "evt wait",
+		"run -d --tee -- true":              "evt wait",
 		"wait":                              "--port",
 		"wait nobody":                       "no job nobody",
 		"wait --port 70000":                 "65535",

@@ -4,14 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"text/tabwriter"
 	"time"
 
@@ -19,10 +14,7 @@ import (
 	"evt/emit"
 	"evt/internal/job"
 	"evt/internal/manual"
-	"evt/internal/proc"
 	"evt/internal/state"
-	"evt/internal/subject/announce"
-	watched "evt/internal/subject/job"
 )
 
 var jobsCommand = command{manual.Command{
@@ -46,8 +38,10 @@ const commandWidth = 60
 // A listed job is a row of the table, or a line of JSON.
 type listed struct {
 	Name string `json:"name"`
-	// State is running, done, failed, stopped, unknown or damaged.
+	// State is what job.Status.State gives, or damaged.
 	State   string    `json:"state"`
+	Running bool      `json:"running"`
+	ID      string    `json:"id,omitempty"`
 	Reason  string    `json:"reason,omitempty"`
 	Status  *int      `json:"status,omitempty"`
 	Pid     int       `json:"pid,omitempty"`
@@ -62,81 +56,62 @@ type listed struct {
 }
 
 func (f *jobsFlags) execute([]string) (int, error) {
+	scope := job.Everywhere
 	here, err := job.Here()
-	if err == nil {
-		_, err = here.Names()
-	}
-	if err != nil {
-		return 0, err
-	}
-	projects := func() []job.Project { return []job.Project{here} }
-	if f.All {
-		projects = job.Everywhere
-	}
-	if f.Watch {
-		return f.announce(projects)
-	}
-	var rows []listed
-	for _, project := range projects() {
-		names, err := project.Names()
+	if !f.All {
 		if err != nil {
 			return 0, err
 		}
-		rows = append(rows, describeJobs(project, names)...)
+		scope = here.Scope()
 	}
+	entries, err := scope.List()
+	if err != nil {
+		return 0, err
+	}
+	if f.Watch {
+		return f.watchAll(&job.Inbox{Scope: scope})
+	}
+	if len(entries) == 0 && !f.JSON && !f.All {
+		if elsewhere := here.Elsewhere(""); elsewhere != "" {
+			return show(emit.Inert("no jobs in "+here.Root+"; "+elsewhere)+"\n", nil)
+		}
+	}
+	rows := make([]listed, len(entries))
+	job.InParallel(len(entries), func(i int) { rows[i] = describeJob(entries[i]) })
 	slices.SortStableFunc(rows, func(a, b listed) int { return a.Started.Compare(b.Started) })
 	return show(f.render(rows), nil)
 }
 
-// describeJobs reads the records on all CPUs, and leaves out those that have just been deleted.
-func describeJobs(project job.Project, names []string) []listed {
-	rows, step := make([]listed, len(names)), runtime.GOMAXPROCS(0)
-	var readers sync.WaitGroup
-	for first := range min(step, len(names)) {
-		readers.Go(func() {
-			for i := first; i < len(names); i += step {
-				if row, err := describeJob(project, names[i]); err == nil {
-					rows[i] = row
-				} else if !errors.Is(err, fs.ErrNotExist) {
-					rows[i] = listed{Name: names[i], State: "damaged", Reason: err.Error()}
-				}
-			}
-		})
+func describeJob(entry job.Entry) listed {
+	if entry.Err != nil {
+		return listed{Name: entry.Name, State: "damaged", Reason: entry.Err.Error()}
 	}
-	readers.Wait()
-	return slices.DeleteFunc(rows, func(row listed) bool { return row.Name == "" })
-}
-
-func describeJob(project job.Project, name string) (listed, error) {
-	j, err := project.Read(name)
-	if err != nil {
-		return listed{}, err
+	j := entry.Job
+	row := listed{
+		Name: entry.Name, ID: j.ID, Started: j.Started, Command: j.Command,
+		Project: j.Project, Folder: j.Folder, Log: cmp.Or(j.Log, j.LogPath()),
 	}
-	row := listed{Name: name, Started: j.Started, Command: j.Command, Project: j.Project, Folder: j.Folder, Log: cmp.Or(j.Log, j.LogPath())}
 	status, err := j.Status()
-	running := status.Ended.IsZero() && j.Running()
-	if status.Ended.IsZero() && !running {
-		// It may have ended between the two looks.
-		status, err = j.Status()
+	if err != nil {
+		row.State = "damaged"
+		row.Reason = err.Error()
+		return row
 	}
-	if !proc.Identity(status.Process).Hidden() {
-		row.Pid = status.Process.Pid
+	row.State = status.State()
+	row.Running = status.End == nil
+	row.Pid = status.Pid()
+	row.Ended = status.Ended
+	row.Age = int(time.Since(cmp.Or(status.Ended, j.Started)).Seconds())
+	if !status.Ended.IsZero() {
+		row.Status = &status.Code
 	}
-	switch row.Ended, row.Age = status.Ended, int(time.Since(cmp.Or(status.Ended, j.Started)).Seconds()); {
-	case running:
-		row.State = "running"
-	case err != nil:
-		row.State, row.Reason = "damaged", err.Error()
-	case status.Ended.IsZero():
-		row.State, row.Reason = "unknown", "its keeper vanished"
-	case status.Stopped:
-		row.State, row.Status = "stopped", &status.Code
-	case status.Code == 0:
-		row.State, row.Reason, row.Status = "done", job.Result(status), &status.Code
-	default:
-		row.State, row.Reason, row.Status = "failed", job.Result(status), &status.Code
+	if verdict := status.Current(); verdict != nil && !status.WasStopped() {
+		row.Reason = verdict.Reason
+		if verdict.Kind == state.Failure {
+			row.Reason += ": " + verdict.Line
+		}
 	}
-	return row, nil
+	return row
 }
 
 func (f *jobsFlags) render(rows []listed) string {
@@ -152,16 +127,16 @@ func (f *jobsFlags) render(rows []listed) string {
 		return ""
 	}
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	write := func(project string, cells ...string) {
+	write := func(id, project string, cells ...string) {
 		if f.All {
-			cells = slices.Insert(cells, 1, project)
+			cells = slices.Insert(cells, 1, id, project)
 		}
 		for i, cell := range cells {
 			cells[i] = emit.Inert(cell)
 		}
 		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	write("PROJECT", "NAME", "STATE", "AGE", "COMMAND", "LOG")
+	write("ID", "PROJECT", "NAME", "STATE", "AGE", "COMMAND", "LOG")
 	for _, row := range rows {
 		words := make([]string, len(row.Command))
 		for i, word := range row.Command {
@@ -171,29 +146,10 @@ func (f *jobsFlags) render(rows []listed) string {
 		if row.State == "damaged" {
 			row.Log = row.Reason
 		} else if row.Reason != "" {
-			condition += ", " + row.Reason
+			condition += ": " + row.Reason
 		}
-		write(row.Project, row.Name, condition, emit.Duration(time.Duration(row.Age)*time.Second), command, row.Log)
+		write(row.ID, row.Project, row.Name, condition, emit.Duration(time.Duration(row.Age)*time.Second), command, row.Log)
 	}
 	_ = table.Flush()
 	return out.String()
-}
-
-func (f *jobsFlags) announce(projects func() []job.Project) (int, error) {
-	p, err := defaultPlan(f.outputFlags)
-	if err != nil {
-		return 0, err
-	}
-	// A standing monitor has no reader to keep awake, and no status to show.
-	p.tees, p.Outbox.Heartbeat, p.Outbox.Seq = true, 0, new(atomic.Int64)
-	p.connect()
-	return p.watch(&announce.Subject{Projects: projects, Outbox: p.Outbox, Judge: func(j *job.Job, progress state.JobProgress) (*watched.Subject, error) {
-		rules := recorded(j, progress)
-		rules.Match, rules.MatchIf, rules.Crashes = nil, nil, false
-		s, err := new(jobFlags).subjectFor(rules, &plan{Config: p.Config})
-		if err == nil {
-			s.RecordKey = doneKey(j.Rules)
-		}
-		return s, err
-	}}), nil
 }

@@ -39,8 +39,8 @@ type plan struct {
 	flags   *watchFlags
 	options subject.Options
 	state   *state.File
-	// tees says that standard error is taken, so there is no status line.
-	tees bool
+	// hidesStatus says that there is to be no status line, as when --tee has standard error.
+	hidesStatus bool
 }
 
 // plan makes a watch that has no default expiry.
@@ -50,11 +50,14 @@ func (f *watchFlags) plan(rules state.Rules, extra awaiting) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	valves.Mutes, valves.HoldsBursts = o.AwaitsVerdict, o.AwaitsVerdict && f.Valves.Flood == nil && !f.Valves.NoLimits
+	valves.Mutes = o.AwaitsVerdict
+	valves.HoldsBursts = o.AwaitsVerdict && f.Valves.Flood == nil && !f.Valves.NoLimits
 	p := &plan{flags: f, options: o, state: new(state.File)}
-	p.AwaitsVerdict, p.Rearm = o.AwaitsVerdict, "re-arm with the same command if still needed"
+	p.AwaitsVerdict = o.AwaitsVerdict
+	p.Rearm = "re-arm with the same command if still needed"
 	p.Outbox = outbox.Config{Valves: valves, Format: emit.Format{JSON: f.JSON}, SaveLimit: spool.Limit}
-	if override(&p.Timeout, f.Valves.Timeout); rules.Dedupe {
+	override(&p.Timeout, f.Valves.Timeout)
+	if rules.Dedupe {
 		p.Outbox.Dedupe = &p.state.Dedupe
 	}
 	return p, nil
@@ -85,7 +88,8 @@ func (p *plan) resume(flag stateFlag, sources state.Sources) (err error) {
 	if p.state, err = state.Open(string(flag.State), sources); err != nil {
 		return fmt.Errorf("--state %s: %w", flag.State, err)
 	}
-	if p.Wanted = p.state.Wanted(); p.Outbox.Dedupe != nil {
+	p.Wanted = p.state.Wanted()
+	if p.Outbox.Dedupe != nil {
 		p.Outbox.Dedupe = &p.state.Dedupe
 	}
 	return nil
@@ -95,19 +99,25 @@ func (p *plan) resume(flag stateFlag, sources state.Sources) (err error) {
 // Subjects are made after it, from the plan's options or from others.
 func (p *plan) connect(others ...*subject.Options) {
 	p.Signals = proc.NotifyEnding()
-	p.Outbox.Output, p.ReaderGone = os.Stdout, emit.ReaderGone(os.Stdout)
-	format, colour := &p.Outbox.Format, os.Getenv("NO_COLOR") == ""
+	p.ReaderGone = emit.ReaderGone(os.Stdout)
+	p.Outbox.Output = os.Stdout
+	colour := os.Getenv("NO_COLOR") == ""
 	var saw func([]byte)
-	if isCapableTerminal(os.Stderr) && !p.tees {
+	if isCapableTerminal(os.Stderr) && !p.hidesStatus {
 		status := emit.NewStatus(os.Stderr, os.Stdout, p.Timeout, colour)
-		p.Outbox.Output, saw, p.Told = status, status.Saw, status.Close
+		p.Outbox.Output = status
+		p.Told = status.Close
+		saw = status.Saw
 	}
 	var selections []scan.Options
 	for _, o := range append(others, &p.options) {
-		o.Saw, selections = saw, append(selections, o.Select)
+		o.Saw = saw
+		selections = append(selections, o.Select)
 		p.Outbox.CountsEvents = p.Outbox.CountsEvents || o.Select.Reports()
 	}
-	format.Colour, format.Locate = colour && isCapableTerminal(os.Stdout) && !format.JSON, scan.Locator(selections...)
+	format := &p.Outbox.Format
+	format.Colour = colour && isCapableTerminal(os.Stdout) && !format.JSON
+	format.Locate = scan.Locator(selections...)
 	if p.Outbox.Width == 0 && p.Outbox.Bytes == 0 {
 		debug.SetMemoryLimit(uncutLineMemory)
 	}
@@ -117,20 +127,33 @@ func (p *plan) connect(others ...*subject.Options) {
 func (p *plan) watch(subjects ...subject.Subject) int {
 	p.Subjects = subjects
 	if spent := p.state.Spent; spent != nil {
-		p.Subjects, p.Outbox.Dedupe = []subject.Subject{subject.Settled{Outcome: subject.Says(emit.Unknown, "this state is spent",
+		outcome := subject.Says(emit.Unknown, "this state is spent",
 			fmt.Sprintf("%s ago it gave %s (%s)", emit.Duration(time.Since(spent.At)), spent.Word, spent.Reason),
-			"delete it to watch anew: rm "+shellWord(p.state.Path()))}}, nil
+			"delete it to watch anew: rm "+shellWord(p.state.Path()))
+		p.Subjects = []subject.Subject{subject.Settled{Outcome: outcome}}
+		p.Outbox.Dedupe = nil
 	}
 	began := time.Now()
+	result := p.run()
+	if time.Since(began) >= bellTime && result.Exit < emit.Interrupted.Exit() && isCapableTerminal(os.Stderr) {
+		fmt.Fprint(os.Stderr, "\a")
+	}
+	return result.Exit
+}
+
+func (p *plan) run() watch.Result {
 	result := watch.Run(p.Config)
 	if result.WriteError != nil {
 		// With standard output broken, this is the only way not to end in silence.
 		fmt.Fprintln(os.Stderr, "evt: cannot print:", result.WriteError)
 	}
-	if time.Since(began) >= bellTime && result.Exit < emit.Interrupted.Exit() && isCapableTerminal(os.Stderr) {
-		fmt.Fprint(os.Stderr, "\a")
-	}
-	return result.Exit
+	return result
+}
+
+// settle prints an outcome that is known without watching, and returns the exit code.
+func (p *plan) settle(outcome subject.Outcome) int {
+	p.Outbox.CountsEvents = false
+	return p.watch(subject.Settled{Outcome: outcome})
 }
 
 func isCapableTerminal(file *os.File) bool {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"evt/internal/manual"
+	"evt/internal/rules"
 	"evt/internal/state"
 	"evt/internal/subject"
 	"evt/internal/subject/poll"
@@ -51,7 +52,7 @@ func (f *pollFlags) execute(argv []string) (int, error) {
 		return 0, err
 	}
 	selection := &p.options.Select
-	if selection.Waiting, err = parsePatterns(f.rules(), "--waiting", probe.Waiting); err != nil {
+	if selection.Waiting, err = rules.Patterns(f.rules(), "--waiting", probe.Waiting); err != nil {
 		return 0, err
 	}
 	if err := probe.check(&p.options); err != nil {

@@ -5,13 +5,19 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/mattn/go-isatty"
 
 	"evt/emit"
+	"evt/internal/host"
 	"evt/internal/job"
+	"evt/internal/keeper"
 	"evt/internal/manual"
 	"evt/internal/proc"
+	"evt/internal/ready"
+	"evt/internal/rules"
+	"evt/internal/state"
 	"evt/internal/subject"
 	watched "evt/internal/subject/job"
 )
@@ -38,70 +44,123 @@ type runFlags struct {
 	logFlag
 }
 
+// signalGrace is how long a signalled job has where nobody can signal again.
+const signalGrace = 10 * time.Second
+
 // errOldServer says that a check held before the job was started.
 type errOldServer string
 
 func (e errOldServer) Error() string { return string(e) }
 
 func (f *runFlags) execute(argv []string) (int, error) {
-	request := job.Request{Named: f.Name != nil || f.Detach, Argv: argv, Rules: f.addTo(f.rules()), Input: jobInput(), Watched: !f.Detach}
-	if f.Name != nil {
-		request.Name = *f.Name
-		if err := job.CheckName(request.Name); err != nil {
-			return 0, fmt.Errorf("--name: %w", err)
-		}
-	}
-	if f.Detach && (f.Kill || f.Tee || f.Valves.Timeout != nil) {
-		return 0, errors.New("--detach does not watch, so give --kill, --tee and --timeout to evt wait")
-	}
-	p, err := f.plan(request.Rules, awaiting{verdict: true})
+	// This must come before any other child is started.
+	inherited := proc.InheritedFiles()
+	record, err := f.record(argv)
 	if err != nil {
 		return 0, err
 	}
-	s, err := f.subjectWith(p.options, request.Rules, p)
+	p, err := f.plan(record.Rules, awaiting{verdict: true})
 	if err != nil {
 		return 0, err
 	}
+	request, err := f.request(record, p.options)
+	if err != nil {
+		return 0, err
+	}
+	request.Inherited = inherited
 	project, err := job.Here()
-	if err != nil && request.Named {
-		return 0, fmt.Errorf("cannot tell the current folder: %w", err)
-	}
-	if request.Copy, err = f.openLog(); err != nil {
+	if err != nil && record.Named {
 		return 0, err
-	}
-	selection := &p.options.Select
-	request.Terminal = !f.NoPty && (selection.Reports() || selection.Decides() || len(selection.Exclude) > 0 || p.options.Stall > 0)
-	request.Approve = func() error {
-		if holding := s.Checks.Holding(); len(holding) > 0 {
-			return errOldServer(holding.Signs() + " already, so another server has it")
-		}
-		return nil
 	}
 	p.Rearm = ""
-	p.connect(&s.Options)
-	s.Job, err = project.Start(request)
-	settle := func(outcome subject.Outcome) (int, error) {
-		p.Outbox.CountsEvents = false
-		return p.watch(subject.Settled{Outcome: outcome}), nil
-	}
+	p.hidesStatus = f.Tee
+	p.connect()
+
+	started, err := keeper.StartJob(project, request)
 	switch {
 	case errors.As(err, new(errOldServer)):
-		return settle(subject.Says(emit.Unknown, err.Error(), "the job was not started", "evt jobs shows whether that is one of evt's"))
-	case errors.As(err, new(job.LaunchError)):
-		return settle(subject.Says(emit.Unknown, "cannot start the job: "+err.Error()))
+		return p.settle(subject.Says(emit.Unknown, err.Error(), "the job was not started", "evt jobs shows whether that is one of evt's")), nil
+	case errors.As(err, new(keeper.LaunchError)):
+		return p.settle(subject.Says(emit.Unknown, "cannot start the job: "+err.Error())), nil
 	case err != nil:
 		return 0, err
 	case f.Detach:
-		return settle(watched.Started(s.Job))
-	case s.Job.Log != "":
-		p.Outbox.Log, p.Outbox.LogFailed = s.Job.Log, func() bool { status, _ := s.Job.Status(); return status.CopyError != "" }
+		return p.settle(watched.Started(started.Job)), nil
 	}
-	// A person can press Ctrl-C again; a host may send nothing more.
-	if s.RecordKey = s.DoneKey; !isatty.IsTerminal(os.Stdout.Fd()) && !isatty.IsTerminal(os.Stderr.Fd()) {
-		s.SignalGrace = proc.StopGrace
+	return p.watch(f.subject(started, p)), nil
+}
+
+// record returns what the flags say of the job.
+func (f *runFlags) record(argv []string) (state.Job, error) {
+	record := state.Job{
+		Named:         f.Name != nil || f.Detach,
+		Command:       argv,
+		Conversation:  host.Conversation(),
+		Sandboxed:     proc.Sandboxed(),
+		PassesVerdict: keeper.IsEvt(argv[0]),
+		Rules:         f.addTo(f.rules()),
 	}
+	record.Rules.Kill = f.Kill
+	if f.Detach && (f.Tee || f.Valves.Timeout != nil) {
+		return record, errors.New("--detach does not watch, so give --tee and --timeout to evt wait")
+	}
+	if f.Name != nil {
+		record.Name = *f.Name
+		if err := job.CheckName(record.Name); err != nil {
+			return record, fmt.Errorf("--name: %w", err)
+		}
+	}
+	return record, nil
+}
+
+func (f *runFlags) request(record state.Job, options subject.Options) (keeper.Request, error) {
+	checks, err := rules.Checks(record.Rules)
+	if err != nil {
+		return keeper.Request{}, err
+	}
+	userLog, err := f.openLog()
+	if err != nil {
+		return keeper.Request{}, err
+	}
+	if userLog != nil {
+		record.Log = userLog.Name()
+	}
+	selection := &options.Select
+	readsLines := selection.Reports() || selection.Decides() || len(selection.Exclude) > 0 || options.Stall > 0
+	return keeper.Request{
+		Job:      record,
+		Input:    jobInput(),
+		UserLog:  userLog,
+		Terminal: readsLines && !f.NoPty,
+		Watched:  !f.Detach,
+		Approve:  func() error { return refuseOldServer(checks) },
+	}, nil
+}
+
+func refuseOldServer(checks ready.Checks) error {
+	if holding := checks.Holding(); len(holding) > 0 {
+		return errOldServer(holding.Signs() + " already, so another server has it")
+	}
+	return nil
+}
+
+// subject returns the watch on a job that has just started.
+func (f *runFlags) subject(started *keeper.Started, p *plan) *watched.Subject {
+	s := f.newSubject(started.Job, p.options)
+	s.Started = started
 	s.Dedupe = p.Outbox.Dedupe
-	return p.watch(s), nil
+	// A person can press Ctrl-C again; a host may send nothing more.
+	if !isatty.IsTerminal(os.Stdout.Fd()) && !isatty.IsTerminal(os.Stderr.Fd()) {
+		s.SignalGrace = signalGrace
+	}
+	if log := started.Job.Log; log != "" {
+		p.Outbox.Log = log
+		p.Outbox.LogFailed = func() bool {
+			status, _ := started.Status()
+			return status.CopyError != ""
+		}
+	}
+	return s
 }
 
 // jobInput returns standard input if it is a pipe or a file. A terminal or a

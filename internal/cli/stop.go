@@ -11,6 +11,7 @@ import (
 	"evt/emit"
 	"evt/internal/job"
 	"evt/internal/manual"
+	"evt/internal/proc"
 	"evt/internal/subject"
 )
 
@@ -53,13 +54,14 @@ func (jobs stopping) Watch(ctx context.Context, _ subject.Sink) subject.Outcome 
 	for i, j := range jobs {
 		all.Go(func() {
 			before, _ := j.Status()
-			switch errs[i] = j.Stop(ctx); {
+			errs[i] = j.Stop(ctx, proc.DefaultGrace)
+			switch {
 			case errs[i] != nil:
 				fates[i] = "cannot stop " + j.Name + ": " + errs[i].Error()
 			case before.Ended.IsZero():
 				fates[i] = j.Name + " is stopped"
 			default:
-				fates[i] = j.Name + " had ended already, with " + job.Result(before)
+				fates[i] = j.Name + " had ended already, with " + before.End.Reason
 			}
 		})
 	}

@@ -20,6 +20,7 @@ import (
 	"evt/internal/line"
 	"evt/internal/manual"
 	"evt/internal/match"
+	"evt/internal/rules"
 	"evt/internal/state"
 )
 
@@ -40,7 +41,7 @@ type whyFlags struct {
 }
 
 func (f *whyFlags) execute([]string) (int, error) {
-	exclude, err := parsePatterns(state.Rules{}, "--exclude", f.Exclude)
+	exclude, err := rules.Patterns(state.Rules{}, "--exclude", f.Exclude)
 	if err != nil {
 		return 0, err
 	}
@@ -92,9 +93,10 @@ func openJobLog(j *job.Job, event *emit.Event) (log io.Reader, failed bool, err 
 	status, err := j.Status()
 	size, _ := j.LogEnd()
 	result := "it has no result yet"
-	if !status.Ended.IsZero() {
-		result = fmt.Sprintf("%s, %s ago", job.Result(status), emit.Duration(time.Since(status.Ended)))
+	verdict := status.Current()
+	if verdict != nil {
+		result = fmt.Sprintf("%s, %s, %s ago", status.State(), verdict.Reason, emit.Duration(time.Since(verdict.At)))
 	}
 	event.Notes = append(event.Notes, fmt.Sprintf("%s: %s; output in %s", j.Name, result, j.LogPath()))
-	return j.OpenLog(0, size), status.Code != 0, err
+	return j.OpenLog(0, size), verdict != nil && verdict.Word == emit.Failed, err
 }

@@ -1,10 +1,10 @@
 package job
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,11 +15,12 @@ import (
 	"evt/internal/state"
 )
 
+// The documents in a run's folder.
 const (
-	statusFile   = "status.json"
-	progressFile = "progress.json"
-	// stopFile asks the keeper to stop the job.
-	stopFile = "stop"
+	jobFile        = "job.json"
+	statusFile     = "status.json"
+	positionFile   = "progress.json"
+	evidenceFormat = "evidence-%d.json"
 )
 
 // A Job is one run of a program.
@@ -28,152 +29,207 @@ type Job struct {
 	// dir is empty if no record could be made, which Unrecorded explains.
 	dir        string
 	Unrecorded error
-	watching   *os.File
+	// byID says that it was found by its id, so its name may mean another job here.
+	byID bool
+	// watchLock is held from LockShared until evt exits.
+	watchLock *os.File
 
-	// The rest is for the run that started it: the keeper's news, and its last report.
-	keeper *proc.Job
-	spill  chan []byte
-	ended  chan struct{}
-	mu     sync.Mutex
-	report *state.JobStatus
+	// mu guards migration, which judges a record of evt 0.2.0.
+	mu        sync.Mutex
+	migration *migration
 }
 
-// Ended returns a channel that closes when there is a result, or the keeper has vanished.
-func (j *Job) Ended() <-chan struct{} {
-	if j.keeper != nil {
-		return j.ended
+func (j *Job) path(name string) string { return filepath.Join(j.dir, name) }
+
+func (j *Job) evidencePath(number int) string { return j.path(fmt.Sprintf(evidenceFormat, number)) }
+
+// Handle returns what names the job in a command that evt suggests.
+func (j *Job) Handle() string {
+	if j.byID {
+		return j.ID
 	}
-	return j.released(runningLock)
+	return j.Name
 }
 
-// Spill returns the output that follows the log's end once the log has failed.
-func (j *Job) Spill() <-chan []byte { return j.spill }
+// Dir returns the run's folder, or "" if it has none.
+func (j *Job) Dir() string { return j.dir }
+
+// StatusPath returns the file that changes with each verdict, or "".
+func (j *Job) StatusPath() string {
+	if j.dir == "" {
+		return ""
+	}
+	return j.path(statusFile)
+}
 
 // Running reports that the keeper has yet to write a result.
 func (j *Job) Running() bool { return j.dir != "" && j.held(runningLock) }
 
-// Exists reports that the record has not been deleted.
-func (j *Job) Exists() bool {
-	_, err := os.Stat(j.path(statusFile))
-	return err == nil
+// Ended returns a channel that closes when there is a result, or the keeper has vanished.
+// It costs a thread until then, so it is for a watch that lasts no longer than evt.
+func (j *Job) Ended() <-chan struct{} { return j.released(runningLock) }
+
+// A Status is how a job stands.
+type Status struct {
+	state.JobStatus
+	// Lost says that the keeper is gone and left no result. End is then the best that is known.
+	Lost bool
 }
 
-// Status returns what the keeper has said.
-func (j *Job) Status() (state.JobStatus, error) {
+// Status returns what the keeper has stored. Every command reports a job by it.
+func (j *Job) Status() (Status, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	switch {
-	case j.report != nil:
-		return *j.report, nil
-	case j.dir == "":
-		return state.JobStatus{Process: state.Process{Pid: j.keeper.Pid}}, nil
+	if j.dir == "" {
+		return Status{}, nil
 	}
-	status, err := state.ReadJobStatus(j.path(statusFile))
-	if err != nil && j.Running() {
-		// It may have been read while it was overwritten.
-		return state.ReadJobStatus(j.path(statusFile))
+	stored, err := j.readStatus()
+	if err != nil || stored.End != nil {
+		return Status{JobStatus: stored}, err
+	}
+	running := j.Running()
+	if !running {
+		// It may have ended between the two looks.
+		if stored, err = j.readStatus(); err != nil {
+			return Status{}, err
+		}
+	}
+	if stored.Unjudged() {
+		if stored, err = j.migrate(stored); err != nil {
+			return Status{}, err
+		}
+	}
+	if running || stored.End != nil {
+		return Status{JobStatus: stored}, nil
+	}
+	return j.Lose(stored), nil
+}
+
+// readStatus tries again, since the keeper may be overwriting the file.
+func (j *Job) readStatus() (status state.JobStatus, err error) {
+	const tries = 4
+	for try := range tries {
+		time.Sleep(time.Duration(try) * time.Millisecond)
+		status, err = state.ReadJobStatus(j.path(statusFile))
+		if err == nil {
+			break
+		}
 	}
 	return status, err
 }
 
-// Result words a status that has Ended.
-func Result(status state.JobStatus) string {
-	exit := proc.Status{Code: status.Code, Signal: unix.Signal(status.Signal)}.String()
-	if status.Stopped {
-		return "stopped (" + exit + ")"
+// Lose completes the last status of a job whose keeper is gone.
+func (j *Job) Lose(stored state.JobStatus) Status {
+	size, _ := j.LogEnd()
+	end := state.Verdict{Kind: state.Exit, Word: emit.Unknown, Reason: "lost sight of the job: its keeper is gone, and left no result"}
+	if failure := stored.Find(state.Failure); failure != nil {
+		end = state.Verdict{Kind: failure.Kind, Word: failure.Word, Reason: failure.Reason, Line: failure.Line}
+		end.Details = []string{"its keeper has gone since"}
 	}
-	return exit
+	end.Number = stored.Count + 1
+	end.At = stored.OutputAt
+	end.LogSize = size
+	machine, _ := os.Hostname()
+	switch id := proc.Identity(stored.Process); {
+	case id.Alive():
+		end.Details = append(end.Details, fmt.Sprintf("pid %d is still there, with nothing to take its output; evt stop %s ends it", id.Pid, j.Name))
+	case j.Sandboxed:
+		end.Details = append(end.Details, "it ran in a sandbox, whose processes die with their call")
+	case j.Machine != "" && j.Machine != machine:
+		end.Details = append(end.Details, "it was started on "+j.Machine+", and may still run there")
+	}
+	stored.End = &end
+	stored.Standing = nil
+	return Status{JobStatus: stored, Lost: true}
 }
 
-// Progress returns how far the job has been reported.
-func (j *Job) Progress() (state.JobProgress, error) {
+// Evidence returns the lines of a verdict. ok is false if they were not stored, as on a full disk.
+func (j *Job) Evidence(verdict *state.Verdict) (evidence state.Evidence, ok bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.migration != nil {
+		evidence, ok := j.migration.evidence[verdict.Number]
+		return evidence, ok
+	}
 	if j.dir == "" {
-		return state.JobProgress{}, nil
+		return evidence, false
 	}
-	return state.ReadJobProgress(j.path(progressFile))
+	evidence, err := state.ReadEvidence(j.evidencePath(verdict.Number))
+	return evidence, err == nil
 }
 
-// Advance changes the progress, of which other watches may be doing the same.
-func (j *Job) Advance(change func(*state.JobProgress)) error {
-	if j.dir == "" {
-		return nil
+// Exit returns how the program ended, once it has Ended.
+func (s Status) Exit() proc.Status { return proc.Status{Code: s.Code, Signal: unix.Signal(s.Signal)} }
+
+// Pid returns the job's process, or 0 if that means nothing here, as from another sandbox.
+func (s Status) Pid() int {
+	if proc.Identity(s.Process).Hidden() {
+		return 0
 	}
-	held, err := lock(j.path(progressLock), unix.LOCK_EX, lockPatience)
-	if err != nil {
-		return err
-	}
-	defer held.Close()
-	progress, err := j.Progress()
-	if err != nil {
-		return err
-	}
-	change(&progress)
-	return progress.Write(j.path(progressFile))
+	return s.Process.Pid
 }
 
-// Attend says, until evt exits, that the job is being watched. Failing to is no reason not to watch.
-func (j *Job) Attend() {
-	if j.dir != "" && j.watching == nil {
-		j.watching, _ = lock(j.path(watchLock), unix.LOCK_SH, lockPatience)
+// Current returns the verdict that says most about the job now, or nil: its end, else a failure, else the newest.
+func (s Status) Current() *state.Verdict {
+	if s.End != nil {
+		return s.End
 	}
-}
-
-// Watched reports that some watch attends the job.
-func (j *Job) Watched() bool { return j.held(watchLock) }
-
-// Monopolise keeps new watches waiting until release is called. It fails if there is a watch already.
-func (j *Job) Monopolise() (release func(), ok bool) {
-	held, err := lock(j.path(watchLock), unix.LOCK_EX, 10*lockRetry)
-	return func() { _ = held.Close() }, err == nil
-}
-
-// Tied reports that the job ends with the evt that started it, unless it is released.
-func (j *Job) Tied() bool { return j.keeper != nil && !j.Named }
-
-// Keeper returns the handle for a job that is Tied.
-func (j *Job) Keeper() *proc.Job { return j.keeper }
-
-// Stop ends the job and its descendants, and waits until they are gone or ctx ends.
-func (j *Job) Stop(ctx context.Context) error {
-	if j.held(keeperLock) {
-		if err := os.WriteFile(j.path(stopFile), nil, 0o600); err != nil {
-			return err
-		}
-		select {
-		case <-j.released(keeperLock):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(2 * proc.StopGrace):
-			return errors.New("its keeper does not answer; it may be suspended")
+	if failure := s.Find(state.Failure); failure != nil {
+		return failure
+	}
+	var newest *state.Verdict
+	for i, verdict := range s.Standing {
+		if verdict.Kind != state.Note {
+			newest = &s.Standing[i]
 		}
 	}
-	status, err := j.Status()
-	if id := proc.Identity(status.Process); err == nil && status.Ended.IsZero() && id.Stop(proc.StopGrace, nil).Err != nil {
-		return fmt.Errorf("pid %d cannot be stopped", id.Pid)
-	}
-	return err
+	return newest
 }
 
-// busy says why a new job may not take this one's name.
-func (j *Job) busy() error {
-	status, err := j.Status()
-	switch lost := status.Ended.IsZero(); {
-	case j.Running(), err == nil && lost && proc.Identity(status.Process).Alive():
-		return fmt.Errorf("%s is running, since %s ago, so nothing was started; wait for it with evt wait %[1]s, or end it with evt stop %[1]s",
-			j.Name, emit.Duration(time.Since(j.Started)))
-	case err != nil:
-		return err
-	case status.Stopped:
-		return nil
+// State is the job's state in a word: running, ready or stopped, or else its Current verdict in lower case.
+func (s Status) State() string {
+	switch verdict := s.Current(); {
+	case verdict == nil:
+		return "running"
+	case s.WasStopped():
+		return "stopped"
+	case verdict.Kind == state.Ready && s.End == nil:
+		return "ready"
+	default:
+		return strings.ToLower(string(verdict.Word))
 	}
-	told := true
-	if err := j.Advance(func(p *state.JobProgress) { told, p.Told = p.Told, true }); err != nil || told {
-		return err
+}
+
+// Unreported returns the verdicts and the note that stand, and that come after a position, oldest first.
+func (s Status) Unreported(position state.JobPosition) (verdicts []state.Verdict) {
+	standing := s.Standing
+	if s.End != nil {
+		standing = []state.Verdict{*s.End}
 	}
-	result := "its keeper vanished, so its result is UNKNOWN"
-	if !status.Ended.IsZero() {
-		result = fmt.Sprintf("it ended %s ago with %s", emit.Duration(time.Since(status.Ended)), Result(status))
+	for _, verdict := range standing {
+		if !verdict.IsReported(position) {
+			verdicts = append(verdicts, verdict)
+		}
 	}
-	return fmt.Errorf("%s has run already, and nobody was told: %s. Nothing was started; see its verdict with evt wait %[1]s, or repeat this command to run it anew",
-		j.Name, result)
+	return verdicts
+}
+
+// IsNews reports an end that nobody has been told, and that no stop has asked for.
+func (s Status) IsNews(position state.JobPosition) bool {
+	if s.End == nil || s.WasStopped() {
+		return false
+	}
+	return !s.End.IsReported(position)
+}
+
+// WasStopped reports a job whose result is only that it was stopped.
+func (s Status) WasStopped() bool { return s.End != nil && s.End.Kind == state.Exit && s.Stopped }
+
+// DiesWithThisCall reports a job that ends with the sandboxed call that evt is in.
+func (j *Job) DiesWithThisCall() bool {
+	if !j.Sandboxed {
+		return false
+	}
+	status, _ := j.Status()
+	return !proc.Identity(status.Process).Hidden()
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -17,14 +16,16 @@ const (
 	keeperLock  = "keeper.lock"
 	// watchLock is shared by the job's watches.
 	watchLock = "watch.lock"
-	// progressLock is held while the progress is replaced.
-	progressLock = "progress.lock"
+	// positionLock is held while the position is replaced.
+	positionLock = "progress.lock"
 )
 
 const (
 	lockRetry    = 5 * time.Millisecond
 	lockPatience = 10 * time.Second
 )
+
+var errBusy = errors.New("another evt holds it")
 
 func flock(file *os.File, how int) error {
 	for {
@@ -34,54 +35,100 @@ func flock(file *os.File, how int) error {
 	}
 }
 
-// lock takes a lock, waiting no longer than patience. Closing the file frees it.
+// lock takes a lock on a file that it makes if need be, waiting no longer than patience. Closing the file frees it.
 func lock(path string, how int, patience time.Duration) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	for deadline := time.Now().Add(patience); ; time.Sleep(lockRetry) {
-		if err = flock(file, how|unix.LOCK_NB); err == nil {
+	return await(file, how, patience)
+}
+
+// lockExisting is lock for a reader that may be unable to write to the file.
+func lockExisting(path string, how int, patience time.Duration) (*os.File, error) {
+	// NFS gives an exclusive lock only to a descriptor that can write.
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		file, err = os.Open(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return await(file, how, patience)
+}
+
+// await closes the file if it cannot get the lock.
+func await(file *os.File, how int, patience time.Duration) (*os.File, error) {
+	deadline := time.Now().Add(patience)
+	for {
+		err := flock(file, how|unix.LOCK_NB)
+		if err == nil {
 			return file, nil
 		}
-		if !errors.Is(err, unix.EWOULDBLOCK) || !time.Now().Before(deadline) {
-			_ = file.Close()
-			return nil, fmt.Errorf("cannot lock %s: %w", path, err)
+		if errors.Is(err, unix.EWOULDBLOCK) {
+			err = errBusy
 		}
+		if !errors.Is(err, errBusy) || !time.Now().Before(deadline) {
+			_ = file.Close()
+			return nil, fmt.Errorf("cannot lock %s: %w", file.Name(), err)
+		}
+		time.Sleep(lockRetry)
 	}
 }
 
-func (j *Job) path(name string) string { return filepath.Join(j.dir, name) }
-
-// held reports whether anyone has a lock.
-func (j *Job) held(name string) bool {
-	file, err := os.Open(j.path(name))
-	if err != nil {
-		return false
+// blocked reports that a lock of this sort cannot be had now.
+func (j *Job) blocked(name string, how int) bool {
+	file, err := lockExisting(j.path(name), how, 0)
+	if err == nil {
+		_ = file.Close()
 	}
-	defer file.Close()
-	// Those who only look must not take each other for the holder.
-	how := unix.LOCK_SH
-	if name == watchLock {
-		how = unix.LOCK_EX
-	}
-	return errors.Is(flock(file, how|unix.LOCK_NB), unix.EWOULDBLOCK)
+	return errors.Is(err, errBusy)
 }
+
+// held reports that the keeper has one of its locks. The test is a shared lock,
+// so that two who only look do not take each other for the keeper.
+func (j *Job) held(name string) bool { return j.blocked(name, unix.LOCK_SH) }
+
+// Kept reports that the keeper is still there, as it is while anything that the job started is left.
+func (j *Job) Kept() bool { return j.dir != "" && j.held(keeperLock) }
 
 // released returns a channel that closes when the keeper has let go of a lock.
 func (j *Job) released(name string) <-chan struct{} {
 	free := make(chan struct{})
 	file, err := os.Open(j.path(name))
-	wait := func() {
-		if err == nil {
-			_, _ = flock(file, unix.LOCK_SH), file.Close()
-		}
+	if err != nil {
 		close(free)
+		return free
 	}
-	if j.held(name) {
-		go wait()
-	} else {
-		wait()
-	}
+	go func() {
+		_ = flock(file, unix.LOCK_SH)
+		_ = file.Close()
+		close(free)
+	}()
 	return free
 }
+
+// LockShared says, until evt exits, that the job is being watched. Failing to is no reason not to watch.
+func (j *Job) LockShared() {
+	if j.dir != "" && j.watchLock == nil {
+		j.watchLock, _ = j.lockWatches(unix.LOCK_SH, lockPatience)
+	}
+}
+
+// LockExclusive keeps new watches waiting until release is called. ok is false if the job is being watched.
+func (j *Job) LockExclusive() (release func(), ok bool) {
+	// Someone who only looks has the lock for a moment.
+	held, err := j.lockWatches(unix.LOCK_EX, 2*lockRetry)
+	return func() { _ = held.Close() }, !errors.Is(err, errBusy)
+}
+
+func (j *Job) lockWatches(how int, patience time.Duration) (*os.File, error) {
+	held, err := lock(j.path(watchLock), how, patience)
+	if err == nil || errors.Is(err, errBusy) {
+		return held, err
+	}
+	return lockExisting(j.path(watchLock), how, patience)
+}
+
+// Watched reports that some watch is on the job.
+func (j *Job) Watched() bool { return j.blocked(watchLock, unix.LOCK_EX) }

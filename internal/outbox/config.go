@@ -51,6 +51,8 @@ type Config struct {
 	CountsEvents bool
 	// Dedupe, if set, is where repeats are counted instead of being printed.
 	Dedupe *state.Dedupe
+	// DedupeOnly, unless it is empty, lists the sources to which that applies.
+	DedupeOnly []string
 	// Log is the user's file with the raw stream, and LogFailed says whether it is
 	// incomplete. Without one, cut events are saved in a file that keeps SaveLimit bytes.
 	Log       string

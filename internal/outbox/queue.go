@@ -85,7 +85,7 @@ func newQueue(config Config, writer *eventWriter) *queue {
 }
 
 func (q *queue) Add(group []batch.Line) {
-	if q.dedupe != nil && q.dedupe.repeats(group, q.now) {
+	if q.dedupes(group[0].Source) && q.dedupe.repeats(group, q.now) {
 		// The first repeat starts the wait for the counts.
 		if q.dedupe.Since.Equal(q.now) {
 			q.changed = true
@@ -131,4 +131,9 @@ func (q *queue) noteStoreError(err error) {
 		q.notedStoreError = true
 		q.Note("the state was not saved, so a re-arm may repeat lines: "+err.Error(), true)
 	}
+}
+
+func (q *queue) dedupes(source string) bool {
+	only := q.config.DedupeOnly
+	return q.dedupe != nil && (len(only) == 0 || slices.Contains(only, source))
 }

@@ -30,7 +30,8 @@ const (
 	zombieState  = 5
 )
 
-func self() (string, error) { return os.Executable() }
+// Self returns the path of evt.
+func Self() (string, error) { return os.Executable() }
 
 func setSubreaper(bool) error { return errors.ErrUnsupported }
 

@@ -25,8 +25,8 @@ const (
 	setTermios = unix.TCSETS
 )
 
-// self stays valid when an upgrade replaces the binary in mid-watch.
-func self() (string, error) { return "/proc/self/exe", nil }
+// Self returns the path of evt. It stays valid when an upgrade replaces the binary in mid-watch.
+func Self() (string, error) { return "/proc/self/exe", nil }
 
 // setSubreaper keeps descendants in this process's tree when their parents exit.
 func setSubreaper(on bool) error {

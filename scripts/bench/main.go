@@ -35,6 +35,7 @@ func main() {
 	}
 	check(os.Setenv("PATH", dir+":"+os.Getenv("PATH")))
 	check(os.Setenv("TMPDIR", dir))
+	check(os.Setenv("EVT_DIR", filepath.Join(dir, "records")))
 	check(os.Chdir(dir))
 	benchmarks[os.Args[1]]()
 }

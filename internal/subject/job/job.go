@@ -1,151 +1,180 @@
-// Package job watches a program that evt started, now or earlier, through its record.
+// Package job watches a program that evt started, now or earlier. It reports the
+// matches in the job's log, and then the verdict that the keeper has stored.
 package job
 
 import (
 	"context"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"evt/emit"
 	"evt/internal/job"
-	"evt/internal/kind"
-	"evt/internal/ready"
+	"evt/internal/keeper"
+	"evt/internal/proc"
+	"evt/internal/scan"
 	"evt/internal/state"
 	"evt/internal/subject"
 )
 
 // A Subject is one watch on a job.
 type Subject struct {
+	// Options have the lines to report, and the signs that the watch goes by. It applies only those of Own itself.
 	subject.Options
 	Job *job.Job
-	// Progress is where the last watch stopped.
-	Progress state.JobProgress
-	Checks   ready.Checks
-	// RecordKey is the DoneKey of the record's rules.
-	RecordKey kind.Kind
+	// Started is set if this evt started the job.
+	Started *keeper.Started
+	// Position is where the last watch stopped.
+	Position state.JobPosition
+	// Own has the signs that a wait gave itself.
+	Own Own
 	// Labelled says that it is one of several.
 	Labelled bool
 	Kill     bool
 	// Tee, if set, gets the raw output.
 	Tee io.Writer
-	// Standing is for evt jobs --watch, which leaves the lines to other watches.
-	Standing bool
-	// GivesUp ends the watch if the checks fail while the output ends in a crash.
-	GivesUp bool
 	// SignalGrace, unless 0, is how long a job that was passed a signal has before it is killed.
 	SignalGrace time.Duration
-	// Dedupe, if set, is stored with the progress.
+	// Dedupe, if set, is stored with the position.
 	Dedupe *state.Dedupe
 
-	feed   *subject.Feed
-	result subject.Result
-	reader reader
-	began  time.Time
-	ended  <-chan struct{}
-	// place is how far the lines have been dealt with. It belongs to whoever has the turn.
-	place state.Place
-	// over says that the outcome has the job's end, and recalledPart that only the log's end was read for it.
-	over, recalledPart bool
-	// word and told are the outcome's Word and over, for whoever has the turn.
-	word emit.Word
-	told bool
+	began time.Time
+	sink  subject.Sink
+	feed  *subject.Feed
+	// The sink's lock guards these. reached is how far the watch has come, reading
+	// says that the feed has had the log, and given is the verdict that was found.
+	reached state.JobPosition
+	reading bool
+	given   *finding
+	// spared says that the verdict is Unsure. Close may ask while a stuck Watch has the lock.
+	spared atomic.Bool
 }
 
-// Watch reads the job's output, and then its result.
+// A record is where a job's verdicts are read.
+type record interface {
+	Status() (job.Status, error)
+	Evidence(*state.Verdict) (state.Evidence, bool)
+	Ended() <-chan struct{}
+}
+
+func (s *Subject) record() record {
+	if s.Started != nil {
+		return s.Started
+	}
+	return s.Job
+}
+
+// Watch reads the job's output up to its next verdict.
 func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
-	s.Select.ReadsOn, s.began, s.ended = true, time.Now(), s.Job.Ended()
-	s.feed = subject.NewFeed(sink, subject.FeedConfig{Options: s.Options, Labelled: s.Labelled, Settles: true, Checkpoint: s.seal})
-	s.feed.WithLock(s.resume)
-	endings := make(chan ending, 1)
-	end := cutShort
-	s.result = s.feed.Run(ctx, func(ctx context.Context) { endings <- s.read(ctx) })
-	if s.result.ReadEnded {
-		end = <-endings
+	s.began = time.Now()
+	s.sink = sink
+	s.reached = s.Position
+	config := subject.FeedConfig{Options: s.Options, Labelled: s.Labelled, Checkpoint: s.checkpoint}
+	config.Stall = 0
+	config.Select.Done = scan.Test{}
+	config.Select.Failed = scan.Test{}
+	s.feed = subject.NewFeed(sink, config)
+
+	findings := make(chan *finding, 1)
+	result := s.feed.Run(ctx, func(ctx context.Context) { findings <- newFollower(s).follow(ctx) })
+	var found *finding
+	if result.ReadEnded {
+		found = <-findings
+	} else if !s.needsLines() {
+		// Of several jobs, one may have ended the watch before this one was looked at.
+		found = s.storedEnd()
 	}
-	outcome := s.judge(ctx, end)
-	sink.WithLock(func(subject.LockedSink) { s.word, s.told = outcome.Word, s.over })
-	return outcome
+	if found == nil {
+		s.keepPlace(nil)
+		return s.undecided(ctx, result)
+	}
+	s.spared.Store(found.Unsure)
+	s.keepPlace(found)
+	return s.decided(found, result)
 }
 
-func (s *Subject) resume(feed *subject.LockedFeed) {
-	s.place = s.Progress.Reported
-	count := s.Progress.DoneLines
-	if s.Standing && s.place.Before(s.Progress.Judged) {
-		s.place, count = s.Progress.Judged, 0
-	}
-	if s.Progress.DoneKey != s.DoneKey || !s.Select.Done.Given() {
-		count = 0
-	}
-	s.reader = reader{Subject: s, from: s.place}
-	feed.ResumeDoneLines(s.Job.Name, count)
-	feed.ResumeSilence(s.Progress.ActiveAt)
-	feed.SetBehind(true)
-	feed.HoldDone(true)
-	feed.SetObstacles(s.Checks.Unanswered())
-}
+// needsLines reports that the watch reports or judges lines itself.
+func (s *Subject) needsLines() bool { return s.Select.Reports() || s.Own.Given() }
 
-// needsLines reports that lines are judged or reported as they come.
-func (s *Subject) needsLines() bool {
-	return s.Select.Reports() || s.Select.Decides() || s.Stall > 0
-}
-
-func (s *Subject) seal(feed *subject.Progress, verdict *emit.Verdict) func() error {
-	place, count, activeAt := s.place, feed.DoneLines(s.Job.Name), feed.ActiveAt()
-	word, told := s.word, s.told || s.Kill && verdict != nil && verdict.Word != emit.Interrupted
-	advances := s.needsLines() && !s.Standing
-	var dedupe state.Dedupe
-	if s.Dedupe != nil {
-		dedupe = s.Dedupe.Clone()
-	}
-	if verdict == nil && !advances {
+func (s *Subject) storedEnd() *finding {
+	status, err := s.record().Status()
+	if err != nil || status.End == nil {
 		return nil
 	}
-	return func() error {
-		return s.Job.Advance(func(p *state.JobProgress) {
-			if advances && !place.Before(p.Reported) {
-				p.Reported, p.DoneLines, p.DoneKey, p.ActiveAt, p.Dedupe = place, count, s.DoneKey, activeAt, dedupe
-			}
-			if verdict == nil {
-				return
-			}
-			if p.Told = p.Told || told; word != "" {
-				p.Judged, p.Verdicts = place, p.Verdicts+1
-			}
-			// A job that is done among others which are not has yet to be reported as that.
-			if word == emit.Done && verdict.Word == emit.Done {
-				p.Met, p.DoneLines = p.Met || s.DoneKey == s.RecordKey, 0
-			}
-			// Whoever waits on after STALLED has chosen to wait for another spell.
-			if word == emit.Stalled {
-				p.ActiveAt = time.Now()
-			}
-		})
-	}
+	return s.stored(status, status.End)
 }
+
+// keepPlace notes what the last checkpoint is to store. Lines that the keeper has
+// judged count as seen, so that a later wait --done goes on after them.
+func (s *Subject) keepPlace(found *finding) {
+	skips := !s.needsLines() && (s.Select.Decides() || s.Stall > 0)
+	var place state.Place
+	switch {
+	case skips && found != nil:
+		place.Offset = s.Job.LineStart(found.LogSize)
+	case skips:
+		size, _ := s.Job.LogEnd()
+		place.Offset = s.Job.LineStart(size)
+	}
+	s.sink.WithLock(func(subject.LockedSink) {
+		s.given = found
+		if s.reached.Reported.Before(place) {
+			s.reached.Reported = place
+		}
+	})
+}
+
+func (s *Subject) checkpoint(_ *subject.Progress, last *emit.Verdict) (store func() error) {
+	position := s.reached
+	if s.Dedupe != nil {
+		position.Dedupe = s.Dedupe.Clone()
+	}
+	// A server that is ready, among other jobs that are not, has yet to be reported as that.
+	if found := s.given; found != nil && last != nil && (found.over || found.Word != emit.Done || last.Word == emit.Done) {
+		found.markReported(&position)
+	}
+	return func() error { return s.Job.Advance(position) }
+}
+
+// kills says whether the watch's --kill applies. It spares a job that may well be healthy.
+func (s *Subject) kills(signal unix.Signal) bool {
+	return s.Kill && signal == 0 && !s.spared.Load()
+}
+
+func (s *Subject) tied() bool { return s.Started != nil && s.Started.Tied() }
 
 // Close passes a signal on to a job that is tied to evt, or else stops or releases it.
 func (s *Subject) Close(hurry context.Context, signal unix.Signal) {
-	keeper := s.Job.Keeper()
+	kills := s.kills(signal)
 	switch {
-	case !s.Job.Tied():
-		if s.Kill && signal == 0 {
-			// The verdict has gone out, and evt jobs shows a job that would not stop.
-			_ = s.Job.Stop(hurry)
+	case !s.tied():
+		if kills {
+			s.stop(hurry)
 		}
 		return
 	case signal != 0:
-		if keeper.Signal(signal); s.SignalGrace > 0 {
+		s.Started.Signal(signal)
+		if s.SignalGrace > 0 {
 			var cancel context.CancelFunc
 			hurry, cancel = context.WithTimeout(hurry, s.SignalGrace)
 			defer cancel()
 		}
-	case s.Kill:
-		keeper.Stop()
+	case kills:
+		s.Started.Stop()
 	default:
-		keeper.Release()
+		s.Started.Release()
 		return
 	}
-	keeper.Wait(hurry)
+	s.Started.Wait(hurry)
+}
+
+// stop ignores errors: the verdict has gone out, and evt jobs shows a job that would not stop.
+func (s *Subject) stop(ctx context.Context) {
+	_ = s.Job.Stop(ctx, proc.DefaultGrace)
+	// Whoever asked for the stop needs no news of it.
+	if status, err := s.Job.Status(); err == nil && status.WasStopped() {
+		_ = s.Job.MarkReported(status.End)
+	}
 }

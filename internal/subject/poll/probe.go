@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"evt/internal/keeper"
 	"evt/internal/line"
 	"evt/internal/proc"
 )
@@ -35,12 +36,12 @@ type Command struct {
 
 	splitters [2]*line.Splitter
 	// last is the run that has not been waited for, if any.
-	last atomic.Pointer[proc.Job]
+	last atomic.Pointer[keeper.Handle]
 }
 
 // Run implements Probe.
 func (c *Command) Run(ctx context.Context, output, errorOutput func(line.Text)) End {
-	job, err := proc.Start(proc.Spec{Argv: c.Argv, Probe: true})
+	job, err := keeper.StartProbe(c.Argv)
 	if err != nil {
 		return End{Problem: err.Error(), NotStarted: true}
 	}
@@ -73,7 +74,7 @@ func (c *Command) Run(ctx context.Context, output, errorOutput func(line.Text)) 
 }
 
 // relay passes on a probe's frames until it exits.
-func (c *Command) relay(job *proc.Job, takers [2]func(line.Text)) (proc.Status, error) {
+func (c *Command) relay(job *keeper.Handle, takers [2]func(line.Text)) (proc.Status, error) {
 	for i, take := range takers {
 		if c.splitters[i] == nil {
 			c.splitters[i] = line.NewSplitter()
@@ -88,10 +89,10 @@ func (c *Command) relay(job *proc.Job, takers [2]func(line.Text)) (proc.Status, 
 		if err != nil {
 			return proc.Status{}, err
 		}
-		if frame.Kind == proc.Exited {
+		if frame.Kind == keeper.Exited {
 			return frame.Status()
 		}
-		i := frame.Kind - proc.Output
+		i := frame.Kind - keeper.Output
 		// An error shows when the next frame is asked for.
 		_ = line.Drain(frame.Payload, c.splitters[i], func(text line.Text) bool { takers[i](text); return true })
 	}

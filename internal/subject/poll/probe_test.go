@@ -10,15 +10,15 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"evt/internal/keeper"
 	"evt/internal/line"
-	"evt/internal/proc"
 )
 
 var probes = flag.Int("probes", 60, "how many probes the leak test runs")
 
 func TestMain(m *testing.M) {
-	if proc.IsKeeper(os.Args) {
-		proc.Keep(os.Args, nil)
+	if keeper.IsKeeper(os.Args) {
+		keeper.Main(os.Args)
 		return
 	}
 	os.Exit(m.Run())

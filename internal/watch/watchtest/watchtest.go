@@ -35,7 +35,7 @@ func (r *Record) Text() (all string) {
 // Play runs the watch that build makes. Its context ends after the watch.
 func Play(t *testing.T, build func(ctx context.Context) watch.Config) *Record {
 	t.Helper()
-	t.Setenv("TMPDIR", t.TempDir())
+	t.Setenv("EVT_DIR", t.TempDir())
 	r := new(Record)
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"evt/internal/job"
+	"evt/internal/rules"
+	"evt/internal/scan"
+	"evt/internal/state"
+	"evt/internal/subject"
+	watched "evt/internal/subject/job"
+)
+
+// subjectFor returns this wait's watch on a job, and whether its repeats are to be counted.
+// given is what the wait's own flags select.
+func (f *waitFlags) subjectFor(j *job.Job, given subject.Options) (s *watched.Subject, dedupes bool, err error) {
+	status, err := j.Status()
+	if err != nil {
+		return nil, false, err
+	}
+	position, err := j.Position()
+	if err != nil {
+		return nil, false, err
+	}
+	own := f.addTo(f.rules())
+	options := given
+	dedupes = own.Dedupe
+	if !hasSigns(own) {
+		if options.Select, err = refine(j.Rules, given.Select, f.Select.NoTraces); err != nil {
+			return nil, false, err
+		}
+		options.Stall = j.Rules.Stall
+		dedupes = dedupes || j.Rules.Dedupe
+	}
+	s = f.newSubject(j, options)
+	s.Position = position
+	s.Own, err = f.ownSigns(j, status, position, options.Select)
+	return s, dedupes, err
+}
+
+// hasSigns reports a pattern, a condition or a check. Other flags only refine those.
+func hasSigns(r state.Rules) bool {
+	return len(slices.Concat(r.Match, r.MatchIf, r.Failed, r.FailedIf)) > 0 || rules.SuccessKey(r) != 0
+}
+
+// refine returns the run's selection with the flags that a wait adds to it.
+// Each side's patterns keep that side's -i, -F and -w.
+func refine(run state.Rules, given scan.Options, noTraces bool) (scan.Options, error) {
+	o, err := rules.Select(run)
+	o.Exclude = slices.Concat(o.Exclude, given.Exclude)
+	o.Crashes = o.Crashes || given.Crashes
+	o.Traces = o.Traces && !noTraces
+	o.Before = cmp.Or(given.Before, o.Before)
+	o.After = cmp.Or(given.After, o.After)
+	o.Confirm = cmp.Or(given.Confirm, o.Confirm)
+	return o, err
+}
+
+// ownSigns returns what the watch has to judge itself, because the keeper does not. selection is the watch's.
+func (f *waitFlags) ownSigns(j *job.Job, status job.Status, position state.JobPosition, selection scan.Options) (own watched.Own, err error) {
+	signs := f.addTo(f.rules())
+	own.Select = selection
+	if !hasSigns(signs) {
+		// These are the run's, which its keeper applies.
+		own.Select.Failed = scan.Test{}
+		signs = j.Rules
+		signs.Confirm = selection.Confirm
+	}
+	if f.Valves.Stall != nil {
+		own.Stall = new(time.Duration(*f.Valves.Stall))
+	}
+	if !f.hasOwnSuccess(signs, j.Rules, status, position) {
+		own.Select.Done = scan.Test{}
+		return own, nil
+	}
+	own.Key = rules.SuccessKey(signs)
+	own.CheckRounds = rules.CheckRounds(signs)
+	own.Checks, err = rules.Checks(signs)
+	return own, err
+}
+
+// hasOwnSuccess is false for signs that only repeat the run's, as in run -d --port 3000
+// and then wait --port 3000, unless they have brought DONE and are asked for again.
+func (f *waitFlags) hasOwnSuccess(signs, run state.Rules, status job.Status, position state.JobPosition) bool {
+	given := hasSigns(f.addTo(f.rules()))
+	if !given && status.WasReady {
+		return false
+	}
+	same := rules.SuccessKey(signs) == rules.SuccessKey(run) && signs.Confirm == run.Confirm &&
+		signs.IgnoreCase == run.IgnoreCase && signs.FixedStrings == run.FixedStrings && signs.WordRegexp == run.WordRegexp
+	if !same {
+		return true
+	}
+	standing := status.Find(state.Ready)
+	return status.WasReady && status.End == nil && (standing == nil || standing.IsReported(position))
+}

@@ -1,0 +1,210 @@
+package keeper
+
+import (
+	"encoding/json"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"evt/internal/job"
+	"evt/internal/judge"
+	"evt/internal/proc"
+	"evt/internal/state"
+)
+
+const (
+	// saveInterval spaces the saves that bring no verdict, only the time of the last output.
+	saveInterval = time.Second
+	// leftoverWait is how long after the job its helpers may take to end, as tee does.
+	leftoverWait = 50 * time.Millisecond
+)
+
+// A recorder feeds the judge, and stores what that finds. All happens under one
+// lock, so a verdict is stored before any later output is in the log: a reader
+// that looks at the log's size and then at the status never reads past a verdict.
+type recorder struct {
+	process process
+	frames  *frameWriter
+	// stopAsked is set without the lock, before the first signal is sent.
+	stopAsked atomic.Bool
+	// kills closes when a verdict calls for the run's --kill, and stored when the result is on record.
+	kills, stored chan struct{}
+
+	mu     sync.Mutex
+	writer *job.Writer
+	judge  *judge.Judge
+	// timer calls the judge at tickAt, unless that is zero.
+	timer  *time.Timer
+	tickAt time.Time
+	// exit is the program's, once it has exited.
+	exit proc.Status
+	// stale says that the stored status is behind, since savedAt.
+	stale   bool
+	savedAt time.Time
+	// sends says that the record has once lacked something, so evt gets every status from then on.
+	sends bool
+}
+
+// startRecorder stores the first status, and tells evt that the job has started.
+func startRecorder(writer *job.Writer, config judge.Config, process process, frames *frameWriter) *recorder {
+	r := &recorder{process: process, frames: frames, writer: writer, kills: make(chan struct{}), stored: make(chan struct{})}
+	now := time.Now()
+	config.World = world{r}
+	r.judge = judge.New(config, now)
+	writer.Status.OutputAt = now
+	writer.Status.Verdicts, _ = r.judge.Publish(writer.LogSize())
+	err := writer.Save()
+	frames.send(started, nil)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err != nil {
+		r.save(now)
+	}
+	r.timer = time.AfterFunc(0, r.tick)
+	return r
+}
+
+// step gives the judge one piece of news, and acts on what comes of it.
+func (r *recorder) step(give func(j *judge.Judge, now time.Time)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stopAsked.Load() {
+		r.judge.AskedToStop()
+	}
+	now := time.Now()
+	give(r.judge, now)
+	if r.judge.Changed() {
+		r.save(now)
+	}
+	if r.judge.Kills() {
+		closeOnce(r.kills)
+	}
+	// A tick that comes too early does no harm, and is cheaper than moving the timer for each line.
+	if next := r.judge.NextTick(now); !next.IsZero() && (r.tickAt.IsZero() || next.Before(r.tickAt)) {
+		r.tickAt = next
+		r.timer.Reset(time.Until(next))
+	}
+}
+
+func (r *recorder) tick() {
+	r.step(func(j *judge.Judge, now time.Time) {
+		r.tickAt = time.Time{}
+		j.Tick(now)
+	})
+}
+
+func (r *recorder) output(text []byte) {
+	r.step(func(j *judge.Judge, now time.Time) {
+		afterGap, changed := r.writer.Log(text, now)
+		if !j.Ended() {
+			r.writer.Status.OutputAt = now
+			r.stale = true
+		}
+		if changed {
+			r.save(now)
+		}
+		if len(afterGap) > 0 {
+			r.frames.send(Output, afterGap)
+		}
+		// A slow disk or reader may have held the job up, which is no silence.
+		j.Output(text, time.Now())
+	})
+}
+
+func (r *recorder) exited(status proc.Status) {
+	r.step(func(j *judge.Judge, now time.Time) {
+		r.exit = status
+		j.Exited(status, now)
+	})
+}
+
+func (r *recorder) stopped(result proc.StopResult) {
+	r.step(func(_ *judge.Judge, now time.Time) {
+		r.writer.Status.StopKilled = result.Killed
+		if result.Err != nil {
+			r.writer.Status.StopError = result.Err.Error()
+		}
+		if result.Killed || result.Err != nil {
+			r.save(now)
+		}
+	})
+}
+
+func (r *recorder) doChores() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := time.Now()
+	r.writer.Refresh(now)
+	if r.writer.CloseGap(now) || r.stale && now.Sub(r.savedAt) >= saveInterval {
+		r.save(now)
+	}
+}
+
+// save stores the status. What the disk refuses is tried again by doChores.
+func (r *recorder) save(now time.Time) {
+	w := r.writer
+	verdicts, evidence := r.judge.Publish(w.LogSize())
+	justEnded := verdicts.End != nil && w.Status.End == nil
+	w.Status.Verdicts = verdicts
+	if justEnded {
+		w.Status.Ended = verdicts.End.At
+		w.Status.Code = r.exit.Code
+		w.Status.Signal = int(r.exit.Signal)
+		w.Status.Stopped = r.judge.Stopping()
+		w.Status.Size = verdicts.End.LogSize
+	}
+	w.AddEvidence(evidence)
+	err := w.Save()
+	r.savedAt = now
+	r.stale = (err != nil || w.HasUnsaved()) && !w.Deleted()
+
+	r.sends = r.sends || err != nil || w.HasUnsaved() || w.Status.Gaps != nil
+	if r.sends {
+		// It holds nothing that cannot be marshalled.
+		text, _ := json.Marshal(update{Status: w.Status, Evidence: evidence})
+		r.frames.send(unsavedStatus, text)
+	}
+	if justEnded {
+		r.frames.send(Exited, nil)
+	}
+	if verdicts.End != nil && (err == nil || w.Deleted()) {
+		closeOnce(r.stored)
+	}
+}
+
+// closeOnce needs the recorder's lock.
+func closeOnce(channel chan struct{}) {
+	select {
+	case <-channel:
+	default:
+		close(channel)
+	}
+}
+
+// world answers the judge, which calls it with the recorder's lock held.
+type world struct{ *recorder }
+
+func (w world) Activity() proc.Activity { return w.process.Activity() }
+
+func (w world) Leftovers() int {
+	select {
+	case <-w.process.Childless():
+		return 0
+	case <-time.After(leftoverWait):
+		return w.process.Activity().Count
+	}
+}
+
+func (w world) Reported(verdict *state.Verdict) bool {
+	position, err := w.writer.Job.Position()
+	return err == nil && verdict.IsReported(position)
+}
+
+func (w world) Reread(take func([]byte)) error {
+	if w.writer.Status.Gaps != nil {
+		return errors.New("the log has a gap")
+	}
+	return w.writer.Job.ReadLines(0, w.writer.LogSize(), take)
+}

@@ -1,0 +1,156 @@
+package keeper
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"evt/internal/job"
+	"evt/internal/proc"
+	"evt/internal/state"
+)
+
+// A Request says what job to start.
+type Request struct {
+	// Job has the command and the rules. Its name is made up if it is empty.
+	Job state.Job
+	// Input and UserLog, which gets all output, may be nil.
+	Input, UserLog *os.File
+	// Inherited are further descriptors for the program, by number.
+	Inherited map[int]*os.File
+	Terminal  bool
+	// Watched says that the caller goes on to watch it.
+	Watched bool
+	// Approve may refuse a job whose name is free.
+	Approve func() error
+}
+
+// A LaunchError says that the program did not start.
+type LaunchError struct{ error }
+
+// StartJob starts a new job, or none.
+func StartJob(project job.Project, r Request) (*Started, error) {
+	draft, err := project.Claim(r.Job)
+	if err != nil {
+		return nil, err
+	}
+	defer draft.Close()
+	if err := r.Approve(); err != nil {
+		return nil, err
+	}
+	if err := draft.Write(r.Watched); err != nil {
+		return nil, err
+	}
+	j := draft.Job
+	s := &spec{Job: &j.Job, Dir: j.Dir(), Terminal: r.Terminal, Detached: j.Named, input: r.Input, record: draft.Files, userLog: r.UserLog}
+	s.setArgv(j.Command)
+	s.setInherited(r.Inherited)
+	handle, err := start(s)
+	if err != nil {
+		draft.Discard()
+		return nil, LaunchError{err}
+	}
+	started := &Started{Handle: handle, Job: j, news: make(chan []byte), ended: make(chan struct{}), evidence: map[int]state.Evidence{}}
+	go started.listen()
+	return started, nil
+}
+
+// An update is what a keeper sends when the record may lack it.
+type update struct {
+	Status   state.JobStatus
+	Evidence []state.Evidence
+}
+
+// Started is a job as the evt that started it sees it: the record, and whatever
+// the disk has refused, which the keeper sends instead.
+type Started struct {
+	*Handle
+	Job   *job.Job
+	news  chan []byte
+	ended chan struct{}
+
+	mu sync.Mutex
+	// status is nil while the record has everything.
+	status   *state.JobStatus
+	evidence map[int]state.Evidence
+}
+
+// listen takes the keeper's frames until the job ends, or an order is given.
+func (s *Started) listen() {
+	defer close(s.ended)
+	for {
+		frame, err := s.Next()
+		if err != nil || frame.Kind == Exited {
+			return
+		}
+		payload := frame.bytes()
+		if frame.Kind == unsavedStatus {
+			s.apply(payload)
+			payload = nil
+		}
+		s.news <- payload
+	}
+}
+
+func (s *Started) apply(payload []byte) {
+	var u update
+	if json.Unmarshal(payload, &u) != nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.status = &u.Status
+	for _, e := range u.Evidence {
+		s.evidence[e.Number] = e
+	}
+}
+
+// News returns a channel with the output that follows the log's first gap, and
+// with nil whenever the Status has changed since then.
+func (s *Started) News() <-chan []byte { return s.news }
+
+// Ended returns a channel that closes when there is a result, or the keeper has vanished.
+func (s *Started) Ended() <-chan struct{} { return s.ended }
+
+// Status is the Job's, unless the keeper has sent a later one.
+func (s *Started) Status() (job.Status, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.status != nil {
+		return job.Status{JobStatus: *s.status}, nil
+	}
+	status, err := s.Job.Status()
+	if status.Gaps != nil && !status.Lost {
+		// The keeper is about to send it, in its place among the output.
+		status.Verdicts = state.Verdicts{}
+	}
+	return status, err
+}
+
+// Evidence is the Job's, unless the keeper has sent it.
+func (s *Started) Evidence(verdict *state.Verdict) (state.Evidence, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if evidence, ok := s.evidence[verdict.Number]; ok {
+		return evidence, true
+	}
+	return s.Job.Evidence(verdict)
+}
+
+// Tied reports that the job ends with this evt, unless it is released.
+func (s *Started) Tied() bool { return !s.Job.Named }
+
+// IsEvt reports that a program is evt, by its name or by being this very file.
+func IsEvt(program string) bool {
+	if filepath.Base(program) == "evt" {
+		return true
+	}
+	self, _ := proc.Self()
+	ours, err := os.Stat(self)
+	if err != nil {
+		return false
+	}
+	theirs, err := os.Stat(program)
+	return err == nil && os.SameFile(theirs, ours)
+}

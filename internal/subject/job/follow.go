@@ -1,0 +1,207 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"evt/batch"
+	"evt/emit"
+	"evt/internal/job"
+	"evt/internal/state"
+	"evt/internal/subject"
+)
+
+const (
+	// With no notification, the record is looked at after a part of the time waited so far, within these bounds.
+	minLookInterval = 25 * time.Millisecond
+	maxLookInterval = time.Second
+	lookFraction    = 100
+	// holdTime is the longest that matches wait for a verdict that is about to come.
+	holdTime = 4 * time.Second
+	// noteLines is how many lines of its cause a note shows.
+	noteLines = 12
+)
+
+// A follower follows one job's record until it has a verdict for the watch. It
+// runs beside the feed, and shares nothing with the Subject but under the sink's lock.
+type follower struct {
+	*Subject
+	// reader is nil if nothing needs the log as it grows, and own if the watch has no signs of its own.
+	reader *reader
+	own    *ownJudge
+	// noted is the Number of the last note that was passed on.
+	noted int
+	// holding says that events wait for a verdict.
+	holding bool
+}
+
+func newFollower(s *Subject) *follower { return &follower{Subject: s} }
+
+// follow returns nil if ctx ends first.
+func (f *follower) follow(ctx context.Context) *finding {
+	var changed <-chan struct{}
+	if f.needsLines() || f.Tee != nil || f.Saw != nil {
+		// For any other watch, a notification of each write would only slow the job down.
+		notifier := subject.NewNotifier()
+		defer notifier.Close()
+		notifier.Watch(f.Job.LogPath(), f.Job.StatusPath())
+		changed = notifier.Changed
+		f.reader = &reader{Subject: f.Subject}
+		defer f.reader.close()
+	}
+	var news <-chan []byte
+	if f.Started != nil {
+		news = f.Started.News()
+	}
+	ended := f.record().Ended()
+	for keeperDone := false; ; {
+		if found := f.look(ctx, keeperDone); found != nil {
+			return found
+		}
+		select {
+		case <-changed:
+		case <-time.After(f.pause()):
+		case <-ended:
+			keeperDone = true
+		case round := <-f.own.rounds():
+			f.own.judge.Checked(round, time.Now())
+		case text := <-news:
+			f.takeUnlogged(text)
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func (f *follower) pause() time.Duration {
+	pause := min(max(time.Since(f.began)/lookFraction, minLookInterval), maxLookInterval)
+	if at := f.own.nextTick(); !at.IsZero() {
+		return min(pause, time.Until(at))
+	}
+	return pause
+}
+
+// look reads what is new, and returns the watch's verdict if there is one.
+// keeperDone says that the keeper was seen to have stored its last, or to be gone.
+func (f *follower) look(ctx context.Context, keeperDone bool) *finding {
+	// In this order, a verdict that lies within size is in status.
+	size, _ := f.Job.LogEnd()
+	status, err := f.record().Status()
+	if err != nil {
+		return unreadable(status, err)
+	}
+	if keeperDone && status.End == nil {
+		status = f.Job.Lose(status.JobStatus)
+	}
+	if f.Own.Given() && f.own == nil && status.End == nil {
+		f.own = startOwnJudge(ctx, f.Subject, status)
+		f.reader.own = f.own
+	}
+	verdict := f.pick(status)
+	if verdict != nil {
+		size = verdict.LogSize
+	}
+	f.read(status, size)
+	switch {
+	case status.End != nil:
+		return f.judgeEnd(ctx, status)
+	case verdict != nil:
+		return f.stored(status, verdict)
+	}
+	if found := f.own.verdict(status, f.reader); found != nil {
+		return found
+	}
+	f.passNote(status)
+	f.holdEvents(status.Coming != "" || f.own.isDeciding())
+	return nil
+}
+
+func (f *follower) read(status job.Status, size int64) {
+	if f.reader == nil {
+		return
+	}
+	f.reader.catchUp(status, size)
+	if status.End != nil {
+		f.reader.flush()
+	}
+}
+
+// takeUnlogged takes output that the keeper has sent since its log has a gap.
+func (f *follower) takeUnlogged(text []byte) {
+	status, err := f.record().Status()
+	if len(text) == 0 || err != nil || status.Gaps == nil {
+		return
+	}
+	if f.reader == nil {
+		// These lines are the only evidence that a watch which expires will have.
+		f.reader = &reader{Subject: f.Subject}
+	}
+	f.reader.catchUp(status, status.Gaps.First)
+	f.reader.takeUnlogged(text)
+}
+
+// pick returns the stored verdict that ends the watch, if there is one.
+func (f *follower) pick(status job.Status) *state.Verdict {
+	if status.End != nil {
+		return status.End
+	}
+	for _, verdict := range status.Unreported(f.Position) {
+		if verdict.Kind != state.Note && !f.Own.replaces(verdict.Kind) {
+			return &verdict
+		}
+	}
+	// Whoever waits on after STALLED has chosen to wait for another spell.
+	stall := status.Find(state.Stall)
+	if stall != nil && !f.Own.replaces(state.Stall) && time.Since(f.Position.VerdictAt) >= f.Job.Rules.Stall {
+		return stall
+	}
+	return nil
+}
+
+// passNote prints a stored note that nobody has been told, with its cause.
+func (f *follower) passNote(status job.Status) {
+	note := status.Find(state.Note)
+	if note == nil || note.Number <= f.noted || note.IsReported(f.Position) {
+		return
+	}
+	f.noted = note.Number
+	evidence, _ := f.record().Evidence(note)
+	text := note.Reason
+	if f.Labelled {
+		text = f.Job.Name + ": " + text
+	}
+	f.sink.WithLock(func(sink subject.LockedSink) {
+		sink.Note(text, true)
+		for _, l := range causeOfNote(evidence, f.label()) {
+			sink.Add([]batch.Line{l})
+		}
+		f.reached.Pass(note, time.Now())
+	})
+}
+
+// causeOfNote returns the most telling lines, in their order.
+func causeOfNote(evidence state.Evidence, source string) []batch.Line {
+	lines := state.RestoreLines(evidence.Lines[:min(len(evidence.Lines), noteLines)], source, 0)
+	slices.SortFunc(lines, func(a, b batch.Line) int { return cmp.Compare(a.Offset, b.Offset) })
+	return lines
+}
+
+// holdEvents lets a line that is both a match and the verdict wake the reader once.
+func (f *follower) holdEvents(hold bool) {
+	if hold == f.holding {
+		return
+	}
+	f.holding = hold
+	var until time.Time
+	if hold {
+		until = time.Now().Add(holdTime)
+	}
+	f.feed.WithLock(func(feed *subject.LockedFeed) { feed.HoldEventsUntil(until) })
+}
+
+func unreadable(status job.Status, err error) *finding {
+	verdict := state.Verdict{Word: emit.Unknown, Reason: "cannot read the job's record: " + err.Error(), At: time.Now(), Unsure: true}
+	return &finding{Verdict: verdict, status: status, hasEvidence: true}
+}

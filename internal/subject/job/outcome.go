@@ -1,0 +1,257 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"evt/batch"
+	"evt/emit"
+	"evt/internal/job"
+	"evt/internal/line"
+	"evt/internal/scan"
+	"evt/internal/state"
+	"evt/internal/subject"
+)
+
+// leadingLines is how many lines of a deciding line's trace and context rank above its cause.
+const leadingLines = 20
+
+// A finding is the verdict that ends a watch, with the status that it was found in.
+type finding struct {
+	state.Verdict
+	status      job.Status
+	evidence    state.Evidence
+	hasEvidence bool
+	// own says that it comes from the watch's own signs, and over that the job has ended.
+	own, over bool
+}
+
+func (s *Subject) stored(status job.Status, verdict *state.Verdict) *finding {
+	found := &finding{Verdict: *verdict, status: status, over: status.End != nil}
+	if !status.Lost {
+		found.evidence, found.hasEvidence = s.record().Evidence(verdict)
+	}
+	if age := time.Since(verdict.At); verdict.Kind == state.Stall && !found.over && age > outputAtGrain {
+		found.Reason = "no progress for " + emit.Duration(s.Job.Rules.Stall+age)
+	}
+	return found
+}
+
+func (f *finding) markReported(position *state.JobPosition) {
+	switch now := time.Now(); {
+	case f.over:
+		position.Pass(f.status.End, now)
+	case !f.own && f.Number > 0:
+		position.Pass(&f.Verdict, now)
+	case f.Word == emit.Done:
+		position.DoneLines = 0
+	case f.Word == emit.Stalled:
+		// Whoever waits on after STALLED has chosen to wait for another spell.
+		position.ActiveAt = now
+	}
+}
+
+func (s *Subject) label() string {
+	if s.Labelled {
+		return s.Job.Name
+	}
+	return ""
+}
+
+func (s *Subject) decided(found *finding, result subject.Result) subject.Outcome {
+	var end, delivered int64
+	if s.reading {
+		end = result.Offset(s.Job.Name)
+		delivered = result.Delivered(s.Job.Name)
+	}
+	outcome := s.outcomeOf(found, end)
+	switch {
+	case !found.hasEvidence && s.reading && found.Line == "":
+		outcome.Evidence = result.Cause()
+	case found.Word == emit.Done && s.reading:
+		outcome.Evidence = slices.DeleteFunc(outcome.Evidence, func(l batch.Line) bool { return l.Offset < delivered && !l.Deciding })
+	}
+	if s.Select.Reports() {
+		// Some of these may be among the matches, which only evidence is merged with.
+		outcome.Evidence = mergeDeciding(outcome.Deciding, outcome.Evidence)
+		outcome.Deciding = nil
+	}
+	return outcome
+}
+
+// outcomeOf words a verdict. Its lines are placed as if the cleaned text up to its LogSize ended at end.
+func (s *Subject) outcomeOf(found *finding, end int64) subject.Outcome {
+	outcome := subject.Says(found.Word, found.Reason, slices.Clone(found.Details)...)
+	outcome.At = found.At
+	outcome.Deciding = state.RestoreLines(found.evidence.Deciding, s.label(), end)
+	outcome.Evidence = state.RestoreLines(found.evidence.Lines, s.label(), end)
+	switch {
+	case found.hasEvidence:
+	case found.Line != "":
+		outcome.Evidence = []batch.Line{{Text: []byte(found.Line), Source: s.label(), Offset: end}}
+	default:
+		outcome.Evidence = s.tail(scan.HistoryBytes).Explain().Lines
+	}
+	if found.Later > 0 {
+		outcome.Details = slices.Insert(outcome.Details, 0, emit.Count(found.Later, "more failed line")+" since")
+	}
+	status := found.status
+	if !found.over {
+		outcome.Details = append(outcome.Details, s.fate(status, s.kills(0) || found.Kills)...)
+	} else if !status.Lost {
+		outcome.Status = &status.Code
+		if status.Ended.Before(s.began) && s.Started == nil {
+			ran := emit.Duration(status.Ended.Sub(s.Job.Started))
+			outcome.Took = fmt.Sprintf("ran %s, ended %s ago", ran, emit.Duration(time.Since(status.Ended)))
+		}
+	}
+	if found.over && found.Kills {
+		outcome.Details = append(outcome.Details, "the job was stopped by --kill")
+	}
+	return s.sign(outcome, status)
+}
+
+// mergeDeciding ranks a deciding line's group among the evidence.
+func mergeDeciding(deciding, evidence []batch.Line) []batch.Line {
+	numbers := map[int64]int{}
+	for _, l := range evidence {
+		numbers[l.Offset] = l.Number
+	}
+	for i := range deciding {
+		deciding[i].Number = numbers[deciding[i].Offset]
+	}
+	slices.SortStableFunc(deciding, func(a, b batch.Line) int { return cmp.Compare(a.Detail, b.Detail) })
+	leading := min(len(deciding), leadingLines)
+	return slices.Concat(deciding[:leading], evidence, deciding[leading:])
+}
+
+// undecided says how things stand for a watch that has ended first.
+func (s *Subject) undecided(ctx context.Context, result subject.Result) (outcome subject.Outcome) {
+	// A status that cannot be read only leaves less to say.
+	status, _ := s.record().Status()
+	outcome.At = time.Now()
+	if subject.Expired(ctx) {
+		outcome.Details, outcome.Evidence = s.obstacles(status, result)
+	}
+	switch signal := subject.Signal(ctx); {
+	case status.End != nil && s.Job.Unrecorded == nil:
+		outcome.Details = append(outcome.Details, "the job has ended, but its output was still being read", "evt wait "+s.Job.Name)
+	case signal != 0 && s.tied():
+		outcome.Details = append(outcome.Details, "waiting for the signalled job"+asPid(", pid ", status))
+	default:
+		outcome.Details = append(outcome.Details, s.fate(status, s.kills(signal))...)
+	}
+	return s.sign(outcome, status)
+}
+
+// obstacles says what stands in the way of a verdict, with the last lines, or the cause for a server that does not answer.
+func (s *Subject) obstacles(status job.Status, result subject.Result) (obstacles []string, evidence []batch.Line) {
+	obstacles = result.Obstacles()
+	if !s.Own.hasSuccess() {
+		obstacles = append(obstacles, status.Obstacles...)
+	}
+	failingChecks := len(s.Own.Checks) > 0 || len(status.Obstacles) > 0 && !s.Select.Done.Given()
+	if status.Coming == state.Ready && !s.Own.hasSuccess() {
+		obstacles = append(obstacles, "the done line came, but there was no time to see that it holds")
+	}
+	tail := s.tail(scan.HistoryBytes)
+	for _, obstacle := range tail.Obstacles() {
+		if status.Gaps == nil && !slices.Contains(obstacles, obstacle) {
+			obstacles = append(obstacles, obstacle)
+		}
+	}
+	switch {
+	case s.reading && failingChecks:
+		return obstacles, result.Cause()
+	case s.reading:
+		return obstacles, result.Last()
+	case failingChecks:
+		return obstacles, tail.Explain().Lines
+	}
+	return obstacles, tail.Last()
+}
+
+// tail returns a stream that remembers the end of the log.
+func (s *Subject) tail(size int64) *scan.Stream {
+	stream := scan.NewStream(scan.NewRules(s.Select), scan.StreamOptions{Source: s.label(), History: true})
+	end, _ := s.Job.LogEnd()
+	log, splitter := s.Job.OpenLines(end-size, end)
+	defer log.Close()
+	whole := line.WholeLines(end > size)
+	// With no log there is just no evidence.
+	_ = line.Drain(log, splitter, func(text line.Text) bool {
+		text.Block = whole(text.Block)
+		stream.Remember(text)
+		return true
+	})
+	return stream
+}
+
+// Started returns the outcome of a job that nobody watches yet.
+func Started(j *job.Job) subject.Outcome {
+	s := &Subject{Job: j}
+	status, _ := j.Status()
+	return s.sign(subject.Says(emit.Started, j.Name, s.fate(status, false)...), status)
+}
+
+// fate says what becomes of a job that has not ended.
+func (s *Subject) fate(status job.Status, killed bool) []string {
+	switch {
+	case killed:
+		return []string{"stopping the job"}
+	case s.Job.DiesWithThisCall():
+		return []string{
+			"this sandbox ends the job with this call",
+			"to keep a job, leave evt run --name NAME open in one call, with nothing that ends its watch, and use evt wait NAME or evt stop NAME from another",
+		}
+	case s.Labelled:
+		return nil
+	case s.Job.Unrecorded != nil:
+		return []string{"the job goes on" + asPid(" as pid ", status)}
+	}
+	return []string{"the job goes on" + asPid(" as pid ", status), "evt wait " + s.Job.Handle()}
+}
+
+func asPid(lead string, status job.Status) string {
+	if status.Pid() == 0 {
+		return ""
+	}
+	return fmt.Sprint(lead, status.Pid())
+}
+
+// sign adds which job it is, and where its output is.
+func (s *Subject) sign(outcome subject.Outcome, status job.Status) subject.Outcome {
+	j := s.Job
+	outcome.Name = j.Name
+	outcome.Job = j.Name
+	outcome.Pid = status.Pid()
+	if s.Labelled && (outcome.Word == "" || outcome.Word == emit.Done) {
+		return outcome
+	}
+	add := func(detail string) { outcome.Details = append(outcome.Details, detail) }
+	if status.CopyError != "" {
+		add("output not saved in " + j.Log + ": " + status.CopyError)
+	}
+	switch {
+	case j.Log != "" && status.CopyError == "":
+		outcome.Log = j.Log
+		add("output in " + outcome.Log)
+	case j.Unrecorded != nil:
+		add("output not saved: " + j.Unrecorded.Error())
+	case status.End != nil && !j.HasLog():
+		add("its log has been deleted")
+	case status.LogError != "":
+		outcome.Log = j.LogPath()
+		add("some output was not saved: " + status.LogError + "; the rest is in " + outcome.Log)
+	default:
+		outcome.Log = j.LogPath()
+		add("output in " + outcome.Log)
+		if older := j.OlderLog(); older != "" {
+			add("earlier output in " + older)
+		}
+	}
+	return outcome
+}
