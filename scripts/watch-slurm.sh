@@ -8,6 +8,10 @@ shift
 case ${1-} in [0-9]*) tasks=$1 && shift ;; esac
 case $job in *_*) tasks=1 ;; esac
 
+# A user's own settings would make times such as "Ystday 23:10", or hide the job from squeue.
+export SLURM_TIME_FORMAT=%s
+unset SQUEUE_ACCOUNT SQUEUE_FORMAT SQUEUE_FORMAT2 SQUEUE_LICENSES SQUEUE_NAMES SQUEUE_PARTITION SQUEUE_PRIORITY SQUEUE_QOS SQUEUE_STATES SQUEUE_USERS
+
 # The controller knows the present but soon forgets. Accounting remembers, but lags, and
 # keeps old jobs with the same id. So the controller's rows come last, and win.
 probe='queue=$(squeue --jobs "$1" --array --states all --noheader --format "queue|%i|%T|%V|%r" 2>&1) ||
@@ -26,9 +30,10 @@ judge='function size(line,  parts, ends, i, n) {
 }
 function unsure(why) { print why | "cat >&2"; exit 255 }
 $1 == "sacct" || $1 == "queue" {
-  source[$2] = $1; state[$2] = $3; submitted[$2] = $4; detail[$2] = $5
-  if ($4 >= newest) { newest = $4; array = $2 ~ /_/ }
-  if ($1 == "sacct" && $4 >= sized) { sized = $4; stated = size($0) }
+  seconds = $4 + 0
+  source[$2] = $1; state[$2] = $3; submitted[$2] = seconds; detail[$2] = $5
+  if (seconds >= newest) { newest = seconds; array = $2 ~ /_/ }
+  if ($1 == "sacct" && seconds >= sized) { sized = seconds; stated = size($0) }
 }
 END {
   for (id in state) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -51,6 +52,17 @@ func (g *github) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestPullRequestChecksWithTheRealGH(t *testing.T) {
+	ways := map[string]func(b *box, grace string) *running{
+		"the script": func(b *box, grace string) *running {
+			return b.script("watch-pr.sh", "7", "--every", "1ms", "--grace", grace)
+		},
+		"the skill": func(b *box, grace string) *running {
+			command := regexp.MustCompile("evt poll [^`\n]* -- gh pr checks 7[^`\n]*").FindString(b.run("skill").stdout)
+			// Here it must run in the foreground.
+			command = regexp.MustCompile(` -d\b| --name \S+`).ReplaceAllString(command, "")
+			return b.shell(strings.Replace(command, " -- ", " --every 1ms --grace "+grace+" -- ", 1))
+		},
+	}
 	for name, c := range map[string]struct {
 		states  []string
 		grace   string
@@ -67,24 +79,26 @@ func TestPullRequestChecksWithTheRealGH(t *testing.T) {
 		"outage":           {[]string{"IN_PROGRESS", badGateway}, "1ms", "UNKNOWN", 3, "502", 3},
 		"no checks":        {[]string{noChecks}, "1ms", "UNKNOWN", 3, "no checks", 2},
 	} {
-		t.Run(name, func(t *testing.T) {
-			b := newBox(t)
-			b.need("gh")
-			listener, err := net.Listen("unix", b.path("api.sock"))
-			b.must(err)
-			api := &github{states: c.states}
-			server := &http.Server{Handler: api, ReadHeaderTimeout: patience}
-			go server.Serve(listener) //nolint:errcheck // It ends when closed.
-			defer server.Close()
-			b.write("gh/config.yml", "version: 1\nhttp_unix_socket: "+b.path("api.sock")+"\n")
-			b.env = append(b.env, "HOME="+b.dir, "GH_CONFIG_DIR="+b.path("gh"), "GH_TOKEN=unused", "GH_REPO=example/project",
-				"GH_NO_UPDATE_NOTIFIER=1", "GH_TELEMETRY=false", "DO_NOT_TRACK=1")
-			b.script("watch-pr.sh", "7", "--every", "1ms", "--grace", c.grace).wait().is(c.verdict, c.exit).has(c.shows)
-			api.mu.Lock()
-			defer api.mu.Unlock()
-			if api.served != c.probes {
-				t.Errorf("the verdict came after %d probes, want %d", api.served, c.probes)
-			}
-		})
+		for how, start := range ways {
+			t.Run(name+" by "+how, func(t *testing.T) {
+				b := newBox(t)
+				b.need("gh")
+				listener, err := net.Listen("unix", b.path("api.sock"))
+				b.must(err)
+				api := &github{states: c.states}
+				server := &http.Server{Handler: api, ReadHeaderTimeout: patience}
+				go server.Serve(listener) //nolint:errcheck // It ends when closed.
+				defer server.Close()
+				b.write("gh/config.yml", "version: 1\nhttp_unix_socket: "+b.path("api.sock")+"\n")
+				b.env = append(b.env, "HOME="+b.dir, "GH_CONFIG_DIR="+b.path("gh"), "GH_TOKEN=unused", "GH_REPO=example/project",
+					"GH_NO_UPDATE_NOTIFIER=1", "GH_TELEMETRY=false", "DO_NOT_TRACK=1")
+				start(b, c.grace).wait().is(c.verdict, c.exit).has(c.shows)
+				api.mu.Lock()
+				defer api.mu.Unlock()
+				if api.served != c.probes {
+					t.Errorf("the verdict came after %d probes, want %d", api.served, c.probes)
+				}
+			})
+		}
 	}
 }

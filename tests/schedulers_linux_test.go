@@ -58,7 +58,10 @@ func TestSlurmRecipe(t *testing.T) {
 	awaitProbes := b.counted("sacct")
 	submit := func(args string) string { return b.do("sbatch --parsable " + args) }
 	watch := func(args ...string) *running {
-		return b.script("watch-slurm.sh", append(args, "--every", "200ms")...)
+		cmd := b.command(root+"/scripts/watch-slurm.sh", append(args, "--every", "200ms")...)
+		// Settings from a user's profile must change nothing.
+		cmd.Env = append(cmd.Env, "SLURM_TIME_FORMAT=relative", "SQUEUE_NAMES=other")
+		return b.launch(cmd)
 	}
 	hasty := func(args ...string) result { return watch(append(args, "--grace", "1ms")...).wait() }
 	forgotten := func(job string) { b.awaitOutput("squeue -h -t all -o %F | grep -cx "+job, "0") }
