@@ -72,6 +72,7 @@ func (b *Batch) candidates(evidence []Line) []Line {
 	for _, line := range evidence {
 		if original, ok := selected[place{line.Source, line.Offset}]; ok {
 			original.Number = line.Number
+			original.Above = line.Above
 			selected[place{line.Source, line.Offset}] = original
 		}
 	}

@@ -29,6 +29,8 @@ type Line struct {
 	// Note marks evidence in evt's own words.
 	Number int
 	Note   bool
+	// Above, for evidence, is the line before if that is short. It is shown in place of a gap of one line.
+	Above *string
 
 	// number is the line's place in its batch, from 1; evidence has none.
 	number  int

@@ -119,6 +119,8 @@ func (e Event) NextSeq() int {
 func (e *Event) linesWithGaps(yield func(*batch.Line) bool) {
 	source := ""
 	number := 0
+	// guessed says that the last line had no number, so it may be any line of a gap.
+	guessed := false
 	for i := range e.Lines {
 		line := &e.Lines[i]
 		if line.Source != source {
@@ -127,14 +129,19 @@ func (e *Event) linesWithGaps(yield func(*batch.Line) bool) {
 		}
 		if gap := line.Number - number - 1; number > 0 && gap > 0 {
 			note := batch.Line{Text: []byte(Count(gap, "line")), Note: true}
+			if gap == 1 && line.Above != nil && !guessed {
+				note = batch.Line{Text: []byte(*line.Above), Source: source}
+			}
 			if !yield(&note) {
 				return
 			}
 		}
 		if line.Number > 0 {
 			number = line.Number
+			guessed = false
 		} else if number > 0 && !line.Note {
 			number++
+			guessed = true
 		}
 		if !yield(line) {
 			return
