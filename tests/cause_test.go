@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"compress/gzip"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -44,7 +45,7 @@ func TestCutTraceKeepsItsMessageAndInnermostFrames(t *testing.T) {
 
 func TestVerdictShowsOneCopyOfTheFirstFailure(t *testing.T) {
 	b := newBox(t)
-	r := b.filter(b.corpusLog("python-ranks"), "--done", "never").is("UNKNOWN", 3).lacks("CalledProcessError")
+	r := b.filter(b.corpusLog("python-ranks"), "--done", "never").is("UNKNOWN", 3)
 	if n := strings.Count(r.stdout, "ValueError: shapes"); n != 1 {
 		t.Errorf("%d copies in:\n%s", n, r.stdout)
 	}
@@ -64,13 +65,41 @@ func TestWhy(t *testing.T) {
 	}
 	b.job("cat a.log; exit 3", "--name", "a").wait().is("FAILED", 1).has("KeyError: 1\n")
 	b.run("why", "a").has("KeyError: 1\n", "a: failed, exit 3")
+
+	// A file wins over a job, unless it is the job's program.
+	b.write("a", "OSError: from the file\n")
+	b.run("why", "a").has("from the file").lacks("exit 3")
+	b.write("a", "\x7fELF\x02\x01")
+	b.run("why", "a").has("a: failed, exit 3")
+}
+
+func TestWhyReadsCompressedLogsAndRefusesOtherData(t *testing.T) {
+	b := newBox(t)
+	var packed strings.Builder
+	w := gzip.NewWriter(&packed)
+	b.put(w, "KeyError: 1\n"+numbered("step %d", 1, 9000))
+	b.must(w.Close())
+	b.write("no-suffix", packed.String())
+	b.run("why", "no-suffix").has("KeyError: 1\n")
+	b.filter(packed.String(), "why").has("KeyError: 1\n")
+	b.write("plain.gz", "KeyError: 1\n")
+	b.run("why", "plain.gz").has("KeyError: 1\n")
+
+	b.write("cut.gz", packed.String()[:packed.Len()/2])
+	if r := b.run("why", "cut.gz").has("UNKNOWN: cannot read cut.gz: its gzip data is cut short"); r.exit != 3 {
+		t.Errorf("exit %d", r.exit)
+	}
+	b.write("logs.zip", "PK\x03\x04 and so on")
+	b.run("why", "logs.zip").refused("logs.zip", "a zip archive")
+	b.filter("\x00\x01\x02\x03\x04", "why").refused("standard input", "binary data")
 }
 
 func TestWhatAVerdictShows(t *testing.T) {
 	b := newBox(t)
 	b.job("seq -f 'line %g' 40; exit 1").wait().shows(numbered("line %d", 1, 40))
-	b.job(`for i in $(seq 99); do printf '\rtrain: %d%%|##  | %d/99' $i $i; done; echo; echo bye; exit 1`).wait().shows("train: 99%|##  | 99/99\nbye\n")
-	b.job("echo '=== 12 passed in 0.3s ==='; seq 20").wait().is("DONE", 0).shows("=== 12 passed in 0.3s ===\n18\n19\n20\n")
+	b.job(`for i in $(seq 99); do printf '\rtrain: %d%%|##  | %d/99' $i $i; done; echo; echo bye; exit 1`).wait().shows("train: 99% 99/99\nbye\n")
+	b.job("echo '=== 12 passed in 0.3s ==='; seq 20").wait().is("DONE", 0).has("=== 12 passed in 0.3s ===\n(… 17 lines)\n18\n19\n20\n")
+	b.job("seq 20").wait().is("DONE", 0).shows(numbered("%d", 1, 20))
 }
 
 func TestCrashReportKeepsItsMessageAndFoldsLibraryFrames(t *testing.T) {

@@ -16,7 +16,7 @@ func (b *box) job(script string, flags ...string) *running {
 
 func TestExitStatusIsTheVerdict(t *testing.T) {
 	b := newBox(t)
-	b.job("seq 5").wait().is("DONE", 0).shows("3\n4\n5\n")
+	b.job("seq 5").wait().is("DONE", 0).shows("1\n2\n3\n4\n5\n")
 	b.job("echo why; exit 7").wait().is("FAILED", 1).shows("why\n").has("exit 7")
 	b.job("kill -SEGV $$").wait().is("FAILED", 1).has("SIGSEGV")
 	b.job("echo nearly", "--done", "ready").wait().is("UNKNOWN", 3).shows("nearly\n")

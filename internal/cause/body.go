@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -35,23 +34,23 @@ func withoutPrefixes(prefix *match.Matcher, text []byte) []byte {
 	return text
 }
 
-func (k *Knowledge) withoutTime(text []byte) []byte {
-	if k.times == nil {
-		k.times = prefixes(timestamps...)
+func (f *Knowledge) withoutTime(text []byte) []byte {
+	if f.times == nil {
+		f.times = prefixes(timestamps...)
 	}
-	return withoutPrefixes(k.times, text)
+	return withoutPrefixes(f.times, text)
 }
 
-func (k *Knowledge) withoutLabels(text []byte) []byte {
-	if k.labels == nil {
-		k.labels = prefixes(slices.Concat(labels, timestamps)...)
+func (f *Knowledge) withoutLabels(text []byte) []byte {
+	if f.labels == nil {
+		f.labels = prefixes(slices.Concat(labels, timestamps)...)
 	}
-	return withoutPrefixes(k.labels, text)
+	return withoutPrefixes(f.labels, text)
 }
 
 // bodyOf strips what a launcher, CI system or log collector puts around each line.
-func (k *Knowledge) bodyOf(text []byte) []byte {
-	body, _ := unwrap(k.withoutLabels(text))
+func (f *Knowledge) bodyOf(text []byte) []byte {
+	body, _ := unwrap(f.withoutLabels(text))
 	return body
 }
 
@@ -110,24 +109,26 @@ func gist(record gjson.Result) []byte {
 	return oneLine(strings.TrimSpace(level + " " + strings.Join(told, " … ")))
 }
 
-func indentOf(body []byte) int { return len(body) - len(bytes.TrimLeft(body, " \t")) }
-
-func wordy(text []byte) bool {
-	return bytes.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+// readableBody is bodyOf, with the gist in place of a JSON log record.
+func (f *Knowledge) readableBody(text []byte) []byte {
+	body, record := unwrap(f.withoutLabels(text))
+	if !record.Exists() {
+		return body
+	}
+	if told := gist(record); told != nil {
+		return told
+	}
+	return body
 }
 
-// squeezed shortens the rules that a tool draws across a wide terminal.
-func squeezed(text []byte) []byte {
-	const longest = 24
-	var out []byte
-	last, run := rune(0), 0
-	for _, r := range string(text) {
-		if run++; r != last {
-			last, run = r, 1
-		}
-		if run <= longest || !strings.ContainsRune("=-_*!⎯─━", r) {
-			out = append(out, string(r)...)
-		}
+// ciLabel returns the job and the step that gh run view puts before a line's time, or nil.
+func (f *Knowledge) ciLabel(text []byte) []byte {
+	if bytes.IndexByte(text, '\t') <= 0 {
+		return nil
 	}
-	return out
+	prefix := text[:len(text)-len(f.withoutTime(text))]
+	if end := bytes.LastIndexByte(prefix, '\t'); end > 0 {
+		return prefix[:end+1]
+	}
+	return nil
 }

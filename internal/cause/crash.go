@@ -8,18 +8,19 @@ func CrashHints() []match.Pattern { return hintsOf(crash, possibleCrash) }
 
 // Crash tells whether a line starts a crash report: Joins if it does, and
 // MayJoin if that depends on frames following it.
-func (k *Knowledge) Crash(text []byte) Step {
-	if k.crashStarts == nil {
-		k.crashStarts = match.New(anywhere(crash, possibleCrash)...)
+func (f *Knowledge) Crash(text []byte) Step {
+	if f.crashStarts == nil {
+		f.crashStarts = match.New(anywhere(crash, possibleCrash)...)
 	}
 	// This spares most lines the search for their prefixes.
-	if text = text[:min(len(text), shapeReach)]; !k.crashStarts.Match(text) {
+	text = head(text, shapeReach)
+	if !f.crashStarts.Match(text) {
 		return Ends
 	}
-	switch body := k.bodyOf(text); {
-	case k.is(crash, body):
+	switch body := f.bodyOf(text); {
+	case f.is(crash, body):
 		return Joins
-	case k.is(possibleCrash, body):
+	case f.is(possibleCrash, body):
 		return MayJoin
 	}
 	return Ends

@@ -1,7 +1,6 @@
 package cause
 
 import (
-	"bytes"
 	"slices"
 
 	"evt/batch"
@@ -14,19 +13,19 @@ const endReach = 64 << 10
 
 // endOf returns the whole lines at the end of a log, and where they start.
 func endOf(log []byte) (end []byte, start int) {
-	if start = max(0, len(log)-endReach); start > 0 {
-		start += bytes.IndexByte(log[start-1:], '\n')
+	if len(log) > endReach {
+		start = lineEnd(log, len(log)-endReach-1)
 	}
 	return log[start:], start
 }
 
 // EndsInCrash reports that a crash report ends within the log's last lines.
-func (k *Knowledge) EndsInCrash(log []byte, exclude *match.Matcher) bool {
+func (f *Knowledge) EndsInCrash(log []byte, exclude *match.Matcher) bool {
 	// A launcher may add a line or two of its own.
 	const afterwords = 2
 	end, _ := endOf(log)
 	var tracer *Tracer
-	since := afterwords + 1
+	linesSince := afterwords + 1
 	for _, text := range line.Forward(end) {
 		if line.Blank(text) || exclude.Match(text) {
 			continue
@@ -36,78 +35,69 @@ func (k *Knowledge) EndsInCrash(log []byte, exclude *match.Matcher) bool {
 			step, _ = tracer.Next(text)
 		}
 		if step == Ends {
-			if step, tracer = k.Crash(text), nil; step != Ends {
-				tracer = new(k.Follow(text))
-			}
+			tracer = nil
+			step = f.Crash(text)
 		}
-		if since++; step == Joins {
-			since = 0
+		if step != Ends && tracer == nil {
+			tracer = new(f.Follow(text))
+		}
+		linesSince++
+		if step == Joins {
+			linesSince = 0
 		}
 	}
-	return since <= afterwords
+	return linesSince <= afterwords
 }
 
 // Around returns lines after the one at offset, and then those before it, the nearest first.
-func Around(log []byte, offset, before, after int, exclude *match.Matcher) (lines []batch.Line) {
-	add := func(offset int, text []byte, left *int) {
-		if !line.Blank(text) && !exclude.Match(text) {
-			lines, *left = append(lines, batch.Line{Text: slices.Clone(text), Offset: int64(offset)}), *left-1
-		}
-	}
+func Around(log []byte, offset, before, after int, exclude *match.Matcher) []batch.Line {
+	wanted := func(text []byte) bool { return !line.Blank(text) && !exclude.Match(text) }
 	offset = min(offset, len(log))
+	var below, above []batch.Line
 	for at, text := range line.Forward(log[offset:]) {
-		if after == 0 {
+		if len(below) == after {
 			break
-		} else if at > 0 {
-			add(offset+at, text, &after)
+		}
+		if at > 0 && wanted(text) {
+			below = append(below, batch.Line{Text: slices.Clone(text), Offset: int64(offset + at)})
 		}
 	}
 	for at, text := range line.Backward(log[:offset]) {
-		if before == 0 {
+		if len(above) == before {
 			break
 		}
-		add(at, text, &before)
+		if wanted(text) {
+			above = append(above, batch.Line{Text: slices.Clone(text), Offset: int64(at)})
+		}
 	}
-	return lines
+	return append(below, above...)
 }
 
 // Last returns the last few lines of a block that say something, last first.
-func (k *Knowledge) Last(log []byte, exclude *match.Matcher) []batch.Line {
-	// A progress bar or excluded lines may fill the end; so may lines that are long.
-	for lines, start := 16, len(log); ; lines *= 16 {
+func (f *Knowledge) Last(log []byte, exclude *match.Matcher) []batch.Line {
+	return f.lastPage(log, exclude, lastLines).last()
+}
+
+// lastPage returns a page of the end of a log, with at least so many entries if they can be found.
+func (f *Knowledge) lastPage(log []byte, exclude *match.Matcher, entries int) *page {
+	start := len(log)
+	// A progress bar or excluded lines may fill the end.
+	for lines := 2 * entries; ; lines *= 4 {
 		for n := 0; n < lines && start > 0; n++ {
 			start = lineStart(log, start-1)
 		}
-		if p := k.newPage([]piece{{text: log[start:], offset: int64(start)}}, exclude); len(p.entries) >= lastLines || start == 0 || lines > tailLines/16 {
-			return p.last()
+		p := f.newPage([]piece{{text: log[start:], offset: int64(start)}}, exclude)
+		if len(p.entries) >= entries || start == 0 || lines > tailLines/2 {
+			return p
 		}
 	}
 }
 
-func (p *page) last() []batch.Line {
-	c := p.newClaims()
-	for i := len(p.entries) - 1; i >= max(0, len(p.entries)-lastLines); i-- {
-		c.add([]part{{index: i}}, bestWidth)
-		// They follow each other, and other lines beside them have no numbers.
-		c.lines[len(c.lines)-1].Number = 0
-	}
-	return c.lines
-}
-
-// Tally returns the runner's last count of tests, if the log's end has one.
-func (k *Knowledge) Tally(log []byte, exclude *match.Matcher) (lines []batch.Line) {
-	end, start := endOf(log)
-	looked := 0
-	for offset, text := range line.Backward(end) {
-		if line.Blank(text) || exclude.Match(text) {
-			continue
-		}
-		counts := bytes.ContainsAny(text, "0123456789") && k.is(tally, k.bodyOf(text))
-		if looked++; !counts && len(lines) > 0 || len(lines) == lastLines || looked > farLines {
-			break
-		} else if counts {
-			lines = append(lines, batch.Line{Text: batch.Clip(squeezed(text), 0, 0, otherWidth), Offset: int64(start + offset)})
-		}
+// last returns the last few lines of a page that has not been analysed, last first.
+func (p *page) last() (lines []batch.Line) {
+	s := selection{page: p, newest: len(p.entries) - 1}
+	for _, i := range p.lastIndexes(lastLines) {
+		lines = append(lines, batch.Line{Text: s.shown(i, bestWidth), Offset: p.entries[i].offset})
 	}
 	return lines
 }

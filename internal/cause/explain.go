@@ -1,7 +1,6 @@
 package cause
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -13,12 +12,12 @@ const (
 	// lastLines is how many of a log's last lines tell how it ends, and moreLastLines
 	// how many of a step's come along when nothing else explains much.
 	lastLines, moreLastLines = 3, 10
-	// Lines are clipped so that one long guess leaves room for others.
-	bestWidth, otherWidth = 480, 240
 	// A log within these bounds may fit in an event, and is offered whole.
 	wholeLines, wholeBytes = 50, 2800
-	// So many reports are named, and so many of them explained.
-	maxNamed, maxTests, maxExplained = 8, 40, 3
+	// So many distinct causes are named, and so many of them explained.
+	maxNamed, maxExplained = 10, 3
+	// Up to fewCopies of a cause are shown. More are counted, and up to maxCopies named if there is room.
+	fewCopies, maxCopies = 2, 40
 )
 
 // An Explanation is the lines that show why a log ends in failure.
@@ -30,233 +29,296 @@ type Explanation struct {
 	// Trouble says that the log itself tells of a failure. Last is its last lines.
 	Trouble bool
 	Last    []batch.Line
+	// FailedTests names the tests that failed, for ExplainAfter. It is empty if some may be missing.
+	FailedTests []string
 }
 
 // Explain looks through a block of lines for the failure that started it all.
 // Lines that exclude matches are left out.
-func (k *Knowledge) Explain(log []byte, exclude *match.Matcher) Explanation {
-	d := k.NewDigest(exclude)
-	d.Add(log)
-	return d.Explain()
+func (f *Knowledge) Explain(log []byte, exclude *match.Matcher) Explanation {
+	sample := f.NewDigest(exclude)
+	sample.Add(log)
+	return sample.Explain()
 }
 
 // Explain looks for the failure that started it all.
-func (d *Digest) Explain() Explanation {
-	p := d.k.newPage(d.pieces(), d.exclude)
-	p.weigh()
-	list, c, best := p.shortlist(p.reports()), p.newClaims(), new(report)
-	if len(list.likely) > 0 {
-		best = list.likely[0]
+func (s *Digest) Explain() Explanation { return s.ExplainAfter(nil) }
+
+// ExplainAfter is Explain for a command in whose previous run the named tests failed.
+// A note says which failures are new and how many are gone, and the new ones come first.
+func (s *Digest) ExplainAfter(failedBefore []string) Explanation {
+	p := s.formats.newPage(s.pieces(), s.exclude)
+	if len(p.entries) == 0 {
+		return Explanation{}
 	}
-	all := step{0, len(p.entries)}
-	c.add(best.headlines(), bestWidth)
-	c.addCount(list)
-	c.add(best.support(3), bestWidth)
-	c.add(p.before(all.to, all, 1), otherWidth)
-	if list.step.to < all.to {
-		// This names the command.
-		c.add([]part{{index: list.step.to}}, otherWidth)
+	last := p.last()
+	p.analyse()
+	found := p.candidates(p.reports())
+	explanation := Explanation{Trouble: p.troubled(found), Last: last}
+	if len(found.likely) > 0 {
+		explanation.Score = found.likely[0].score
 	}
-	c.add(best.support(8), otherWidth)
-	named := c.addNames(list.likely)
-	c.add(best.support(16), otherWidth)
-	for _, r := range named[:min(len(named), maxExplained)] {
-		c.addReport(r, 4)
+	tests := p.failedTests(found.step)
+	if p.listsAll(tests, found.step) {
+		explanation.FailedTests = tests.names
 	}
-	for _, r := range named[:min(len(named), 2)] {
-		if r.shape == failedTest || r.shape == failureHeading {
-			c.add(p.mentions(r, list.step), otherWidth)
+	sel := p.newSelection()
+	if len(failedBefore) > 0 && len(explanation.FailedTests) > 0 {
+		added, note := compareRuns(failedBefore, tests.names)
+		sel.noteAtEnd(note)
+		for _, r := range found.likely {
+			r.isNew = slices.Contains(added, tests.nameAt[r.start])
+		}
+		found.likely = moveToFront(found.likely, func(r *report) bool { return r.isNew })
+	}
+	sel.choose(found, tests, len(explanation.FailedTests))
+	explanation.Lines = sel.lines
+	return explanation
+}
+
+// listsAll reports that no failed test can be missing from a list, as one may be from the part of a long log that was not kept.
+func (p *page) listsAll(tests testList, s step) bool {
+	if len(tests.names) >= maxFailedTests {
+		return false
+	}
+	if p.whole {
+		return true
+	}
+	at := p.lastTally(s)
+	if at < 0 {
+		return false
+	}
+	counted, _ := parseTally(p.entries[at].body)
+	return counted.failed == len(tests.names)
+}
+
+// moveToFront puts the reports that fit first, and otherwise keeps their order.
+func moveToFront(reports []*report, fits func(*report) bool) []*report {
+	var front, back []*report
+	for _, r := range reports {
+		if fits(r) {
+			front = append(front, r)
+		} else {
+			back = append(back, r)
 		}
 	}
-	if !list.sure {
-		// A tool that evt does not know has had its say before its wrapper.
-		c.add(p.before(list.end, list.step, lastLines+1), otherWidth)
-		for _, r := range list.recent {
-			c.addReport(r, 2)
-		}
-		c.add(p.before(list.end, list.step, moreLastLines), otherWidth)
+	return append(front, back...)
+}
+
+// choose selects lines in the order of their claim to be shown, so that any room gets the best of them.
+func (s *selection) choose(found candidates, tests testList, failedTests int) {
+	causes := s.distinctCauses(found.likely, found.step)
+	best := new(report)
+	if len(causes) > 0 {
+		best = causes[0]
 	}
-	for _, s := range append([]step{list.step}, list.later[:min(len(list.later), maxExplained)]...) {
-		c.add(p.before(s.to, s, lastLines), otherWidth)
-	}
+	named := head(causes, maxNamed)
+	explained := head(causes, maxExplained)
+
+	// The best cause, and how the log ends.
+	s.add(best.headlines(), bestWidth)
+	s.addCount(found.step, failedTests)
+	s.add(best.support(3), bestWidth)
+	s.add([]int{s.newest}, otherWidth)
+	s.add(s.owners(found), otherWidth)
+	s.add(best.support(8), otherWidth)
+
+	// One example of each other cause.
 	for _, r := range named {
-		c.addReport(r, 2)
+		s.add(r.headlines(), otherWidth)
+		s.addCopiesNote(r)
+	}
+	s.add(best.support(16), otherWidth)
+	for _, r := range explained {
+		s.add(r.support(4), otherWidth)
+	}
+	spare := s.byInterest(found, explained)
+	s.add(head(s.rare(spare), 4), otherWidth)
+	s.addNames(causes, tests)
+	for _, r := range head(causes, 2) {
+		if r.isTest() {
+			s.add(s.mentions(r, found.step), otherWidth)
+		}
+	}
+
+	// The ends of the steps that failed.
+	if !found.sure {
+		// A tool that evt does not know has had its say before its wrapper.
+		s.add(s.before(found.step.over, found.step, lastLines+1), otherWidth)
+		for _, r := range found.recent {
+			if !s.entries[r.start].repeat {
+				s.addReport(r, 2)
+			}
+		}
+		s.add(s.before(found.step.over, found.step, moreLastLines), otherWidth)
+	}
+	for _, failed := range append([]step{found.step}, head(found.later, maxExplained)...) {
+		s.add(s.before(failed.to, failed, lastLines), otherWidth)
+	}
+
+	// Spare room.
+	for _, r := range named {
+		s.addReport(r, 2)
 	}
 	if len(best.parts) > 0 {
-		c.add(p.beside(best.parts[0].index, best.end, 4, 8), otherWidth)
+		s.add(s.beside(best.start, best.end, 4, 8), otherWidth)
 	}
-	c.add(best.support(40), otherWidth)
-	for _, r := range named[:min(len(named), 2*maxExplained)] {
-		c.addReport(r, 12)
+	s.add(best.support(40), otherWidth)
+	for _, r := range head(causes, 2*maxExplained) {
+		s.addReport(r, 12)
 	}
-	if !list.sure {
-		c.add(p.before(list.step.to, list.step, 2*moreLastLines), otherWidth)
-	}
-	if p.whole && len(p.entries) <= wholeLines && p.size <= wholeBytes {
-		c.lines, c.shortens = nil, false
-		order := c.order
-		clear(c.taken)
-		c.add(append(order, p.before(all.to, all, 0)...), bestWidth)
-	}
-	return Explanation{Lines: c.lines, Score: best.score, Trouble: p.troubled(list), Last: p.last()}
-}
-
-// troubled is false for a log whose run has survived all that it reports.
-func (p *page) troubled(list shortlist) bool {
-	counted := p.lastTally(list.step)
-	switch {
-	case list.step.to < len(p.entries) || list.end < len(p.entries):
-		return true
-	case len(list.likely) == 0:
-		return false
-	case counted >= 0 && !p.fails(&p.entries[counted]):
-		return slices.ContainsFunc(list.likely, func(r *report) bool { return r.last > counted && r.weight >= 60 || r.shape == failedTest })
-	}
-	best := list.likely[0]
-	return best.weight >= 60 || !best.softened && p.distance(best.last, len(p.entries)) < lastLines
-}
-
-// before returns up to count of the entries above end that say something of their
-// own, the nearest first. A count of 0 is all of them, whatever they say.
-func (p *page) before(end int, s step, count int) (parts []part) {
-	for i := end - 1; i >= s.from && (len(parts) < count || count == 0); i-- {
-		if e := &p.entries[i]; count <= 1 || wordy(e.body) && (!e.divides() || e.is(tally)) {
-			parts = append(parts, part{index: i})
+	for _, r := range explained {
+		for _, other := range head(r.copies, 2*fewCopies) {
+			if r.weight >= errorWeight && r.shape != failedTest {
+				s.addReport(other, 3)
+			}
 		}
 	}
-	return parts
+	s.add(spare, otherWidth)
+	for _, r := range explained {
+		if !r.softened && r.isFinding() {
+			s.addCopies(r)
+		}
+	}
 }
 
-// beside returns lines above and below some entries, the nearest first, as far as they are not routine.
-func (p *page) beside(from, to, above, below int) (parts []part) {
-	fits := func(i, next int) bool {
-		return i >= 0 && i < len(p.entries) && p.distance(min(i, next), max(i, next)) <= 1 && !p.entries[i].divides() && !p.routine(&p.entries[i])
-	}
-	for n := range max(above, below) {
-		if n < below && fits(to+n, to+n-1) {
-			parts = append(parts, part{index: to + n})
-		} else {
-			below = 0
+// owners returns the lines that say what failed as a whole: a CI step's command, or a make target.
+func (p *page) owners(found candidates) (indexes []int) {
+	if found.inCI {
+		if from := found.step.from; from > 0 && p.entries[from-1].is(stepStart) {
+			indexes = append(indexes, from-1)
 		}
-		if n < above && fits(from-1-n, from-n) {
-			parts = append(parts, part{index: from - 1 - n})
-		} else {
-			above = 0
+		indexes = append(indexes, found.step.to)
+	}
+	if first := p.firstWrapper(found.step); first >= 0 {
+		indexes = append(indexes, first)
+	}
+	return indexes
+}
+
+// firstWrapper returns the innermost of the programs that say that something under them failed, or -1.
+func (p *page) firstWrapper(s step) int {
+	first := -1
+	for i := min(s.over, s.to-1); i >= s.from && p.distance(i, s.over) < cascadeGap; i-- {
+		if p.entries[i].is(wrapper) {
+			first = i
 		}
 	}
-	return slices.DeleteFunc(parts, func(part part) bool { return !wordy(p.entries[part.index].body) })
+	return first
+}
+
+func (s *selection) addReport(r *report, support int) {
+	s.add(r.headlines(), otherWidth)
+	s.add(r.support(support), otherWidth)
+}
+
+// addCopiesNote counts the copies of a cause, unless they are so few that they will be shown.
+func (s *selection) addCopiesNote(r *report) {
+	repeated := r.repeats > 1 && r.weight >= strong
+	isListOfNames := r.shape == failedTest && len(r.parts) == 1
+	if s.fits || isListOfNames || !repeated && len(r.copies) <= fewCopies {
+		return
+	}
+	if note := s.copiesNote(r); note != "" {
+		if !wordy(s.entries[r.end-1].body) {
+			// The note must not come between a line of source and its underline.
+			s.add([]int{r.end - 1}, otherWidth)
+		}
+		s.noteAfter(r.end-1, note)
+	}
+}
+
+func (s *selection) addCopies(r *report) {
+	for _, other := range head(r.copies, maxCopies) {
+		s.add(other.headlines(), otherWidth)
+	}
+}
+
+// addNames names each failed test once, and adds the findings that no note has counted.
+func (s *selection) addNames(causes []*report, tests testList) {
+	var failed []*report
+	for _, r := range causes {
+		if r.shape == failedTest {
+			failed = append(failed, r)
+		}
+	}
+	for _, r := range slices.Clone(failed) {
+		failed = append(failed, head(r.copies, maxCopies)...)
+	}
+	// A line of the runner's closing list takes less room than a heading between two gaps.
+	failed = moveToFront(failed, func(r *report) bool { return s.taken[r.start] || len(r.parts) == 1 })
+	named := map[string]bool{}
+	for _, r := range head(failed, maxCopies) {
+		name := tests.nameAt[r.start]
+		if len(r.parts) == 1 || name == "" || !named[name] {
+			s.add([]int{r.start}, otherWidth)
+		}
+		named[name] = true
+	}
+	for _, r := range head(causes, 2*maxNamed) {
+		if r.isFinding() && !r.softened {
+			s.add(r.headlines(), otherWidth)
+		}
+		if r.isFinding() && len(r.copies) <= fewCopies {
+			s.addCopies(r)
+		}
+	}
+}
+
+// addCount adds the runner's own count of failures, or failing that, evt's.
+func (s *selection) addCount(in step, failedTests int) {
+	at := s.lastTally(in)
+	if at < 0 || !s.countsFailures(&s.entries[at]) {
+		if failedTests > 1 && !s.fits {
+			s.noteAtEnd(fmt.Sprintf("%d tests failed", failedTests))
+		}
+		return
+	}
+	// A runner may count in several lines: its files, and its tests.
+	for i := at; i >= 0 && i > at-3 && s.entries[i].is(tally); i-- {
+		s.add([]int{i}, otherWidth)
+	}
 }
 
 // lastTally returns the last count in a step, one of failures if there is any, or -1.
 func (p *page) lastTally(s step) int {
 	found := -1
-	for i := s.from; i < s.to; i++ {
-		if e := &p.entries[i]; p.fails(e) || e.is(tally) && (found < 0 || !p.fails(&p.entries[found])) {
+	for i := s.to - 1; i >= s.from; i-- {
+		e := &p.entries[i]
+		if p.countsFailures(e) {
+			return i
+		}
+		if e.is(tally) && found < 0 {
 			found = i
 		}
 	}
 	return found
 }
 
-// claims collects lines for display, each once.
-type claims struct {
-	*page
-	taken map[int]bool
-	order []part
-	lines []batch.Line
-	// shortens is false for a log that is shown whole.
-	shortens bool
-}
-
-func (p *page) newClaims() *claims { return &claims{page: p, taken: map[int]bool{}, shortens: true} }
-
-// addCount adds the runner's own count of failures, or failing that, evt's.
-func (c *claims) addCount(list shortlist) {
-	if at := c.lastTally(list.step); at >= 0 && c.fails(&c.entries[at]) {
-		// A runner may count in several lines: its files, and its tests.
-		for i := at; i >= 0 && i > at-3 && c.entries[i].is(tally); i-- {
-			c.add([]part{{index: i}}, otherWidth)
-		}
-		return
-	}
-	var names [][]byte
-	last := 0
-	for i := list.step.from; i < list.step.to; i++ {
-		if e := &c.entries[i]; e.is(failedTest) && bytes.Contains(e.body, []byte("--- FAIL: ")) {
-			name := bytes.Fields(e.body)[2]
-			// A test fails with its subtest.
-			if n := len(names) - 1; n >= 0 && bytes.HasPrefix(name, append(slices.Clip(names[n]), '/')) {
-				names = names[:n]
-			}
-			names, last = append(names, name), i
+// before returns up to count of the entries above end that say something of their own, the nearest first.
+func (p *page) before(end int, s step, count int) (indexes []int) {
+	for i := end - 1; i >= s.from && len(indexes) < count; i-- {
+		if e := &p.entries[i]; wordy(e.body) && !e.repeat && (!e.divides() || e.is(tally)) {
+			indexes = append(indexes, i)
 		}
 	}
-	if len(names) > 1 {
-		c.note(max(last, list.step.to-1), 1, fmt.Sprintf("%d tests failed", len(names)))
-	}
+	return indexes
 }
 
-// addNames adds the first line of each likely report, and returns those reports.
-func (c *claims) addNames(likely []*report) (named []*report) {
-	others := 0
-	for _, r := range likely {
-		switch {
-		case r.shape == failedTest && len(named) < maxTests:
-			c.add(r.parts[:1], otherWidth)
-		case r.shape != failedTest && others < maxNamed:
-			c.add(r.headlines(), otherWidth)
-			others++
-		default:
-			continue
+// beside returns entries above and below some others, the nearest first, as far as they are not routine.
+func (p *page) beside(from, to, above, below int) (indexes []int) {
+	belongs := func(i int) bool { return !p.entries[i].divides() && !p.entries[i].repeat && !p.routine(&p.entries[i]) }
+	for n := range max(above, below) {
+		if i := to + n; n < below && i < len(p.entries) && !p.entries[i].detached && belongs(i) {
+			indexes = append(indexes, i)
+		} else {
+			below = 0
 		}
-		if named = append(named, r); r.repeats > 1 && r.weight >= strong && len(named) <= maxExplained {
-			c.note(r.end-1, 0, fmt.Sprintf("%d more like that", r.repeats-1))
+		if i := from - 1 - n; n < above && i >= 0 && !p.entries[i+1].detached && belongs(i) {
+			indexes = append(indexes, i)
+		} else {
+			above = 0
 		}
 	}
-	return named
-}
-
-func (c *claims) addReport(r *report, support int) {
-	c.add(r.headlines(), otherWidth)
-	c.add(r.support(support), otherWidth)
-}
-
-// note adds words of evt's own after an entry. Of several there, rank orders them.
-func (c *claims) note(after, rank int, text string) {
-	e := &c.entries[after]
-	c.lines = append(c.lines, batch.Line{Text: []byte(text), Offset: e.offset + int64(len(e.text)-1+rank), Note: true})
-}
-
-func (c *claims) add(parts []part, width int) {
-	for _, p := range parts {
-		if c.taken[p.index] {
-			continue
-		}
-		c.taken[p.index], c.order = true, append(c.order, p)
-		e := &c.entries[p.index]
-		text := e.text
-		// The newest line keeps its time, which tells when output stopped.
-		if p.index < len(c.entries)-1 {
-			text = c.k.withoutTime(text)
-		}
-		text, record := unwrap(text)
-		if record.Exists() && len(text) > otherWidth {
-			text, width = e.body, bestWidth
-		}
-		if c.shortens && len(text) < longReach {
-			text = squeezed(text)
-		}
-		from, to := c.focus(e, text, width)
-		c.lines = append(c.lines, batch.Line{Text: batch.Clip(text, from, to, width), Offset: e.offset, Number: e.number})
-	}
-}
-
-// focus finds the part of a long line that made it a signal.
-func (c *claims) focus(e *entry, text []byte, width int) (from, to int) {
-	if len(text) <= width || !e.tells() {
-		return 0, 0
-	}
-	from, to = c.k.matcher(e.shape).Locate(text[:min(len(text), longReach)])
-	// The words after the signal are its message.
-	return from, min(len(text), max(to, from+width/2))
+	return slices.DeleteFunc(indexes, func(i int) bool { return !wordy(p.entries[i].body) })
 }

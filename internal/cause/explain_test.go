@@ -20,11 +20,13 @@ func shown(log string) (text string) {
 
 // TestKindsOfReport has logs that are too long to be shown whole, each with a failure that takes more than one word to find.
 func TestKindsOfReport(t *testing.T) {
+	t.Parallel()
 	calm := strings.Repeat("copied one more file\n", 200)
 	var survived, passing, warnings string
 	for i := range 4100 {
 		word := strings.Map(func(r rune) rune { return r - '0' + 'g' }, fmt.Sprint(i))
-		if warnings += "WARNING: error in " + word + " was ignored\n"; i < 30 {
+		warnings += "WARNING: error in " + word + " was ignored\n"
+		if i < 30 {
 			survived += "store." + word + "Exception: the test wants this " + word + "\n\tat store.A.f(A.java:1)\n"
 			passing += "  [+] rejects a syntax error in " + word + "\n"
 		}
@@ -69,6 +71,7 @@ func TestKindsOfReport(t *testing.T) {
 }
 
 func TestCrashFormats(t *testing.T) {
+	t.Parallel()
 	hints := match.New(CrashHints()...)
 	for _, report := range []string{
 		"SIGSEGV: segmentation violation\nPC=0x46 m=0 sigcode=1\ngoroutine 1 [syscall]:\nmain.f()\n\t/a.go:1 +0x1",
@@ -85,11 +88,12 @@ func TestCrashFormats(t *testing.T) {
 }
 
 func TestExplain(t *testing.T) {
+	t.Parallel()
 	calm := strings.Repeat("copied one more file\n", 200)
 	traceback := func(message string) string {
 		return "Traceback (most recent call last):\n  File \"a.py\", line 1, in f\n" + message + "\n"
 	}
-	for name, c := range map[string]struct{ log, want, unwanted string }{
+	for name, c := range map[string]struct{ log, want, notFirst string }{
 		"the paragraph under a heading": {
 			log: "sum_test.cc:2: Failure\nValues differ\n  total\n    is 2\n\nunrelated\n" + calm, want: "is 2",
 		},
@@ -106,14 +110,14 @@ func TestExplain(t *testing.T) {
 			log: strings.Repeat(traceback("TimeoutError: upload")+"going on\n", 2) + "a.rb:1:in `f': no method (NoMethodError)\n\tfrom a.rb:2:in `g'\n" + calm, want: "NoMethodError",
 		},
 		"an exception that was ignored": {
-			log: "Exception ignored in: f\n" + traceback("OSError: closed") + calm + traceback("KeyError: 1"), want: "KeyError", unwanted: "OSError",
+			log: "Exception ignored in: f\n" + traceback("OSError: closed") + calm + traceback("KeyError: 1"), want: "KeyError", notFirst: "OSError",
 		},
 		"fatal the second time": {
 			log:  "Exception ignored in: f\n" + traceback("OSError: busy") + strings.Repeat(calm, 30) + traceback("OSError: busy") + "ERROR a\nERROR b\nERROR c\nERROR d\n" + calm,
 			want: "OSError: busy",
 		},
 		"counts of none and names of tests": {
-			log: "12 passed, 0 failed\ntest_error ... ok\n--- PASS: TestPanic\nErrors: 0\n" + calm, want: "copied", unwanted: "rror",
+			log: "12 passed, 0 failed\ntest_error ... ok\n--- PASS: TestPanic\nErrors: 0\n" + calm, want: "copied", notFirst: "rror",
 		},
 		"a Slurm kill": {
 			log: "slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2026-01-02T03:04:05 DUE TO TIME LIMIT ***\n" + calm, want: "TIME LIMIT",
@@ -122,7 +126,9 @@ func TestExplain(t *testing.T) {
 			log: strings.Repeat("x", 3000) + " Segmentation fault\n" + calm, want: "Segmentation fault",
 		},
 	} {
-		if got := shown(c.log); !strings.Contains(got, c.want) || c.unwanted != "" && strings.Contains(got, c.unwanted) {
+		got := shown(c.log)
+		first, _, _ := strings.Cut(got, "\n")
+		if !strings.Contains(got, c.want) || c.notFirst != "" && strings.Contains(first, c.notFirst) {
 			t.Errorf("%s:\n%s", name, got)
 		}
 	}

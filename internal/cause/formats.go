@@ -8,6 +8,8 @@ const (
 	pythonHeaderLine = `Traceback \(most recent call last\):`
 	// errorName is the class of an exception in most languages.
 	errorName = `([\w$]+\.)*[\w$]*(Error|Exception)`
+	// exitStatus is any number but 0 and those of HTTP's errors.
+	exitStatus = `([1-9]\d?|[12]\d\d|[1-9]\d{3,})\b`
 )
 
 // formats is all that evt knows of logs, one entry for each. To teach it one,
@@ -55,7 +57,7 @@ var formats = map[string]map[shape]patterns{
 		diagnosis:     {`^\S+\.go:\d+:\d+: `},
 		failedTest:    {`^\s*--- FAIL: `},
 		boilerplate:   {`^FAIL$|^FAIL\s+\S+\s+(\[|[\d.]+s)|"Action":"(build-)?fail"`},
-		harmless:      {`^\s*(--- (PASS|SKIP)|=== [A-Z]+ )`},
+		harmless:      {`^\s*(--- (PASS|SKIP)|=== [A-Z]+ )`, `"Action":"(start|run|pause|cont|pass|skip)"`},
 	},
 	"the JVM and its build tools": {
 		crash:          {`Exception in thread "`, `A fatal error has been detected by the Java Runtime`},
@@ -173,7 +175,7 @@ var formats = map[string]map[shape]patterns{
 		message: {`^[\s|]*(Uncaught )?` + errorName + `( \[\w+\])?(: |:$|$)`},
 		frame:   {`(^\s|\t|\s\s)at \S`},
 		wrapper: {
-			`(?i)\b(exit|exited|return|returned|completed|failed|finished|terminated)( with)?( an?)?( non-zero| error)?( exit)? ?(code|status|value)[:= ]+\(?-?[1-9]`,
+			`(?i)\b(exit|exited|return|returned|completed|failed|finished|terminated)( with)?( an?)?( non-zero| error)?( exit)? ?(code|status|value)[:= ]+\(?-?` + exitStatus,
 			`\(exit ?(code|status): -?[1-9]`, `returned [1-9]\d* exit status`, `\bexited with [1-9]`,
 		},
 		tally: {
@@ -184,21 +186,22 @@ var formats = map[string]map[shape]patterns{
 		failedTest: {
 			`^\s*not ok \d+|^FAIL +\S`, `^\s*\d+\) \S`, `\*\*\* FAILED \*\*\*|\S \[FAIL\]$`, `^\s*(\[-\]|\[ +FAILED +\]|FAIL:|\[Fail\]) +\S`, `\bDubious, test returned`, `\bfailed on line \d+`, `^#\s+Failed test`,
 		},
-		failureHeading: {`(?i)^\W*(\[\w+\] )?((the following )?(failed|failing) (tests?|examples|specs|scenarios)( summary)?|tests in error|the following tests failed|failures( \(\d+\))?|errors|offenses):?\s*$`, `^\s*(Failure|Error Message):`, ` \.\.\. (ERROR|FAIL|FAILED)$`},
+		failureHeading: {`(?i)^\W*(\[\w+\] )?((the following )?(failed|failing) (tests?|examples|specs|scenarios)( summary)?|tests in error|the following tests failed|failures( \(\d+\))?|errors|offenses):?\s*$`, `^\s*(Failure|Error Message):`, `\.\.\. ?(\*+)?(ERROR|FAIL|FAILED|Failed|Timeout)(\s+[\d.]+ \w+)?$`},
 		diagnosis: {
 			`\S[:(]\d+([:,]\d+)?\)?( -|:)? (fatal )?(error|ERROR)\b`, `^error(\[\w+\]| [A-Z]+\d+): `, `^\S+:\d+:\d+: [EF]\d{3,4}\b`,
-			`^\s+\d+:\d+\s+(error|✖)\s`, `^(\[error\]|❌) +\S+:\d+:`,
+			`^\s+\d+:\d+\s+(error|✖)\s`, `^(\[error\]|❌) +\S+:\d+:`, `[Cc]overage .*(does not meet|not reached|not met)`,
 		},
 		assertion: {`Assertion(Failed)?Error|[Aa]ssert(ion|\w*\(.*\)| ?\w+) .*failed|^\s*Failed asserting`},
 		exception: {`^\s*(Uncaught |Caused by: )?` + errorName + `( \[\w+\])?: +\S`, `^(Caused by: )?([\w$]+\.)+[\w$]*(Error|Exception)$`, `Fatal error`},
 		lastWord: {
-			`^(\S+: |│ )?(?i:fatal|error)( \w*\d+( \(\w+\))?)?: +\S|^Error (in|from|response) |^E: `,
+			`^(\S+: )?(?i:fatal|error)( \w*\d+( \(\w+\))?)?: +\S|^Error (in|from|response) |^E: `,
 			`\b(FATAL|CRITICAL|PANIC|EMERG)\b|(?i:\b(level|severity)"?[=:] ?"?(fatal|crit|panic))`,
 		},
 		comparison: {`(?i)^[\s#+-]*(expected|actual|received|got|want|wanted|left|right):`},
 		errorLevel: {
 			`\b(ERROR|SEVERE|ERR|FAIL|FAILED|FAILURE)\b|(?i:\b(level|severity)"?[=:] ?"?err)`, `^[EF]\d{4} \d\d:`, `^\s*[✕✗✖×❌⨯] |^Error\b|^\[error\]`,
 			`\b\w+(Error|Exception)\b: |\b(?i:error|fatal)\]?: `, `\bE(ACCES|NOENT|ADDRINUSE|CONNREFUSED|CONNRESET|TIMEDOUT|NOSPC|PERM)\b`,
+			`(?i)\bwould (be )?(reformat|rewrit)`,
 			`^[\w./-]+: (\S+ ){0,3}(?i:cannot|can't|could not|couldn't|unable to|failed|invalid|unknown|unrecognized|missing|no such)\b`,
 		},
 		finding: {`^\s*\S*[\w)]\.\w+:\d+(:\d+)?[: ]\s*\S`, `^\s+\d+:\d+\s+\S`, `\bat line \d+, column \d+`, `^diff --git `},
@@ -206,20 +209,24 @@ var formats = map[string]map[shape]patterns{
 			`(?i)(^|[\s(\["'])(errors?|fail(ed|ure|s|ing)?|fatal|exception|abort(ed|ing)?|crash(ed)?|killed|denied|refused|rejected|forbidden|unauthorized)([\s:,;!)\]"']|\.( |$)|$)`,
 			`(?i)\b(cannot|can't|could not|couldn't|unable to|not (found|defined|installed|available)|no such|does not (exist|match)|timed out|deadline exceeded|already in use|unreachable|invalid|unexpected|unsupported|mismatch|corrupt(ed)?|conflict|giving up|nan)\b`,
 		},
-		harmless:   {`^\s*(PASS\b|SKIP\b|ok\s|[✓✔√]|# Subtest|\[\+\]|\[ +(OK|RUN) +\])`, `\.\.+ ?(ok|OK|skipped|ignored)\b|\b(PASSED|SKIPPED|XFAIL)\b`},
+		harmless:   {`^\s*(PASS\b|SKIP\b|ok\s|[✓✔√]|# Subtest|\[\+\]|\[ +(OK|RUN) +\])`, `\.\.+ *(ok|OK|Passed|[Ss]kipped|ignored)\b|\b(PASSED|SKIPPED|XFAIL)\b`},
+		passedTest: {`^\s*(PASS\b|[✓✔√])`},
+		success:    {`(?i)^\W*(build (success|succeeded)|success|finished .* in \d|built in \d|compiled successfully|all checks passed)`},
 		countsNone: {`(?i)\b(0|no) (tests? )?(errors?|fail\w*)|\b(errors?|fail\w*)"?[:= ]+0\b`},
 		countsSome: {`(?i)\b[1-9]\d* (\w+ )?(errors?|fail\w*|problems?|offenses?|violations?)|\b(errors?|fail\w*)"?[:= ]+[1-9]|^FAILED`},
 		calm: {
 			`^.{0,60}(\b(WARN|WARNING|INFO|DEBUG|TRACE|NOTICE)\b|\b([Ww]arn(ing)?|[Nn]ote|hint|help)[:\]]|Warning: )`,
 			`(?i)\b(level|severity)"?[=:] ?"?(warn|info|debug)`, `^\[?[WI]\d{4} \d\d:`,
 		},
-		coping:      {`(?i)\b(retrying|will retry|ignored|ignoring|falling back|skipping)\b`},
-		dated:       {`^.{0,40}(\d\d:\d\d:\d\d|\b(ERROR|WARN|WARNING|INFO|DEBUG|TRACE|NOTICE|CRITICAL)\b)|^\{"`},
-		opening:     {`(:|\bFailure|\baborted!)\s*$`},
-		place:       {`\w\.\w+(:\d+|\(\d+|", line \d+| line \d+)`},
-		excerpt:     {`^[\s>]*\d*\s*\|`},
-		pointer:     {`^[\s|]*[\^~]+\s*$`},
-		progressBar: {`\d%\s*[|\[(]|[|\]]\s*\d+(\.\d+)?%|\[[=#>. -]{8,}\]|\d(it/s|s/it)|[━█▉▊▋▌▍▎▏#]{4}`},
+		coping:       {`(?i)\b(retrying|will retry|ignored|ignoring|falling back|skipping|continuing)\b`},
+		dated:        {`^.{0,40}(\d\d:\d\d:\d\d|\b(ERROR|WARN|WARNING|INFO|DEBUG|TRACE|NOTICE|CRITICAL)\b)|^\{"`},
+		opening:      {`(:|\bFailure|\baborted!)\s*$`},
+		place:        {`\w\.\w+(:\d+|\(\d+|", line \d+| line \d+)`},
+		placeLine:    {`^\s*(-->|┌─|╭─+\[|,-\[) ?\S+:\d+`},
+		quotedSource: {`^[\s>]*\d+\s*[|│]|^[-+](  |\t)`},
+		excerpt:      {`^[\s>]*\d*\s*[|│]`},
+		pointer:      {`^[\s|]*[\^~]+\s*$`},
+		progressBar:  {`\d%\s*[|\[(]|[|\]]\s*\d+(\.\d+)?%|\[[=#>. -]{8,}\]|\d(it/s|s/it)|[━█▉▊▋▌▍▎▏#]{4}`},
 	},
 }
 
@@ -241,6 +248,7 @@ var labels = []string{
 	`#\d+ \d+\.\d+(?: |$)`,                  // docker build
 	`\d+: `,                                 // srun --label, ctest -V
 	`[\w.-]+ [\w./-]+\[\d+\]: `,             // journalctl, after its timestamp
+	`│(?: |$)`,                              // the box around a message
 	`std(?:out|err) [FP] `,                  // container runtimes
 	`[\w@/-]+:(?:build|test|lint|dev): `,    // turbo
 	` *\[(?:info|junit|java|exec)\](?: |$)`, // sbt, Ant

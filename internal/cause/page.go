@@ -8,155 +8,221 @@ import (
 	"evt/internal/match"
 )
 
-// routineCount is how many lines must start alike to be a program's everyday output.
+// routineCount is how many lines must be alike to be a program's everyday output.
 const routineCount = 8
 
-// An entry is a line of the log that says something.
+// An entry is a line of the log that is not blank.
 type entry struct {
+	// text is the whole line, and body is what is left without its prefixes.
 	text, body []byte
-	offset     int64
-	// number counts the entries, and the lines between pieces.
+	// traced is what a Tracer gets: the text, less a prefix that only this log's repetition reveals.
+	traced []byte
+	offset int64
+	// number is its place in the log. It counts the entries, and the lines between pieces.
 	number int
 	indent int
 	// opensParagraph says that a blank line, or a gap, stands before it.
 	opensParagraph bool
-	family         kind.Kind
+	// detached says that it does not go on from the entry before: lines are missing, or another program wrote that one.
+	detached bool
+	// producer is the prefix that names the program that wrote it, if several share the log.
+	producer string
+	// ciJob is the index of the first entry of its job and step in a log of gh run view, or -1.
+	ciJob int
+	// owner is the index of the entry without which it cannot be understood, such as the name of its file, or -1.
+	owner int
+
+	// template is the same for lines that differ only in names and numbers, and alike counts those lines.
+	template kind.Kind
+	alike    int
+	// family is the kind of its first words.
+	family kind.Kind
 
 	signal
-	// signals says that it has a signal, and softened that the program meant to go on after it.
-	signals, softened bool
+	// softened says that the program meant to go on after it, as after a warning.
+	softened bool
+	// repeat says that it is part of a report that another one stands for.
+	repeat bool
 }
 
-func (e *entry) is(s shape) bool { return e.signals && e.shape == s }
+func (e *entry) is(s shape) bool { return e.shape == s }
 
 // tells reports a line that may name a cause.
-func (e *entry) tells() bool { return e.signals && e.weight > 0 }
+func (e *entry) tells() bool { return e.weight > 0 }
 
-// divides reports a line that belongs to no report.
-func (e *entry) divides() bool { return e.signals && e.weight == 0 }
+// divides reports a line that belongs to no report, such as a tally or the start of a step.
+func (e *entry) divides() bool { return e.shape != plain && e.weight == 0 }
 
 // A page is what is kept of a log, line by line.
 type page struct {
-	k       *Knowledge
+	formats *Knowledge
+	// entries are in the log's order until analyse brings each producer's lines together.
 	entries []entry
 	// whole says that no line is missing, and size counts their bytes.
-	whole    bool
-	size     int
+	whole bool
+	size  int
+	// families counts the entries that tell of no failure.
 	families map[kind.Kind]int
 }
 
-func (k *Knowledge) newPage(pieces []piece, exclude *match.Matcher) *page {
-	p := &page{k: k, whole: true, families: map[kind.Kind]int{}}
+func (f *Knowledge) newPage(pieces []piece, exclude *match.Matcher) *page {
+	p := &page{formats: f, whole: true, families: map[kind.Kind]int{}}
 	var end int64
+	// number is that of the last entry, and lines counts the log's lines up to end.
 	var number, lines int
 	for _, piece := range pieces {
-		opens := piece.offset > end
-		if opens {
-			p.whole, number, lines = false, number+piece.number-lines, piece.number
+		afterGap := piece.offset > end
+		afterBlank := afterGap
+		if afterGap {
+			p.whole = false
+			number += piece.number - lines
+			lines = piece.number
 		}
 		for at, text := range line.Forward(piece.text) {
-			if piece.offset+int64(at) < end {
+			offset := piece.offset + int64(at)
+			if offset < end {
+				// Pieces may overlap.
 				continue
 			}
-			lines, end = lines+1, piece.offset+int64(at+len(text)+1)
-			e := entry{text: text, offset: piece.offset + int64(at), number: number + 1, opensParagraph: opens}
-			if opens = line.Blank(text); opens || exclude.Match(text) {
+			lines++
+			end = offset + int64(len(text)+1)
+			if exclude.Match(text) && !line.Blank(text) {
 				continue
 			}
-			if e.body = p.bodyOf(text); line.Blank(e.body) {
-				opens = true
+			body := f.readableBody(text)
+			if line.Blank(body) {
+				afterBlank = true
 				continue
 			}
-			p.add(e)
-			number = p.entries[len(p.entries)-1].number
+			number = p.add(entry{text: text, traced: text, body: body, offset: offset, number: number + 1, opensParagraph: afterBlank, detached: afterGap})
+			afterBlank = false
+			afterGap = false
 		}
 	}
 	return p
 }
 
-func (p *page) bodyOf(text []byte) []byte {
-	body, record := unwrap(p.k.withoutLabels(text))
-	if record.Exists() {
-		if told := gist(record); told != nil {
-			return told
-		}
+// add appends an entry and returns its number. Of a progress bar, only the last frame is kept.
+func (p *page) add(e entry) (number int) {
+	if n := len(p.entries); n > 0 && p.isNextFrame(p.entries[n-1].body, e.body) {
+		frame := p.entries[n-1]
+		e.number = frame.number
+		e.opensParagraph = frame.opensParagraph
+		e.detached = frame.detached
+		p.size -= len(frame.text) + 1
+		p.entries = p.entries[:n-1]
 	}
-	return body
+	e.ciJob = -1
+	e.owner = -1
+	p.entries = append(p.entries, e)
+	p.size += len(e.text) + 1
+	return e.number
 }
 
-func (p *page) add(e entry) {
-	e.indent = indentOf(e.body)
-	_, e.family = kind.Of(e.body[:min(len(e.body), 200)])
-	// Of a progress bar, only the last frame counts.
-	if n := len(p.entries) - 1; n >= 0 && p.isBar(&e) && p.isBar(&p.entries[n]) && sameStart(e.body, p.entries[n].body) {
-		e.number, e.opensParagraph = p.entries[n].number, p.entries[n].opensParagraph
-		p.size += len(e.text) - len(p.entries[n].text)
-		p.entries[n] = e
-		return
-	}
-	p.entries, p.size = append(p.entries, e), p.size+len(e.text)+1
+// isNextFrame reports two progress bars with the same words before their first number.
+func (p *page) isNextFrame(before, after []byte) bool {
+	title := func(bar []byte) []byte { return bytes.TrimSpace(bar[:max(0, bytes.IndexAny(bar, "0123456789"))]) }
+	return p.formats.is(progressBar, after) && p.formats.is(progressBar, before) && bytes.Equal(title(before), title(after))
 }
 
-func (p *page) isBar(e *entry) bool { return p.k.is(progressBar, e.body) }
-
-// sameStart compares the words before the first number.
-func sameStart(a, b []byte) bool {
-	start := func(text []byte) []byte { return bytes.TrimSpace(text[:max(0, bytes.IndexAny(text, "0123456789"))]) }
-	return bytes.Equal(start(a), start(b))
-}
-
-// weigh finds each entry's signal.
-func (p *page) weigh() {
-	type verdict struct {
-		signal
-		ok, softened bool
-	}
-	// A storm of lines that are alike is judged once. Counts are not alike: 0 failed is no 1 failed.
-	known := map[kind.Kind]verdict{}
+// analyse works out all that is known of each entry.
+func (p *page) analyse() {
+	p.findProducers()
+	p.findSignals()
+	p.groupByProducer()
+	p.findCIJobs()
+	p.findTemplates()
 	for i := range p.entries {
-		e := &p.entries[i]
-		key, _ := kind.Of(e.body[:min(len(e.body), longReach)])
-		key = key.Then(kind.Kind(min(e.indent, 3))).Then(kind.Exact(nonZero(e.body)))
-		v, met := known[key]
-		if !met {
-			v.signal, v.ok = p.k.signalOf(e.body)
-			v.softened = v.ok && p.k.soundsCalm(e.body, v.signal)
-			known[key] = v
-		}
-		e.signal, e.signals, e.softened = v.signal, v.ok, v.softened
-		if i > 0 && bytes.Contains(p.entries[i-1].text, []byte("Exception ignored ")) {
-			e.softened = true
-		}
-		if !e.tells() {
+		p.reviseByNeighbours(i)
+		if e := &p.entries[i]; !e.tells() {
 			p.families[e.family]++
 		}
 	}
 }
 
-// nonZero keeps what kinds leave out but signals go by: punctuation, and which counts are 0.
-func nonZero(body []byte) (outline []byte) {
-	body = body[:min(len(body), 200)]
-	for i, b := range body {
-		if b == ':' || b == '-' || b == '0' && i > 0 && body[i-1] == ' ' {
-			outline = append(outline, b)
-		}
+// findSignals judges each entry by its own text.
+func (p *page) findSignals() {
+	type judged struct {
+		signal
+		softened bool
 	}
-	return outline
+	// A storm of lines that are alike is judged once.
+	known := map[kind.Kind]judged{}
+	for i := range p.entries {
+		e := &p.entries[i]
+		e.indent = indentOf(e.body)
+		var key kind.Kind
+		key, e.family = kind.Of(head(e.body, longReach))
+		key = key.Then(kind.Kind(min(e.indent, 3))).Then(punctuationAndZeros(e.body))
+		j, met := known[key]
+		if !met {
+			j.signal = p.formats.signalOf(e.body)
+			j.softened = p.formats.soundsCalm(e.body, j.signal)
+			known[key] = j
+		}
+		e.signal = j.signal
+		e.softened = j.softened
+	}
 }
 
-func (k *Knowledge) soundsCalm(body []byte, s signal) bool {
-	if s.weight == 0 || s.shape == failedTest || s.shape == failureHeading || s.shape == finding {
-		return false
+// punctuationAndZeros hashes what kinds leave out but signals go by: "0 failed" is not like "1 failed".
+func punctuationAndZeros(body []byte) (hash kind.Kind) {
+	body = head(body, 200)
+	for i, b := range body {
+		if b == ':' || b == '-' || b == '+' || b == '0' && i > 0 && body[i-1] == ' ' {
+			hash = hash.Then(kind.Kind(b))
+		}
 	}
-	return k.is(calm, body) && !k.is(message, body) || s.weight < crashWeight && k.is(coping, body)
+	return hash
+}
+
+// reviseByNeighbours corrects the signal of a line whose meaning depends on those beside it.
+func (p *page) reviseByNeighbours(i int) {
+	e := &p.entries[i]
+	if i > 0 && bytes.Contains(p.entries[i-1].text, []byte("Exception ignored ")) {
+		e.softened = true
+	}
+	var next []byte
+	if i+1 < len(p.entries) && !p.entries[i+1].detached && !p.entries[i+1].opensParagraph {
+		next = p.entries[i+1].body
+	}
+	switch {
+	case e.divides():
+	case e.weight < findingWeight && p.formats.is(placeLine, next):
+		// ruff's "F821 Undefined name" has no word of failure, but " --> a.py:5:12" follows.
+		e.signal = signal{finding, findingWeight}
+		e.softened = p.formats.is(calm, e.body)
+	case !e.tells():
+	case e.weight < strong && (p.formats.is(quotedSource, e.body) || p.formats.is(placeLine, e.body)):
+		e.signal = signal{}
+	case (e.weight < strong || e.is(assertion)) && !e.is(finding) && e.indent > 0 && p.formats.is(pointer, next):
+		// A line that is underlined is source text, whatever words it has.
+		e.signal = signal{}
+	}
 }
 
 // routine reports a line like many others, none of which is trouble.
 func (p *page) routine(e *entry) bool {
 	// The lines of a diff look alike in every failure.
-	differs := bytes.HasPrefix(e.body, []byte("- ")) || bytes.HasPrefix(e.body, []byte("+ "))
-	return !e.tells() && e.indent == 0 && !differs && p.families[e.family] >= routineCount
+	inDiff := bytes.HasPrefix(e.body, []byte("- ")) || bytes.HasPrefix(e.body, []byte("+ "))
+	return !e.tells() && e.indent == 0 && !inDiff && p.families[e.family] >= routineCount
 }
 
-// fails reports a tally that counts a failure.
-func (p *page) fails(e *entry) bool { return e.is(tally) && p.k.is(countsSome, e.body) }
+// countsFailures reports a tally that counts a failure.
+func (p *page) countsFailures(e *entry) bool { return e.is(tally) && p.formats.is(countsSome, e.body) }
+
+// distance counts the lines of the log from one entry down to another.
+func (p *page) distance(from, to int) int {
+	number := func(index int) int { return p.entries[min(index, len(p.entries)-1)].number }
+	return max(0, number(to)-number(from))
+}
+
+// newest returns the index of the log's last line.
+func (p *page) newest() (index int) {
+	for i := range p.entries {
+		if p.entries[i].number > p.entries[index].number {
+			index = i
+		}
+	}
+	return index
+}

@@ -30,9 +30,10 @@ func (l TraceLine) Minor() bool { return l.Detail >= minor }
 
 // Rank sets each Detail: 0 for messages, then the depth of each frame from the
 // innermost on. The lines of one frame rank together.
-func (k *Knowledge) Rank(lines []TraceLine) {
+func (f *Knowledge) Rank(lines []TraceLine) {
 	for start := 0; start < len(lines); {
-		role, end := lines[start].Role, start+1
+		role := lines[start].Role
+		end := start + 1
 		for end < len(lines) && lines[end].Role == role {
 			end++
 		}
@@ -45,7 +46,7 @@ func (k *Knowledge) Rank(lines []TraceLine) {
 		case Filler:
 			setDetail(run, linkDetail)
 		case Frame, FrameBefore:
-			k.rankFrames(run)
+			f.rankFrames(run)
 		}
 		if aside && role != Message {
 			for i := range run {
@@ -71,11 +72,11 @@ func setDetail(lines []TraceLine, detail int) {
 	}
 }
 
-func (k *Knowledge) rankFrames(run []TraceLine) {
+func (f *Knowledge) rankFrames(run []TraceLine) {
 	for i := range run {
-		run[i].body = k.bodyOf(run[i].Text)
+		run[i].body = f.bodyOf(run[i].Text)
 	}
-	frames := k.frames(run)
+	frames := f.frames(run)
 	if run[0].Role == FrameBefore {
 		slices.Reverse(frames)
 	}
@@ -83,7 +84,7 @@ func (k *Knowledge) rankFrames(run []TraceLine) {
 	own := 0
 	for depth, lines := range frames {
 		key := maphash.Bytes(seed, lines[0].body)
-		foreign := slices.ContainsFunc(lines, func(l TraceLine) bool { return k.shapesOf(l.body).is(library) })
+		foreign := slices.ContainsFunc(lines, func(l TraceLine) bool { return f.shapesOf(l.body).is(library) })
 		if depth >= innermost && foreign || seen[key] {
 			setDetail(lines, minor+depth)
 		} else {
@@ -92,7 +93,7 @@ func (k *Knowledge) rankFrames(run []TraceLine) {
 		}
 		seen[key] = true
 		for i := range lines {
-			if k.is(pointer, lines[i].body) {
+			if f.is(pointer, lines[i].body) {
 				lines[i].Detail += minor
 			}
 		}
@@ -100,16 +101,17 @@ func (k *Knowledge) rankFrames(run []TraceLine) {
 }
 
 // frames divides a run of lines into frames, some of which take several.
-func (k *Knowledge) frames(run []TraceLine) (frames [][]TraceLine) {
+func (f *Knowledge) frames(run []TraceLine) (frames [][]TraceLine) {
 	start := 0
 	for i := 1; i <= len(run); i++ {
 		if i < len(run) {
 			body := run[i].body
-			if run[i].Role == FrameBefore && !bytes.Contains(body, []byte(`File "`)) || run[i].Role == Frame && i == start+1 && k.is(location, body) {
+			if run[i].Role == FrameBefore && !bytes.Contains(body, []byte(`File "`)) || run[i].Role == Frame && i == start+1 && f.is(location, body) {
 				continue
 			}
 		}
-		frames, start = append(frames, run[start:i]), i
+		frames = append(frames, run[start:i])
+		start = i
 	}
 	return frames
 }

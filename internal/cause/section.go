@@ -11,15 +11,12 @@ const maxParagraphs = 3
 
 // addSection adds what stands under the name of a failed test, or under a heading.
 func (p *page) addSection(r *report) {
-	r.end = p.sectionEnd(r.first)
-	var section []int
-	for i := r.first + 1; i < r.end; i++ {
-		section = append(section, i)
-	}
+	r.end = p.sectionEnd(r.start)
+	section := indexRange(r.start+1, r.end)
 	if len(section) == 0 {
-		section = p.earlierOutput(r.first)
+		section = p.earlierOutput(r.start)
 	}
-	section = slices.DeleteFunc(section, func(i int) bool { return !wordy(p.entries[i].body) })
+	section = slices.DeleteFunc(section, func(i int) bool { return !wordy(p.entries[i].body) || p.entries[i].is(boilerplate) })
 	if len(section) == 0 {
 		if r.shape == failureHeading {
 			// A heading over nothing says little.
@@ -27,71 +24,108 @@ func (p *page) addSection(r *report) {
 		}
 		return
 	}
-	// The first line that sounds most like a failure is the news.
-	news := 0
-	for n, i := range section {
-		if e, best := &p.entries[i], &p.entries[section[news]]; !e.softened && !p.k.is(pythonHeader, e.body) && min(e.weight, crashWeight) > min(best.weight, crashWeight) && e.weight > 40 {
-			news = n
-		}
-	}
-	placed, since := false, 0
+	message := p.messageIn(section)
+	root := p.rootCauseIn(section)
+	placed := false
+	// since counts the lines after the last grave one.
+	since := 0
 	for n, i := range section {
 		e := &p.entries[i]
-		if since++; n == news || n > news && e.weight >= strong {
+		since++
+		if n == message || n > message && e.weight >= strong {
 			since = 0
 		}
+		inLibrary := p.formats.is(library, e.body)
+		hasPlace := p.formats.is(place, e.body)
 		detail := 1 + since
-		switch foreign := p.k.is(library, e.body); {
-		case n == news:
+		switch {
+		case n == message, n == root:
 			detail = 0
-		case foreign && n > news+innermost:
+		case inLibrary && n > message+innermost:
 			detail = minor
-		case n == 0 && p.k.is(opening, e.body):
+		case n == 0 && p.formats.is(opening, e.body):
 			// It is the rest of the test's name.
 			detail = 0
-		case !placed && !foreign && n >= news-1 && p.k.is(place, e.body), bytes.HasPrefix(bytes.TrimSpace(e.body), []byte(">")):
-			detail, placed = 1, placed || p.k.is(place, e.body)
-		case n < news:
-			detail = 1 + min(n+1, news-n)*2
+		case !placed && !inLibrary && n >= message-1 && hasPlace, bytes.HasPrefix(bytes.TrimSpace(e.body), []byte(">")):
+			detail = 1
+			placed = placed || hasPlace
+		case n < message:
+			detail = 1 + min(n+1, message-n)*2
 		}
 		r.parts = append(r.parts, part{i, detail})
 	}
 }
 
+// messageIn returns the position in a section of the first line that sounds most like a failure.
+func (p *page) messageIn(section []int) (position int) {
+	gravity := func(e *entry) int { return min(e.weight, crashWeight) }
+	for n, i := range section {
+		e := &p.entries[i]
+		if e.weight > troubleWeight && gravity(e) > gravity(&p.entries[section[position]]) && !e.softened && !p.formats.is(pythonHeader, e.body) {
+			position = n
+		}
+	}
+	return position
+}
+
+// rootCauseIn returns the position in a section of the message of its last "Caused by", or -1.
+func (p *page) rootCauseIn(section []int) int {
+	for n, i := range slices.Backward(section) {
+		body := p.entries[i].body
+		if !p.formats.is(chained, body) {
+			continue
+		}
+		if p.formats.is(opening, body) && n+1 < len(section) {
+			return n + 1
+		}
+		return n
+	}
+	return -1
+}
+
 // sectionEnd returns the entry after the last that belongs under a heading:
 // those that are indented, or if none is, those up to the next heading or rule.
 func (p *page) sectionEnd(heading int) int {
-	head := &p.entries[heading]
+	title := &p.entries[heading]
 	// A heading that is drawn across the page has all up to the next.
-	ruled := bytes.HasPrefix(head.body, []byte("_")) || bytes.HasPrefix(head.body, []byte("---- "))
-	indented, words, paragraphs := false, 0, 0
-	for i := heading + 1; i < min(len(p.entries), heading+maxTestLines); i++ {
-		e := &p.entries[i]
-		if words == 0 && !ruled {
-			indented = e.indent > head.indent
+	ruled := bytes.HasPrefix(title.body, []byte("_")) || bytes.HasPrefix(title.body, []byte("---- "))
+	indented := false
+	lines, paragraphs := 0, 0
+	limit := min(len(p.entries), heading+maxTestLines)
+	for i := heading + 1; i < limit; i++ {
+		e, above := &p.entries[i], &p.entries[i-1]
+		deeper := e.indent > title.indent
+		if lines == 0 && !ruled {
+			indented = deeper
 		}
 		// Some logs have a blank line after every line.
-		if e.opensParagraph && words > 0 && !p.entries[i-1].opensParagraph {
+		if e.opensParagraph && lines > 0 && !above.opensParagraph {
 			paragraphs++
 		}
-		switch deeper := e.indent > head.indent; {
-		case e.is(failedTest), e.is(failureHeading) && !deeper, e.divides() && (!deeper || !indented || e.is(tally)), e.number > p.entries[i-1].number+1:
-			return i
-		case indented && !deeper && (p.k.is(opening, p.entries[i-1].body) && i > heading+1 || p.entries[i-1].indent <= head.indent && !e.opensParagraph):
-			// A message of several lines is indented only on its first.
-		case indented && !deeper, !indented && !ruled && e.indent < head.indent-1:
-			return i
+		var ends bool
+		switch {
+		case e.detached, e.is(failedTest), e.is(failureHeading) && !deeper, e.divides() && (!deeper || !indented || e.is(tally)):
+			ends = true
+		case p.formats.is(chained, e.body), p.formats.is(chained, above.body):
+			// The root cause comes last, however long the trace.
 		case indented:
-		case words > 0 && isRule(e.body):
-			return i
-		case !ruled && (p.routine(e) || !deeper && (paragraphs > maxParagraphs || words > maxNeighbours)):
+			// A message of several lines is indented only on its first.
+			inMessage := p.formats.is(opening, above.body) && i > heading+1 || above.indent <= title.indent && !e.opensParagraph
+			ends = !deeper && !inMessage
+		case lines > 0 && isRule(e.body):
+			ends = true
+		case !ruled:
+			tooLong := paragraphs > maxParagraphs || lines > maxNeighbours
+			ends = e.indent < title.indent-1 || p.routine(e) || !deeper && tooLong
+		}
+		if ends {
 			return i
 		}
 		if wordy(e.body) {
-			words++
+			lines++
 		}
 	}
-	return min(len(p.entries), heading+maxTestLines)
+	return limit
 }
 
 func isRule(body []byte) bool {
@@ -100,33 +134,38 @@ func isRule(body []byte) bool {
 
 // mentions returns the lines around the other places where a failed test is
 // named: a runner's list often says which, and only the text above it why.
-func (p *page) mentions(r *report, s step) (parts []part) {
+func (p *page) mentions(r *report, s step) (indexes []int) {
 	const minName, maxMentions, above, below = 8, 2, 3, 6
-	index := r.parts[0].index
+	title := p.entries[r.start].body
 	if r.shape == failureHeading && len(r.parts) > 1 {
-		index = r.parts[1].index
+		title = p.entries[r.parts[1].index].body
 	}
-	words := bytes.FieldsFunc(p.entries[index].body, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' && c != '-' })
-	word := slices.MaxFunc(append(words, nil), func(a, b []byte) int { return len(a) - len(b) })
 	var found []int
-	for _, name := range [][]byte{bytes.TrimSpace(p.entries[index].body), word} {
-		for i := s.from; i < s.to && len(name) >= minName; i++ {
-			if e := &p.entries[i]; (i < r.parts[0].index || i >= r.end) && !e.is(harmless) && bytes.Contains(e.body, name) {
+	for _, name := range [][]byte{bytes.TrimSpace(title), longestWord(title)} {
+		if len(name) < minName || len(found) > 0 {
+			continue
+		}
+		for i := s.from; i < s.to; i++ {
+			e := &p.entries[i]
+			if (i < r.start || i >= r.end) && !e.is(harmless) && bytes.Contains(e.body, name) {
 				found = append(found, i)
 			}
-		}
-		if len(found) > 0 {
-			break
 		}
 	}
 	// A word that is everywhere is no name.
 	if len(found) > 4*maxMentions {
 		return nil
 	}
-	for _, i := range found[max(0, len(found)-maxMentions):] {
-		parts = append(append(parts, part{index: i}), p.beside(i, i+1, above, below)...)
+	for _, i := range tail(found, maxMentions) {
+		indexes = append(indexes, i)
+		indexes = append(indexes, p.beside(i, i+1, above, below)...)
 	}
-	return parts
+	return indexes
+}
+
+func longestWord(text []byte) []byte {
+	words := bytes.FieldsFunc(text, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' && c != '-' })
+	return slices.MaxFunc(append(words, nil), func(a, b []byte) int { return len(a) - len(b) })
 }
 
 // earlierOutput returns what a test printed between its start and its result, as under go test -v.
@@ -136,12 +175,13 @@ func (p *page) earlierOutput(result int) (section []int) {
 		return nil
 	}
 	name := append([]byte(" "), words[2]...)
+	inTest := false
 	for i := max(0, result-maxTestLines); i < result; i++ {
-		if e := &p.entries[i]; !e.is(harmless) || !bytes.HasSuffix(e.body, name) {
-			continue
-		}
-		for ; i+1 < result && !p.entries[i+1].divides() && !p.entries[i+1].is(failedTest); i++ {
-			section = append(section, i+1)
+		e := &p.entries[i]
+		if e.divides() || e.is(failedTest) {
+			inTest = e.is(harmless) && bytes.HasSuffix(e.body, name)
+		} else if inTest {
+			section = append(section, i)
 		}
 	}
 	return section

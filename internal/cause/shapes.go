@@ -4,8 +4,11 @@ package cause
 type shape uint8
 
 const (
+	// plain is the shape of a line that has no other.
+	plain shape = iota
+
 	// crash starts a crash report, and possibleCrash does if frames follow.
-	crash shape = iota
+	crash
 	possibleCrash
 
 	// A trace has a message, which an announcement puts on its next line, and then
@@ -56,6 +59,10 @@ const (
 
 	// harmless lines use the words of failure without reporting one.
 	harmless
+	// passedTest is a harmless line that heads the output of a test that passed.
+	passedTest
+	// success is the last line of a build that went well.
+	success
 	// A count of none is harmless, unless the line counts something else too.
 	countsNone
 	countsSome
@@ -67,6 +74,10 @@ const (
 	// opening ends in a way that announces more, and place names a file and a line.
 	opening
 	place
+	// placeLine has nothing but the place of the finding above it.
+	placeLine
+	// quotedSource is a line of a program, in an excerpt or a diff.
+	quotedSource
 	// excerpt is source text that is quoted under a message, and pointer only underlines the line before it.
 	excerpt
 	pointer
@@ -88,11 +99,14 @@ const (
 	strong = 70
 	// crashWeight is the least weight of a crash, or of a tool's exact diagnosis.
 	crashWeight = 80
+	// errorWeight is that of a line logged as an error, findingWeight that of one that
+	// names a place, and troubleWeight that of one that only has a word of trouble.
+	errorWeight, findingWeight, troubleWeight = 60, 55, 40
 )
 
 // signals is searched in order, and a line is of the first shape that fits.
 var signals = []signal{
 	{stepStart, 0}, {stepPassed, 0}, {stepFailed, 0}, {harmless, 0}, {wrapper, 0}, {tally, 0}, {boilerplate, 0},
 	{diagnosis, 90}, {failedTest, 90}, {failureHeading, 85}, {death, 90}, {assertion, 88}, {crash, crashWeight}, {exception, crashWeight},
-	{lastWord, 75}, {comparison, strong}, {errorLevel, 60}, {finding, 55}, {troubleWord, 40},
+	{lastWord, 75}, {comparison, strong}, {errorLevel, errorWeight}, {finding, findingWeight}, {troubleWord, troubleWeight},
 }

@@ -17,9 +17,9 @@ const finalLines = 15
 type testTally struct {
 	text []byte
 	// label is the words before the first number, such as "test suites".
-	label                 string
-	indent                int
-	passed, failed, total int
+	label                          string
+	indent                         int
+	passed, failed, skipped, total int
 	// ofTests is false for a count that any program might print, such as "Failed: 2".
 	ofTests bool
 	// onlyFailures marks a line such as "0 tests failed", which leaves open how many ran.
@@ -32,10 +32,10 @@ type testTally struct {
 
 // FailedTally returns the last test tally within a log's final 15 lines, if it counts
 // failed tests, and otherwise "". Blank lines, and those that exclude matches, are ignored.
-func (k *Knowledge) FailedTally(log []byte, exclude *match.Matcher) string {
+func (f *Knowledge) FailedTally(log []byte, exclude *match.Matcher) string {
 	var failed []byte
 	ofTests := false
-	for _, t := range k.finalTally(log, exclude) {
+	for _, t := range f.finalTally(log, exclude) {
 		ofTests = ofTests || t.ofTests
 		if t.failed > 0 && failed == nil {
 			failed = t.text
@@ -49,7 +49,7 @@ func (k *Knowledge) FailedTally(log []byte, exclude *match.Matcher) string {
 
 // finalTally returns the lines of the last tally, last first. Many runners take several:
 // jest counts suites and then tests, and node gives each outcome a line.
-func (k *Knowledge) finalTally(log []byte, exclude *match.Matcher) (lines []testTally) {
+func (f *Knowledge) finalTally(log []byte, exclude *match.Matcher) (lines []testTally) {
 	end, _ := endOf(log)
 	looked := 0
 	for _, text := range line.Backward(end) {
@@ -60,7 +60,7 @@ func (k *Knowledge) finalTally(log []byte, exclude *match.Matcher) (lines []test
 		if looked > finalLines {
 			break
 		}
-		body := k.bodyOf(text)
+		body := f.bodyOf(text)
 		t, ok := parseTally(body)
 		switch {
 		case !ok && len(lines) > 0 && indentOf(body) <= lines[0].indent:
@@ -70,11 +70,24 @@ func (k *Knowledge) finalTally(log []byte, exclude *match.Matcher) (lines []test
 		case slices.ContainsFunc(lines, t.isOfEarlierRun):
 			return lines
 		default:
-			t.text = k.withoutTime(text)
+			t.text = f.withoutTime(text)
 			lines = append(lines, t)
 		}
 	}
 	return lines
+}
+
+// unit is the same for the tallies of one runner that count the same thing, whether or not they passed.
+func (t testTally) unit() string {
+	return strings.TrimSpace(strings.NewReplacer(" ok", "", " failed", "", "failed", "", "passed", "").Replace(t.label))
+}
+
+// passedOrRest counts the tests that passed, also for a runner that gives only the total and those that did not.
+func (t testTally) passedOrRest() int {
+	if t.passed > 0 {
+		return t.passed
+	}
+	return max(0, t.total-t.failed-t.skipped)
 }
 
 // isOfEarlierRun tells a tally that was printed again from one that goes on in the next line.
@@ -90,7 +103,7 @@ func (t testTally) isOfEarlierRun(later testTally) bool {
 
 // NoTestsRan reports that a test runner says, within a log's final 15 lines, that it ran
 // no tests, and that no tally near the end counts any. Lines that exclude matches are ignored.
-func (k *Knowledge) NoTestsRan(log []byte, exclude *match.Matcher) bool {
+func (f *Knowledge) NoTestsRan(log []byte, exclude *match.Matcher) bool {
 	end, _ := endOf(log)
 	looked := 0
 	said := false
@@ -102,7 +115,7 @@ func (k *Knowledge) NoTestsRan(log []byte, exclude *match.Matcher) bool {
 		if looked > finalLines && !said {
 			return false
 		}
-		body := k.bodyOf(text)
+		body := f.bodyOf(text)
 		t, ok := parseTally(body)
 		if ok && t.passed+t.failed > 0 || ok && t.total > 0 && t.ofTests {
 			// cargo test ends with a tally of no doc-tests, after those of the other tests.
@@ -129,7 +142,8 @@ const (
 	unknownWord wordClass = iota
 	passedWord
 	failedWord
-	// otherOutcome is neither, as for a test that was skipped or was expected to fail.
+	skippedWord
+	// otherOutcome is none of those, as for a test that was expected to fail.
 	otherOutcome
 	// testWord names what is counted.
 	testWord
@@ -145,7 +159,9 @@ func classOf(word string) wordClass {
 		return passedWord
 	case "failed", "failing", "fail", "fails", "failure", "failures", "error", "errors", "errored":
 		return failedWord
-	case "skipped", "skips", "skip", "ignored", "pending", "todo", "deselected", "excluded", "filtered", "measured", "flaky", "flakes",
+	case "skipped", "skips", "skip", "ignored", "pending", "todo", "excluded":
+		return skippedWord
+	case "deselected", "filtered", "measured", "flaky", "flakes",
 		"rerun", "xfailed", "xfail", "xpassed", "xpass", "expected", "unexpected", "known", "warning", "warnings", "incomplete", "risky",
 		"canceled", "cancelled", "aborted", "invalid", "undefined", "assertions", "deprecations", "notices", "slow", "leaky", "pendings", "omissions", "notifications":
 		return otherOutcome
@@ -204,6 +220,8 @@ func parseTally(body []byte) (t testTally, ok bool) {
 			t.passed += tok.count
 		case failedWord:
 			t.failed += tok.count
+		case skippedWord:
+			t.skipped += tok.count
 		case testWord, totalWord:
 			t.total = max(t.total, tok.count)
 		}
@@ -223,7 +241,9 @@ func outcomeOf(tokens []token, i int) wordClass {
 		// "expected failures=1"
 		return otherOutcome
 	}
-	isOutcome := func(class wordClass) bool { return class == passedWord || class == failedWord || class == otherOutcome }
+	isOutcome := func(class wordClass) bool {
+		return class == passedWord || class == failedWord || class == skippedWord || class == otherOutcome
+	}
 	if isOutcome(before) && tokens[i].before != "" {
 		return before
 	}

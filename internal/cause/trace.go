@@ -45,7 +45,7 @@ const (
 
 // A Tracer follows the stack trace that a line starts or that directly follows it.
 type Tracer struct {
-	k *Knowledge
+	formats *Knowledge
 	// prefix stood before a Python header; lines of its shape lose as much.
 	prefix []byte
 	// indent is that of a Python header, and so of its message.
@@ -72,8 +72,8 @@ type Tracer struct {
 }
 
 // Follow returns a Tracer for the lines after first.
-func (k *Knowledge) Follow(first []byte) Tracer {
-	t := Tracer{k: k}
+func (f *Knowledge) Follow(first []byte) Tracer {
+	t := Tracer{formats: f}
 	t.Next(first)
 	t.unsure = 0
 	return t
@@ -81,10 +81,11 @@ func (k *Knowledge) Follow(first []byte) Tracer {
 
 // FollowFailure is Follow for a line known to report a failure, which the
 // indented lines under it explain.
-func (k *Knowledge) FollowFailure(first []byte) Tracer {
-	t := k.Follow(first)
+func (f *Knowledge) FollowFailure(first []byte) Tracer {
+	t := f.Follow(first)
 	if !t.inTrace && !t.announced {
-		t.indented, t.indent = true, indentOf(k.bodyOf(first))
+		t.indented = true
+		t.indent = indentOf(f.bodyOf(first))
 	}
 	return t
 }
@@ -97,17 +98,17 @@ func (t *Tracer) Incomplete() bool { return t.python || t.announced }
 
 // Next judges the next line, which is not blank.
 func (t *Tracer) Next(text []byte) (Step, Role) {
-	text = text[:min(len(text), shapeReach)]
-	if !t.InTrace() && !t.afterMessage && !t.indented && !t.k.TraceHints().Match(text) {
+	text = head(text, shapeReach)
+	if !t.InTrace() && !t.afterMessage && !t.indented && !t.formats.TraceHints().Match(text) {
 		return Ends, Filler
 	}
-	body := t.withoutOwnPrefix(t.k.bodyOf(text))
+	body := t.withoutOwnPrefix(t.formats.bodyOf(text))
 	if line.Blank(body) {
 		return t.guess(MayJoin, Filler)
 	}
 	afterLink := t.afterLink
 	t.afterLink = false
-	is := t.k.shapesOf(body).is
+	is := t.formats.shapesOf(body).is
 	switch {
 	case t.group && is(groupMargin):
 		if is(message) {
@@ -122,7 +123,8 @@ func (t *Tracer) Next(text []byte) (Step, Role) {
 		return t.sure(Filler)
 	case is(pythonFrame):
 		if !t.python {
-			t.python, t.indent = true, indentOf(body)-1
+			t.python = true
+			t.indent = indentOf(body) - 1
 		}
 		return t.sure(FrameBefore)
 	case t.python:
@@ -146,7 +148,8 @@ func (t *Tracer) Next(text []byte) (Step, Role) {
 		if t.inTrace {
 			return Ends, Filler
 		}
-		t.announced, t.afterMessage = is(announcement), true
+		t.announced = is(announcement)
+		t.afterMessage = true
 		return t.guess(t.stepFor(body), Message)
 	case is(function), t.inTrace && !t.afterMessage && indentOf(body) > t.indent:
 		return t.guess(t.stepFor(body), Frame)
@@ -159,7 +162,8 @@ func (t *Tracer) Next(text []byte) (Step, Role) {
 func (t *Tracer) beginPython(body []byte) {
 	lead, _, _ := bytes.Cut(body, []byte(pythonHeaderText))
 	t.group = bytes.HasSuffix(lead, []byte("Exception Group "))
-	t.python, t.indent = !t.group, 0
+	t.python = !t.group
+	t.indent = 0
 	if line.Blank(lead) {
 		t.indent = len(lead)
 	} else if !t.group {
@@ -171,8 +175,11 @@ func (t *Tracer) inPython(body []byte) (Step, Role) {
 	switch {
 	case indentOf(body) > t.indent:
 		return t.guess(Joins, FrameBefore)
-	case t.k.is(pythonMessage, body):
-		t.python, t.pythonEnded, t.messageLeft, t.terse = false, true, maxMessageLines, t.k.is(pythonTerse, body)
+	case t.formats.is(pythonMessage, body):
+		t.python = false
+		t.pythonEnded = true
+		t.messageLeft = maxMessageLines
+		t.terse = t.formats.is(pythonTerse, body)
 		return t.sure(Message)
 	}
 	// Another thread or process wrote in between.
@@ -181,8 +188,9 @@ func (t *Tracer) inPython(body []byte) (Step, Role) {
 
 // afterPython judges a line after a Python message: more of that, unless it looks like the log's own.
 func (t *Tracer) afterPython(text, body []byte) (Step, Role) {
-	own := !t.k.is(dated, body) && (len(t.prefix) > 0 || len(text)-len(body) == t.lead) && !t.k.is(frame, body) && t.k.Crash(text) == Ends
-	if t.messageLeft--; t.messageLeft >= 0 && own && (!t.terse || indentOf(body) > t.indent) {
+	own := !t.formats.is(dated, body) && (len(t.prefix) > 0 || len(text)-len(body) == t.lead) && !t.formats.is(frame, body) && t.formats.Crash(text) == Ends
+	t.messageLeft--
+	if t.messageLeft >= 0 && own && (!t.terse || indentOf(body) > t.indent) {
 		return Joins, Filler
 	}
 	// It may still be, if a link follows. Frames now are another crash's.
@@ -198,12 +206,15 @@ func (t *Tracer) stepFor(body []byte) Step {
 }
 
 func (t *Tracer) sure(role Role) (Step, Role) {
-	t.inTrace, t.afterMessage, t.unsure = true, role == Message, 0
+	t.inTrace = true
+	t.afterMessage = role == Message
+	t.unsure = 0
 	return Joins, role
 }
 
 func (t *Tracer) guess(step Step, role Role) (Step, Role) {
-	if t.unsure++; t.unsure > patience {
+	t.unsure++
+	if t.unsure > patience {
 		return Ends, Filler
 	}
 	return step, role
@@ -214,9 +225,8 @@ func (t *Tracer) withoutOwnPrefix(body []byte) []byte {
 	if n < len(t.prefix)-1 {
 		return body
 	}
-	digit := func(b byte) bool { return b-'0' <= 9 }
 	for i, b := range body[:n] {
-		if b != t.prefix[i] && (!digit(b) || !digit(t.prefix[i])) {
+		if b != t.prefix[i] && (!isDigit(b) || !isDigit(t.prefix[i])) {
 			return body
 		}
 	}

@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"cmp"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/mattn/go-isatty"
@@ -22,13 +19,14 @@ import (
 	"evt/internal/match"
 	"evt/internal/rules"
 	"evt/internal/state"
+	"evt/internal/unpack"
 )
 
 var whyCommand = command{manual.Command{
 	Name:     "why",
 	Usage:    "evt why [FLAGS] [FILE|NAME]",
 	Summary:  "show why a log or a job failed",
-	About:    "Reads all of a log, a job's output or standard input, and prints the cause in one event. It gives no verdict: exit 0 if it found trouble, else 1.",
+	About:    "Reads all of a log (gzip, zstd, xz and bzip2 too), a job's output or standard input, and prints the cause in one event. It gives no verdict: exit 0 if it found trouble, else 1.",
 	Takes:    manual.Files | manual.Jobs,
 	Examples: []manual.Example{{Does: "Explain a failed CI run", Line: "gh run view --log-failed | evt why"}},
 }, func() grammar { return new(whyFlags) }}
@@ -50,18 +48,26 @@ func (f *whyFlags) execute([]string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	digest := cause.New().NewDigest(match.New(exclude...))
-	if err := line.DrainAll(log, true, func(text line.Text) bool { digest.Add(text.Block); return true }); !errors.Is(err, io.EOF) {
-		return 0, fmt.Errorf("cannot read %s: %s", cmp.Or(string(f.Source), "standard input"), emit.PlainError(err))
+	sample := cause.New().NewDigest(match.New(exclude...))
+	err = line.DrainAll(log, true, func(text line.Text) bool {
+		sample.Add(text.Block)
+		return true
+	})
+	if !errors.Is(err, io.EOF) {
+		return 0, f.readError(err)
 	}
-	explanation, exit := digest.Explain(), 0
+	explanation := sample.Explain()
+	lines := explanation.Lines
+	exit := 0
 	if !explanation.Trouble && !failed {
-		explanation.Lines, exit = explanation.Last, 1
+		lines = explanation.Last
+		exit = 1
 		event.Notes = append(event.Notes, "no sign of trouble")
 	}
 	valves := f.valves(f.JSON)
 	format := emit.Format{JSON: f.JSON, Width: valves.Width, Fold: valves.Fold, Locate: func([]byte) (from, to int) { return 0, 0 }}
-	_, err = os.Stdout.Write(format.Render(format.Fit(event, batch.New(valves.Limits, format.Locate, nil), explanation.Lines, valves.Bytes)))
+	event = format.Fit(event, batch.New(valves.Limits, format.Locate, nil), lines, valves.Bytes)
+	_, err = os.Stdout.Write(format.Render(event))
 	return exit, err
 }
 
@@ -70,23 +76,59 @@ func (f *whyFlags) open(event *emit.Event) (log io.Reader, failed bool, err erro
 	source := string(f.Source)
 	if source == "" && isatty.IsTerminal(os.Stdin.Fd()) {
 		return nil, false, errors.New("name a file or a job, or pipe a log in")
-	} else if source == "" || source == "-" {
-		return os.Stdin, false, nil
 	}
-	info, err := os.Stat(source)
-	// A job is often named after its program or its folder.
-	if jobs, missing := findJobs([]string{source}); missing == nil {
+	if source == "" || source == "-" {
+		log, err = f.unpacked(os.Stdin)
+		return log, false, err
+	}
+	info, statErr := os.Stat(source)
+	if statErr == nil && !info.IsDir() {
+		log, err = f.openFile(source)
+		// A job is often named after its program, which is no log.
+		if _, binary := errors.AsType[*unpack.NotTextError](err); !binary {
+			return log, false, err
+		}
+	}
+	jobs, noJob := findJobs([]string{source})
+	switch {
+	case noJob == nil:
 		return openJobLog(jobs[0], event)
-	} else if errors.Is(err, fs.ErrNotExist) && job.CheckName(source) == nil {
-		return nil, false, fmt.Errorf("there is no file %s, and %w", source, missing)
-	}
-	if err == nil && info.IsDir() {
+	case errors.Is(statErr, fs.ErrNotExist) && job.CheckName(source) == nil:
+		return nil, false, fmt.Errorf("there is no file %s, and %w", source, noJob)
+	case statErr != nil:
+		return nil, false, fmt.Errorf("cannot read %s: %w", source, errors.Unwrap(statErr))
+	case info.IsDir():
 		return nil, false, fmt.Errorf("%s is a folder; name a log in it", source)
 	}
-	if log, err = os.Open(source); err == nil && strings.HasSuffix(source, ".gz") {
-		log, err = gzip.NewReader(log)
+	return nil, false, err
+}
+
+func (f *whyFlags) openFile(name string) (io.Reader, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", name, errors.Unwrap(err))
 	}
-	return log, false, err
+	return f.unpacked(file)
+}
+
+func (f *whyFlags) unpacked(input io.Reader) (io.Reader, error) {
+	text, err := unpack.Text(input)
+	if err != nil {
+		return nil, f.readError(err)
+	}
+	return text, nil
+}
+
+// readError names the input. Only input that is no log at all is the fault of the command line.
+func (f *whyFlags) readError(err error) error {
+	name := string(f.Source)
+	if name == "" || name == "-" {
+		name = "standard input"
+	}
+	if _, binary := errors.AsType[*unpack.NotTextError](err); binary {
+		return fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	return ioError{fmt.Errorf("cannot read %s: %s", name, emit.PlainError(err))}
 }
 
 func openJobLog(j *job.Job, event *emit.Event) (log io.Reader, failed bool, err error) {

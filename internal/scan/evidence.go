@@ -52,12 +52,13 @@ func (s *Scanner) EndsInCrash() bool {
 }
 
 // Success returns what shows with DONE: the done line and those around it, a
-// runner's tally, and with last the last lines. What was delivered is left out.
-func (s *Scanner) Success(last bool) (lines []batch.Line) {
+// runner's tally, and for a stream that has ended a summary of it. What was delivered is left out.
+func (s *Scanner) Success(ended bool) (lines []batch.Line) {
 	log, start := s.recent()
-	lines = s.rules.Knowledge.Tally(log, s.rules.exclude)
-	if last {
-		lines = append(lines, s.rules.Knowledge.Last(log, s.rules.exclude)...)
+	if ended {
+		lines, _ = s.rules.Knowledge.Summary(log, start > 0, s.rules.exclude)
+	} else {
+		lines = s.rules.Knowledge.Tally(log, s.rules.exclude)
 	}
 	if s.line != nil && s.line.Offset >= start {
 		lines = append(cause.Around(log, int(s.line.Offset-start), s.rules.Before, max(s.rules.After, linesAfterDone), s.rules.exclude), lines...)

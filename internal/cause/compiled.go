@@ -49,15 +49,15 @@ func anywhere(shapes ...shape) []match.Pattern {
 // hintsOf returns plain words of which each line of these shapes has one.
 func hintsOf(shapes ...shape) []match.Pattern { return match.Hints(patternsOf(shapes...)) }
 
-func (k *Knowledge) matcher(s shape) *match.Matcher {
-	if k.compiled[s] == nil {
-		k.compiled[s] = match.New(patternsOf(s)...)
+func (f *Knowledge) matcher(s shape) *match.Matcher {
+	if f.compiled[s] == nil {
+		f.compiled[s] = match.New(patternsOf(s)...)
 	}
-	return k.compiled[s]
+	return f.compiled[s]
 }
 
-func (k *Knowledge) is(s shape, body []byte) bool {
-	return k.matcher(s).Match(body[:min(len(body), shapeReach)])
+func (f *Knowledge) is(s shape, body []byte) bool {
+	return f.matcher(s).Match(head(body, shapeReach))
 }
 
 // A judgement is what is known of one line's shapes.
@@ -68,52 +68,69 @@ type judgement struct {
 
 var seed = maphash.MakeSeed()
 
-// shapesOf returns k.is for one line, with each answer worked out once.
-func (k *Knowledge) shapesOf(body []byte) lineShapes {
+// shapesOf returns f.is for one line, with each answer worked out once.
+func (f *Knowledge) shapesOf(body []byte) lineShapes {
 	const remembered = 1 << 13
-	if k.judged == nil {
-		k.judged = make([]judgement, remembered)
+	if f.judged == nil {
+		f.judged = make([]judgement, remembered)
 	}
 	key := maphash.Bytes(seed, body)
-	slot := &k.judged[key%remembered]
+	slot := &f.judged[key%remembered]
 	if slot.key != key {
 		*slot = judgement{key: key}
 	}
-	return lineShapes{k, body, slot}
+	return lineShapes{f, body, slot}
 }
 
 // lineShapes is valid until the next call of shapesOf.
 type lineShapes struct {
-	k    *Knowledge
-	body []byte
+	formats *Knowledge
+	body    []byte
 	*judgement
 }
 
 func (l lineShapes) is(s shape) bool {
-	if bit := uint64(1) << s; l.tried&bit == 0 {
-		if l.tried |= bit; l.k.is(s, l.body) {
-			l.fit |= bit
-		}
+	bit := uint64(1) << s
+	if l.tried&bit == 0 && l.formats.is(s, l.body) {
+		l.fit |= bit
 	}
-	return l.fit>>s&1 == 1
+	l.tried |= bit
+	return l.fit&bit != 0
 }
 
 // TraceHints is a quick first test, on lines that still have their prefixes: one
 // that it does not match starts no trace.
-func (k *Knowledge) TraceHints() *match.Matcher {
-	if k.traceHints == nil {
-		k.traceHints = match.New(append(anywhere(pythonHeader, pythonFrame, message, announcement, chained, frame, link), patternsOf(function)...)...)
+func (f *Knowledge) TraceHints() *match.Matcher {
+	if f.traceHints == nil {
+		f.traceHints = match.New(append(anywhere(pythonHeader, pythonFrame, message, announcement, chained, frame, link), patternsOf(function)...)...)
 	}
-	return k.traceHints
+	return f.traceHints
 }
 
-// signalOf returns the first signal that fits a line, and whether there is one.
-func (k *Knowledge) signalOf(body []byte) (signal, bool) {
+// signalOf returns the first signal that fits a line. Its shape is plain if none does.
+func (f *Knowledge) signalOf(body []byte) signal {
 	for _, s := range signals {
-		// A signal may stand far into a long line.
-		if s.weight >= strong && k.matcher(s.shape).Match(body[:min(len(body), longReach)]) || s.weight < strong && k.is(s.shape, body) {
-			return s, s.weight == 0 || s.weight >= strong || !k.is(countsNone, body) || k.is(countsSome, body)
+		reach := shapeReach
+		if s.weight >= strong {
+			// A grave signal may stand far into a long line.
+			reach = longReach
 		}
+		if !f.matcher(s.shape).Match(head(body, reach)) {
+			continue
+		}
+		mild := s.weight > 0 && s.weight < strong
+		if mild && f.is(countsNone, body) && !f.is(countsSome, body) {
+			break
+		}
+		return s
 	}
-	return signal{}, false
+	return signal{}
+}
+
+// soundsCalm reports a signal after which the program meant to go on.
+func (f *Knowledge) soundsCalm(body []byte, s signal) bool {
+	if s.weight == 0 || s.shape == failedTest || s.shape == failureHeading {
+		return false
+	}
+	return f.is(calm, body) && !f.is(message, body) || s.weight < crashWeight && f.is(coping, body)
 }
