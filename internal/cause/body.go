@@ -34,14 +34,14 @@ func withoutPrefixes(prefix *match.Matcher, text []byte) []byte {
 	return text
 }
 
-func (f *Knowledge) withoutTime(text []byte) []byte {
+func (f *Formats) withoutTime(text []byte) []byte {
 	if f.times == nil {
 		f.times = prefixes(timestamps...)
 	}
 	return withoutPrefixes(f.times, text)
 }
 
-func (f *Knowledge) withoutLabels(text []byte) []byte {
+func (f *Formats) withoutLabels(text []byte) []byte {
 	if f.labels == nil {
 		f.labels = prefixes(slices.Concat(labels, timestamps)...)
 	}
@@ -49,7 +49,7 @@ func (f *Knowledge) withoutLabels(text []byte) []byte {
 }
 
 // bodyOf strips what a launcher, CI system or log collector puts around each line.
-func (f *Knowledge) bodyOf(text []byte) []byte {
+func (f *Formats) bodyOf(text []byte) []byte {
 	body, _ := unwrap(f.withoutLabels(text))
 	return body
 }
@@ -110,7 +110,7 @@ func gist(record gjson.Result) []byte {
 }
 
 // readableBody is bodyOf, with the gist in place of a JSON log record.
-func (f *Knowledge) readableBody(text []byte) []byte {
+func (f *Formats) readableBody(text []byte) []byte {
 	body, record := unwrap(f.withoutLabels(text))
 	if !record.Exists() {
 		return body
@@ -122,7 +122,7 @@ func (f *Knowledge) readableBody(text []byte) []byte {
 }
 
 // ciLabel returns the job and the step that gh run view puts before a line's time, or nil.
-func (f *Knowledge) ciLabel(text []byte) []byte {
+func (f *Formats) ciLabel(text []byte) []byte {
 	if bytes.IndexByte(text, '\t') <= 0 {
 		return nil
 	}

@@ -13,9 +13,9 @@ import (
 	"evt/internal/match"
 )
 
-// Knowledge holds the table in compiled form, each part made on first use. Like
+// Formats holds the table in compiled form, each part made on first use. Like
 // a Matcher, it serves one goroutine at a time.
-type Knowledge struct {
+type Formats struct {
 	compiled      [shapeCount]*match.Matcher
 	traceHints    *match.Matcher
 	times, labels *match.Matcher
@@ -24,14 +24,14 @@ type Knowledge struct {
 	crashStarts *match.Matcher
 }
 
-// New returns a Knowledge with nothing compiled yet.
-func New() *Knowledge { return new(Knowledge) }
+// New returns Formats with nothing compiled yet.
+func New() *Formats { return new(Formats) }
 
 // patternsOf gathers the patterns of all formats for some shapes.
 func patternsOf(shapes ...shape) (all []match.Pattern) {
-	for _, name := range slices.Sorted(maps.Keys(formats)) {
+	for _, name := range slices.Sorted(maps.Keys(formatTable)) {
 		for _, s := range shapes {
-			all = append(all, match.MustParse(formats[name][s]...)...)
+			all = append(all, match.MustParse(formatTable[name][s]...)...)
 		}
 	}
 	return all
@@ -49,14 +49,14 @@ func anywhere(shapes ...shape) []match.Pattern {
 // hintsOf returns plain words of which each line of these shapes has one.
 func hintsOf(shapes ...shape) []match.Pattern { return match.Hints(patternsOf(shapes...)) }
 
-func (f *Knowledge) matcher(s shape) *match.Matcher {
+func (f *Formats) matcher(s shape) *match.Matcher {
 	if f.compiled[s] == nil {
 		f.compiled[s] = match.New(patternsOf(s)...)
 	}
 	return f.compiled[s]
 }
 
-func (f *Knowledge) is(s shape, body []byte) bool {
+func (f *Formats) is(s shape, body []byte) bool {
 	return f.matcher(s).Match(head(body, shapeReach))
 }
 
@@ -69,7 +69,7 @@ type judgement struct {
 var seed = maphash.MakeSeed()
 
 // shapesOf returns f.is for one line, with each answer worked out once.
-func (f *Knowledge) shapesOf(body []byte) lineShapes {
+func (f *Formats) shapesOf(body []byte) lineShapes {
 	const remembered = 1 << 13
 	if f.judged == nil {
 		f.judged = make([]judgement, remembered)
@@ -84,7 +84,7 @@ func (f *Knowledge) shapesOf(body []byte) lineShapes {
 
 // lineShapes is valid until the next call of shapesOf.
 type lineShapes struct {
-	formats *Knowledge
+	formats *Formats
 	body    []byte
 	*judgement
 }
@@ -100,7 +100,7 @@ func (l lineShapes) is(s shape) bool {
 
 // TraceHints is a quick first test, on lines that still have their prefixes: one
 // that it does not match starts no trace.
-func (f *Knowledge) TraceHints() *match.Matcher {
+func (f *Formats) TraceHints() *match.Matcher {
 	if f.traceHints == nil {
 		f.traceHints = match.New(append(anywhere(pythonHeader, pythonFrame, message, announcement, chained, frame, link), patternsOf(function)...)...)
 	}
@@ -108,7 +108,7 @@ func (f *Knowledge) TraceHints() *match.Matcher {
 }
 
 // signalOf returns the first signal that fits a line. Its shape is plain if none does.
-func (f *Knowledge) signalOf(body []byte) signal {
+func (f *Formats) signalOf(body []byte) signal {
 	for _, s := range signals {
 		reach := shapeReach
 		if s.weight >= strong {
@@ -128,7 +128,7 @@ func (f *Knowledge) signalOf(body []byte) signal {
 }
 
 // soundsCalm reports a signal after which the program meant to go on.
-func (f *Knowledge) soundsCalm(body []byte, s signal) bool {
+func (f *Formats) soundsCalm(body []byte, s signal) bool {
 	if s.weight == 0 || s.shape == failedTest || s.shape == failureHeading {
 		return false
 	}

@@ -8,7 +8,7 @@ func CrashHints() []match.Pattern { return hintsOf(crash, possibleCrash) }
 
 // Crash tells whether a line starts a crash report: Joins if it does, and
 // MayJoin if that depends on frames following it.
-func (f *Knowledge) Crash(text []byte) Step {
+func (f *Formats) Crash(text []byte) Step {
 	if f.crashStarts == nil {
 		f.crashStarts = match.New(anywhere(crash, possibleCrash)...)
 	}

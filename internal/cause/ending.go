@@ -20,7 +20,7 @@ func endOf(log []byte) (end []byte, start int) {
 }
 
 // EndsInCrash reports that a crash report ends within the log's last lines.
-func (f *Knowledge) EndsInCrash(log []byte, exclude *match.Matcher) bool {
+func (f *Formats) EndsInCrash(log []byte, exclude *match.Matcher) bool {
 	// A launcher may add a line or two of its own.
 	const afterwords = 2
 	end, _ := endOf(log)
@@ -74,12 +74,12 @@ func Around(log []byte, offset, before, after int, exclude *match.Matcher) []bat
 }
 
 // Last returns the last few lines of a block that say something, last first.
-func (f *Knowledge) Last(log []byte, exclude *match.Matcher) []batch.Line {
+func (f *Formats) Last(log []byte, exclude *match.Matcher) []batch.Line {
 	return f.lastPage(log, exclude, lastLines).last()
 }
 
 // lastPage returns a page of the end of a log, with at least so many entries if they can be found.
-func (f *Knowledge) lastPage(log []byte, exclude *match.Matcher, entries int) *page {
+func (f *Formats) lastPage(log []byte, exclude *match.Matcher, entries int) *page {
 	start := len(log)
 	// A progress bar or excluded lines may fill the end.
 	for lines := 2 * entries; ; lines *= 4 {

@@ -35,18 +35,18 @@ type Explanation struct {
 
 // Explain looks through a block of lines for the failure that started it all.
 // Lines that exclude matches are left out.
-func (f *Knowledge) Explain(log []byte, exclude *match.Matcher) Explanation {
-	sample := f.NewDigest(exclude)
+func (f *Formats) Explain(log []byte, exclude *match.Matcher) Explanation {
+	sample := f.NewLogSample(exclude)
 	sample.Add(log)
 	return sample.Explain()
 }
 
 // Explain looks for the failure that started it all.
-func (s *Digest) Explain() Explanation { return s.ExplainAfter(nil) }
+func (s *LogSample) Explain() Explanation { return s.ExplainAfter(nil) }
 
 // ExplainAfter is Explain for a command in whose previous run the named tests failed.
 // A note says which failures are new and how many are gone, and the new ones come first.
-func (s *Digest) ExplainAfter(failedBefore []string) Explanation {
+func (s *LogSample) ExplainAfter(failedBefore []string) Explanation {
 	p := s.formats.newPage(s.pieces(), s.exclude)
 	if len(p.entries) == 0 {
 		return Explanation{}

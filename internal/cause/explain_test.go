@@ -81,7 +81,7 @@ func TestCrashFormats(t *testing.T) {
 		"Aborted",
 	} {
 		first, _, _ := strings.Cut(report, "\n")
-		if k := New(); !hints.Match([]byte(first)) || !k.EndsInCrash([]byte("calm\n"+report+"\n"), nil) || k.EndsInCrash([]byte(report+"\n"+strings.Repeat("12:00:00 calm\n", 20)), nil) {
+		if f := New(); !hints.Match([]byte(first)) || !f.EndsInCrash([]byte("calm\n"+report+"\n"), nil) || f.EndsInCrash([]byte(report+"\n"+strings.Repeat("12:00:00 calm\n", 20)), nil) {
 			t.Errorf("%q is not seen as a crash", first)
 		}
 	}

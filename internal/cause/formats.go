@@ -12,10 +12,10 @@ const (
 	exitStatus = `([1-9]\d?|[12]\d\d|[1-9]\d{3,})\b`
 )
 
-// formats is all that evt knows of logs, one entry for each. To teach it one,
+// formatTable is all that evt knows of logs, one entry for each. To teach it one,
 // add an entry; the searches for hints are derived from this table. A rule
 // that many tools share belongs under "any tool".
-var formats = map[string]map[shape]patterns{
+var formatTable = map[string]map[shape]patterns{
 	"Python": {
 		crash:         {pythonHeaderLine, `Fatal Python error: `},
 		possibleCrash: {`^\s*File ".+", line \d+$`},

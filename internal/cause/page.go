@@ -55,7 +55,7 @@ func (e *entry) divides() bool { return e.shape != plain && e.weight == 0 }
 
 // A page is what is kept of a log, line by line.
 type page struct {
-	formats *Knowledge
+	formats *Formats
 	// entries are in the log's order until analyse brings each producer's lines together.
 	entries []entry
 	// whole says that no line is missing, and size counts their bytes.
@@ -65,7 +65,7 @@ type page struct {
 	families map[kind.Kind]int
 }
 
-func (f *Knowledge) newPage(pieces []piece, exclude *match.Matcher) *page {
+func (f *Formats) newPage(pieces []piece, exclude *match.Matcher) *page {
 	p := &page{formats: f, whole: true, families: map[kind.Kind]int{}}
 	var end int64
 	// number is that of the last entry, and lines counts the log's lines up to end.

@@ -30,7 +30,7 @@ func (l TraceLine) Minor() bool { return l.Detail >= minor }
 
 // Rank sets each Detail: 0 for messages, then the depth of each frame from the
 // innermost on. The lines of one frame rank together.
-func (f *Knowledge) Rank(lines []TraceLine) {
+func (f *Formats) Rank(lines []TraceLine) {
 	for start := 0; start < len(lines); {
 		role := lines[start].Role
 		end := start + 1
@@ -72,7 +72,7 @@ func setDetail(lines []TraceLine, detail int) {
 	}
 }
 
-func (f *Knowledge) rankFrames(run []TraceLine) {
+func (f *Formats) rankFrames(run []TraceLine) {
 	for i := range run {
 		run[i].body = f.bodyOf(run[i].Text)
 	}
@@ -101,7 +101,7 @@ func (f *Knowledge) rankFrames(run []TraceLine) {
 }
 
 // frames divides a run of lines into frames, some of which take several.
-func (f *Knowledge) frames(run []TraceLine) (frames [][]TraceLine) {
+func (f *Formats) frames(run []TraceLine) (frames [][]TraceLine) {
 	start := 0
 	for i := 1; i <= len(run); i++ {
 		if i < len(run) {

@@ -33,10 +33,10 @@ type piece struct {
 	weight int
 }
 
-// A Digest stands for a log of any size, in bounded memory: it keeps the end, and
+// A LogSample stands for a log of any size, in bounded memory: it keeps the end, and
 // of the rest the lines around the weightiest signs of trouble.
-type Digest struct {
-	formats *Knowledge
+type LogSample struct {
+	formats *Formats
 	exclude *match.Matcher
 	// The first searched bytes of recent are there only as context for what follows.
 	recent   piece
@@ -51,16 +51,16 @@ type Digest struct {
 	seen map[kind.Kind]int
 }
 
-// NewDigest returns an empty Digest. Lines that exclude matches are left out.
-func (f *Knowledge) NewDigest(exclude *match.Matcher) *Digest {
-	return &Digest{formats: f, exclude: exclude, seen: map[kind.Kind]int{}}
+// NewLogSample returns an empty LogSample. Lines that exclude matches are left out.
+func (f *Formats) NewLogSample(exclude *match.Matcher) *LogSample {
+	return &LogSample{formats: f, exclude: exclude, seen: map[kind.Kind]int{}}
 }
 
 // Size counts the bytes added.
-func (s *Digest) Size() int64 { return s.recent.offset + int64(len(s.recent.text)) }
+func (s *LogSample) Size() int64 { return s.recent.offset + int64(len(s.recent.text)) }
 
 // Add takes a block of whole lines.
-func (s *Digest) Add(block []byte) {
+func (s *LogSample) Add(block []byte) {
 	for len(block) > 0 {
 		size := lineEnd(block, line.BlockSize)
 		s.recent.text = append(s.recent.text, block[:size]...)
@@ -72,7 +72,7 @@ func (s *Digest) Add(block []byte) {
 }
 
 // reduce replaces the recent text before end with excerpts from it.
-func (s *Digest) reduce(end int) {
+func (s *LogSample) reduce(end int) {
 	if end <= s.searched {
 		return
 	}
@@ -104,7 +104,7 @@ func (s *Digest) reduce(end int) {
 func countLines(text []byte) int { return bytes.Count(text, []byte{'\n'}) }
 
 // suspects returns, in order, the starts of the recent lines before end that may tell of trouble.
-func (s *Digest) suspects(end int) (starts []int) {
+func (s *LogSample) suspects(end int) (starts []int) {
 	if s.searches == nil {
 		// Far from the end, only shapes with a telling word are worth a search.
 		rare := func(shapes ...shape) *match.Matcher {
@@ -127,7 +127,7 @@ func (s *Digest) suspects(end int) (starts []int) {
 }
 
 // novel returns the starts of the first few lines whose like has not been seen often.
-func (s *Digest) novel(spans iter.Seq2[int, match.Span]) (starts []int) {
+func (s *LogSample) novel(spans iter.Seq2[int, match.Span]) (starts []int) {
 	const often, maxHashed = 3, 500
 	hashed := 0
 	for _, span := range spans {
@@ -150,7 +150,7 @@ func (s *Digest) novel(spans iter.Seq2[int, match.Span]) (starts []int) {
 }
 
 // excerptAround returns the bounds of the excerpt around a line, and its weight, which is 0 if it needs none.
-func (s *Digest) excerptAround(start int) (from, to, weight int) {
+func (s *LogSample) excerptAround(start int) (from, to, weight int) {
 	text := s.recent.text
 	end := lineEnd(text, start)
 	if s.exclude.Match(text[start : end-1]) {
@@ -186,7 +186,7 @@ func (s *Digest) excerptAround(start int) (from, to, weight int) {
 }
 
 // keep adds an excerpt. When there are too many, the lightest and oldest go.
-func (s *Digest) keep(excerpt piece) {
+func (s *LogSample) keep(excerpt piece) {
 	// The first sign of trouble may be what started it all.
 	if len(s.excerpts) < 3 {
 		excerpt.weight++
@@ -205,7 +205,7 @@ func (s *Digest) keep(excerpt piece) {
 }
 
 // pieces returns all that is kept, in order. They may overlap.
-func (s *Digest) pieces() []piece {
+func (s *LogSample) pieces() []piece {
 	start := len(s.recent.text)
 	for lines := 0; start > 0 && lines < tailLines; lines++ {
 		start = lineStart(s.recent.text, start-1)

@@ -17,7 +17,7 @@ const shortLines, shortBytes = 20, 1000
 // Summary returns what is shown of a run that succeeded: all its output if that is short, and otherwise
 // the runner's tally and the last lines, with notes at the cuts. The log is the end of that output, and
 // partial says that there was more before it. cut reports that something was left out.
-func (f *Knowledge) Summary(log []byte, partial bool, exclude *match.Matcher) (lines []batch.Line, cut bool) {
+func (f *Formats) Summary(log []byte, partial bool, exclude *match.Matcher) (lines []batch.Line, cut bool) {
 	p := f.lastPage(log, exclude, farLines)
 	if len(p.entries) == 0 {
 		return nil, partial
@@ -83,7 +83,7 @@ func (p *page) finalCount() (indexes []int) {
 }
 
 // Tally returns the runner's last count of tests, if the log's end has one.
-func (f *Knowledge) Tally(log []byte, exclude *match.Matcher) (lines []batch.Line) {
+func (f *Formats) Tally(log []byte, exclude *match.Matcher) (lines []batch.Line) {
 	p := f.lastPage(log, exclude, farLines)
 	s := selection{page: p, newest: len(p.entries) - 1}
 	for _, i := range p.finalCount() {
@@ -94,7 +94,7 @@ func (f *Knowledge) Tally(log []byte, exclude *match.Matcher) (lines []batch.Lin
 
 // totalOfTallies adds up the tallies that are like the last one, as cargo test prints one for each
 // test program, and go test one for each package. It is "" unless there are several.
-func (f *Knowledge) totalOfTallies(log []byte, exclude *match.Matcher) string {
+func (f *Formats) totalOfTallies(log []byte, exclude *match.Matcher) string {
 	last, word := f.lastTestCount(log, exclude)
 	if word == nil {
 		return ""
@@ -127,7 +127,7 @@ func (f *Knowledge) totalOfTallies(log []byte, exclude *match.Matcher) string {
 
 // lastTestCount returns the last line near a log's end that counts the tests that passed or ran,
 // and a word that all such lines have. The word is nil if there is none.
-func (f *Knowledge) lastTestCount(log []byte, exclude *match.Matcher) (last testTally, word []byte) {
+func (f *Formats) lastTestCount(log []byte, exclude *match.Matcher) (last testTally, word []byte) {
 	end, _ := endOf(log)
 	for _, text := range line.Backward(end) {
 		body := f.bodyOf(text)

@@ -32,7 +32,7 @@ type testTally struct {
 
 // FailedTally returns the last test tally within a log's final 15 lines, if it counts
 // failed tests, and otherwise "". Blank lines, and those that exclude matches, are ignored.
-func (f *Knowledge) FailedTally(log []byte, exclude *match.Matcher) string {
+func (f *Formats) FailedTally(log []byte, exclude *match.Matcher) string {
 	var failed []byte
 	ofTests := false
 	for _, t := range f.finalTally(log, exclude) {
@@ -49,7 +49,7 @@ func (f *Knowledge) FailedTally(log []byte, exclude *match.Matcher) string {
 
 // finalTally returns the lines of the last tally, last first. Many runners take several:
 // jest counts suites and then tests, and node gives each outcome a line.
-func (f *Knowledge) finalTally(log []byte, exclude *match.Matcher) (lines []testTally) {
+func (f *Formats) finalTally(log []byte, exclude *match.Matcher) (lines []testTally) {
 	end, _ := endOf(log)
 	looked := 0
 	for _, text := range line.Backward(end) {
@@ -103,7 +103,7 @@ func (t testTally) isOfEarlierRun(later testTally) bool {
 
 // NoTestsRan reports that a test runner says, within a log's final 15 lines, that it ran
 // no tests, and that no tally near the end counts any. Lines that exclude matches are ignored.
-func (f *Knowledge) NoTestsRan(log []byte, exclude *match.Matcher) bool {
+func (f *Formats) NoTestsRan(log []byte, exclude *match.Matcher) bool {
 	end, _ := endOf(log)
 	looked := 0
 	said := false

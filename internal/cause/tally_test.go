@@ -9,7 +9,7 @@ import (
 
 func TestFailedTally(t *testing.T) {
 	t.Parallel()
-	k := New()
+	f := New()
 	for name, c := range map[string]struct{ log, want string }{
 		"pytest":            {"=== 1 failed, 2 passed, 1 xfailed in 61.12s (0:01:01) ===", "1 failed, 2 passed, 1 xfailed in 61.12s (0:01:01)"},
 		"pytest -q":         {"2 failed in 0.03s", "2 failed in 0.03s"},
@@ -58,7 +58,7 @@ func TestFailedTally(t *testing.T) {
 		"a file named like go's": {"FAIL src/a.test.js 5s", ""},
 	} {
 		exclude := match.New(match.MustParse("noise", "9 known")...)
-		if got := k.FailedTally([]byte(c.log+"\n"), exclude); got != c.want {
+		if got := f.FailedTally([]byte(c.log+"\n"), exclude); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -66,7 +66,7 @@ func TestFailedTally(t *testing.T) {
 
 func TestNoTestsRan(t *testing.T) {
 	t.Parallel()
-	k := New()
+	f := New()
 	const noDocTests = "test result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s"
 	for log, want := range map[string]bool{
 		"=== no tests ran in 0.01s ===":                                    true,
@@ -90,7 +90,7 @@ func TestNoTestsRan(t *testing.T) {
 		"0 tests failed":                                                   false,
 		"built":                                                            false,
 	} {
-		if got := k.NoTestsRan([]byte(log+"\n"), nil); got != want {
+		if got := f.NoTestsRan([]byte(log+"\n"), nil); got != want {
 			t.Errorf("%q: got %v", log, got)
 		}
 	}

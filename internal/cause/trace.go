@@ -45,7 +45,7 @@ const (
 
 // A Tracer follows the stack trace that a line starts or that directly follows it.
 type Tracer struct {
-	formats *Knowledge
+	formats *Formats
 	// prefix stood before a Python header; lines of its shape lose as much.
 	prefix []byte
 	// indent is that of a Python header, and so of its message.
@@ -72,7 +72,7 @@ type Tracer struct {
 }
 
 // Follow returns a Tracer for the lines after first.
-func (f *Knowledge) Follow(first []byte) Tracer {
+func (f *Formats) Follow(first []byte) Tracer {
 	t := Tracer{formats: f}
 	t.Next(first)
 	t.unsure = 0
@@ -81,7 +81,7 @@ func (f *Knowledge) Follow(first []byte) Tracer {
 
 // FollowFailure is Follow for a line known to report a failure, which the
 // indented lines under it explain.
-func (f *Knowledge) FollowFailure(first []byte) Tracer {
+func (f *Formats) FollowFailure(first []byte) Tracer {
 	t := f.Follow(first)
 	if !t.inTrace && !t.announced {
 		t.indented = true

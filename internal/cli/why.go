@@ -48,7 +48,7 @@ func (f *whyFlags) execute([]string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	sample := cause.New().NewDigest(match.New(exclude...))
+	sample := cause.New().NewLogSample(match.New(exclude...))
 	err = line.DrainAll(log, true, func(text line.Text) bool {
 		sample.Add(text.Block)
 		return true

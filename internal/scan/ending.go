@@ -9,13 +9,13 @@ import (
 // FailedTally returns the last test tally, if it is near the end and counts failed tests.
 func (s *Scanner) FailedTally() string {
 	log, _ := s.recent()
-	return s.rules.Knowledge.FailedTally(log, s.rules.exclude)
+	return s.rules.Formats.FailedTally(log, s.rules.exclude)
 }
 
 // NoTestsRan reports that a runner has ended by saying so.
 func (s *Scanner) NoTestsRan() bool {
 	log, _ := s.recent()
-	return s.rules.Knowledge.NoTestsRan(log, s.rules.exclude)
+	return s.rules.Formats.NoTestsRan(log, s.rules.exclude)
 }
 
 // LastLine returns the last line that is not blank, whole, and its offset.

@@ -15,7 +15,7 @@ const linesAfterDone = 10
 // Explain says why the stream failed.
 func (s *Scanner) Explain() cause.Explanation {
 	log, start := s.recent()
-	explanation := s.rules.Knowledge.Explain(log, s.rules.exclude)
+	explanation := s.rules.Formats.Explain(log, s.rules.exclude)
 	s.place(explanation.Lines, start)
 	return explanation
 }
@@ -28,19 +28,19 @@ func (s *Scanner) ExplainWhole(partial bool, reread func(take func(block []byte)
 	if remembered && !partial {
 		return s.Explain()
 	}
-	digest := s.rules.Knowledge.NewDigest(s.rules.exclude)
-	if reread(digest.Add) != nil {
+	sample := s.rules.Formats.NewLogSample(s.rules.exclude)
+	if reread(sample.Add) != nil {
 		return s.Explain()
 	}
-	explanation := digest.Explain()
-	s.place(explanation.Lines, s.offset-digest.Size())
+	explanation := sample.Explain()
+	s.place(explanation.Lines, s.offset-sample.Size())
 	return explanation
 }
 
 // Last returns the stream's last lines, last first.
 func (s *Scanner) Last() []batch.Line {
 	log, start := s.recent()
-	lines := s.rules.Knowledge.Last(log, s.rules.exclude)
+	lines := s.rules.Formats.Last(log, s.rules.exclude)
 	s.place(lines, start)
 	return lines
 }
@@ -48,7 +48,7 @@ func (s *Scanner) Last() []batch.Line {
 // EndsInCrash reports that the last lines are those of a crash report.
 func (s *Scanner) EndsInCrash() bool {
 	log, _ := s.recent()
-	return s.rules.Knowledge.EndsInCrash(log, s.rules.exclude)
+	return s.rules.Formats.EndsInCrash(log, s.rules.exclude)
 }
 
 // Success returns what shows with DONE: the done line and those around it, a
@@ -56,9 +56,9 @@ func (s *Scanner) EndsInCrash() bool {
 func (s *Scanner) Success(ended bool) (lines []batch.Line) {
 	log, start := s.recent()
 	if ended {
-		lines, _ = s.rules.Knowledge.Summary(log, start > 0, s.rules.exclude)
+		lines, _ = s.rules.Formats.Summary(log, start > 0, s.rules.exclude)
 	} else {
-		lines = s.rules.Knowledge.Tally(log, s.rules.exclude)
+		lines = s.rules.Formats.Tally(log, s.rules.exclude)
 	}
 	if s.line != nil && s.line.Offset >= start {
 		lines = append(cause.Around(log, int(s.line.Offset-start), s.rules.Before, max(s.rules.After, linesAfterDone), s.rules.exclude), lines...)

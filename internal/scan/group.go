@@ -101,7 +101,7 @@ func (g *group) appendTrace(entries []entry) {
 	for _, e := range entries {
 		g.trace = append(g.trace, cause.TraceLine{Text: e.Text, Role: e.role})
 	}
-	g.rules.Knowledge.Rank(g.trace)
+	g.rules.Formats.Rank(g.trace)
 	minor := 0
 	for _, l := range g.trace {
 		if l.Minor() {

@@ -72,7 +72,7 @@ func (p *picker) fits(text []byte) bool {
 // Rules are Options made ready. The Scanners of one subject share them.
 type Rules struct {
 	Options
-	Knowledge *cause.Knowledge
+	Formats *cause.Formats
 	// Audit knows of the values that conditions could not compare, and of the fields that never came.
 	Audit *field.Audit
 	// InDocument says that the lines are parts of one JSON value, and so have no fields.
@@ -90,15 +90,15 @@ type Rules struct {
 // NewRules prepares the options.
 func NewRules(o Options) *Rules {
 	r := &Rules{
-		Options:   o,
-		Knowledge: cause.New(),
-		Audit:     field.NewAudit(o.Conditions()...),
-		match:     newPicker(o.Match),
-		done:      newPicker(o.Done),
-		failed:    newPicker(o.Failed),
-		waiting:   newPicker(Test{Patterns: o.Waiting}),
-		exclude:   match.New(o.Exclude...),
-		hinted:    o.Crashes || len(o.Match.Conditions) > 0 || o.Decides(),
+		Options: o,
+		Formats: cause.New(),
+		Audit:   field.NewAudit(o.Conditions()...),
+		match:   newPicker(o.Match),
+		done:    newPicker(o.Done),
+		failed:  newPicker(o.Failed),
+		waiting: newPicker(Test{Patterns: o.Waiting}),
+		exclude: match.New(o.Exclude...),
+		hinted:  o.Crashes || len(o.Match.Conditions) > 0 || o.Decides(),
 	}
 	wanted := o.Match.hints()
 	if !o.WholeAnswers {
@@ -232,7 +232,7 @@ func (r *Rules) classify(text []byte) class {
 	case !r.Crashes:
 		return unwanted
 	}
-	switch r.Knowledge.Crash(text) {
+	switch r.Formats.Crash(text) {
 	case cause.Joins:
 		return crash
 	case cause.MayJoin:

@@ -103,7 +103,7 @@ func (s *Scanner) Scan(block []byte) (unread []byte) {
 	// In a storm, one search of the block for traces beats one in each line.
 	s.storm = s.rules.Traces && (s.rules.All || len(hits) > len(block)/stormSpacing) && len(block) > stormSpacing
 	if s.storm {
-		s.traceHints = s.rules.Knowledge.TraceHints().Lines(block)
+		s.traceHints = s.rules.Formats.TraceHints().Lines(block)
 	}
 	for at < len(block) && !s.Settled() {
 		if !s.rules.All && !s.following() {
@@ -289,9 +289,9 @@ func (s *Scanner) open(above, text []byte, class class) {
 	s.group.crashed = class <= crash
 	switch {
 	case s.tracing && class == failedLine:
-		s.tracer = s.rules.Knowledge.FollowFailure(text)
+		s.tracer = s.rules.Formats.FollowFailure(text)
 	case s.tracing:
-		s.tracer = s.rules.Knowledge.Follow(text)
+		s.tracer = s.rules.Formats.Follow(text)
 	}
 	if class != possibleCrash {
 		s.after = s.rules.After
