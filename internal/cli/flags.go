@@ -75,8 +75,9 @@ type stateFlag struct {
 
 // jobFlags belong to the commands that watch a job.
 type jobFlags struct {
-	Port texts `placeholder:"[HOST:]PORT" group:"The job" help:"DONE needs this port to accept a connection."`
-	HTTP texts `name:"http" placeholder:"URL" group:"The job" help:"DONE needs this URL to answer with 2xx."`
-	Kill bool  `group:"The job" help:"Stop the job when the watch ends."`
-	Tee  bool  `group:"The job" help:"Also show the raw output, on standard error."`
+	Port  texts `placeholder:"[HOST:]PORT" group:"The job" help:"DONE needs this port to accept a connection."`
+	HTTP  texts `name:"http" placeholder:"URL" group:"The job" help:"DONE needs this URL to answer with 2xx."`
+	Ready texts `placeholder:"COMMAND" group:"The job" help:"DONE needs this shell command to exit 0."`
+	Kill  bool  `group:"The job" help:"Stop the job when the watch ends."`
+	Tee   bool  `group:"The job" help:"Also show the raw output, on standard error."`
 }

@@ -15,8 +15,6 @@ import (
 	"evt/internal/keeper"
 	"evt/internal/manual"
 	"evt/internal/proc"
-	"evt/internal/ready"
-	"evt/internal/rules"
 	"evt/internal/state"
 	"evt/internal/subject"
 	watched "evt/internal/subject/job"
@@ -47,11 +45,6 @@ type runFlags struct {
 // signalGrace is how long a signalled job has where nobody can signal again.
 const signalGrace = 10 * time.Second
 
-// errOldServer says that a check held before the job was started.
-type errOldServer string
-
-func (e errOldServer) Error() string { return string(e) }
-
 func (f *runFlags) execute(argv []string) (int, error) {
 	// This must come before any other child is started.
 	inherited := proc.InheritedFiles()
@@ -76,10 +69,12 @@ func (f *runFlags) execute(argv []string) (int, error) {
 	p.hidesStatus = f.Tee
 	p.connect()
 
+	unlockPorts := lockPorts(record.Rules)
 	started, err := keeper.StartJob(project, request)
-	switch {
-	case errors.As(err, new(errOldServer)):
-		return p.settle(subject.Says(emit.Unknown, err.Error(), "the job was not started", "evt jobs shows whether that is one of evt's")), nil
+	unlockPorts()
+	switch busy, isBusy := errors.AsType[busyError](err); {
+	case isBusy:
+		return p.settle(busy.outcome()), nil
 	case errors.As(err, new(keeper.LaunchError)):
 		return p.settle(subject.Says(emit.Unknown, "cannot start the job: "+err.Error())), nil
 	case err != nil:
@@ -114,7 +109,7 @@ func (f *runFlags) record(argv []string) (state.Job, error) {
 }
 
 func (f *runFlags) request(record state.Job, options subject.Options) (keeper.Request, error) {
-	checks, err := rules.Checks(record.Rules)
+	checks, err := givenChecks(record.Rules)
 	if err != nil {
 		return keeper.Request{}, err
 	}
@@ -133,15 +128,8 @@ func (f *runFlags) request(record state.Job, options subject.Options) (keeper.Re
 		UserLog:  userLog,
 		Terminal: readsLines && !f.NoPty,
 		Watched:  !f.Detach,
-		Approve:  func() error { return refuseOldServer(checks) },
+		Approve:  func() error { return refuseOtherServer(checks) },
 	}, nil
-}
-
-func refuseOldServer(checks ready.Checks) error {
-	if holding := checks.Holding(); len(holding) > 0 {
-		return errOldServer(holding.Signs() + " already, so another server has it")
-	}
-	return nil
 }
 
 // subject returns the watch on a job that has just started.

@@ -10,7 +10,6 @@ import (
 	"evt/emit"
 	"evt/internal/job"
 	"evt/internal/manual"
-	"evt/internal/rules"
 	"evt/internal/state"
 	"evt/internal/subject"
 	watched "evt/internal/subject/job"
@@ -22,7 +21,7 @@ var waitCommand = command{manual.Command{
 	Usage:   "evt wait [FLAGS] [NAME...]",
 	Summary: "wait for jobs, a port or a URL",
 	About: "Starts nothing. Gives a job's verdict if that has not been reported, and otherwise waits for the next; an ended job's is given any number of times. " +
-		"Signs of success and --stall replace the run's for this watch only. With no job it waits for --port and --http.",
+		"Signs of success and --stall replace the run's for this watch only. With no job it waits for --port, --http and --ready.",
 	Takes: manual.Jobs,
 	Examples: []manual.Example{
 		{Does: "Get its true result, now or tomorrow", Line: "evt wait train"},
@@ -42,6 +41,7 @@ type waitFlags struct {
 func (f *jobFlags) addTo(r state.Rules) state.Rules {
 	r.Ports = f.Port
 	r.URLs = f.HTTP
+	r.Ready = f.Ready
 	return r
 }
 
@@ -131,12 +131,12 @@ func (f *waitFlags) rearmAdvice(jobs []*job.Job, need int) string {
 }
 
 func (f *waitFlags) awaitChecks(p *plan) (int, error) {
-	checks, err := rules.Checks(f.addTo(f.rules()))
+	checks, err := givenChecks(f.addTo(f.rules()))
 	switch selection := &p.options.Select; {
 	case err != nil:
 		return 0, err
 	case len(checks) == 0:
-		return 0, errors.New("name a job, or give --port or --http; evt jobs lists the jobs")
+		return 0, errors.New("name a job, or give --port, --http or --ready; evt jobs lists the jobs")
 	case selection.Reports() || selection.Decides() || f.Kill || f.Need != nil || p.options.Stall > 0:
 		return 0, errors.New("patterns, conditions, --stall, --kill and --need are for a job; name one")
 	}

@@ -36,6 +36,25 @@ func Port(text string) (Check, error) {
 	return Check{Name: name, Sign: name + " accepts connections", Host: host, Port: port, try: try}, nil
 }
 
+// SamePort reports that two checks connect to one port. Different names, such as
+// a.localhost and b.localhost, may be different servers behind one proxy.
+func (c Check) SamePort(other Check) bool {
+	return c.Port != "" && strings.TrimLeft(c.Port, "0") == strings.TrimLeft(other.Port, "0") && plainHost(c.Host) == plainHost(other.Host)
+}
+
+func plainHost(host string) string {
+	switch host {
+	case "127.0.0.1", "::1", "0.0.0.0", "::":
+		return "localhost"
+	}
+	return strings.ToLower(host)
+}
+
+// IsLocal reports that the check connects to this machine.
+func (c Check) IsLocal(ctx context.Context) bool {
+	return c.Port != "" && endpoint.IsLocal(ctx, c.Host)
+}
+
 func connect(ctx context.Context, address string) error {
 	connection, err := endpoint.Dial(ctx, "tcp", address)
 	if err != nil {

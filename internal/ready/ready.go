@@ -30,7 +30,7 @@ const (
 // What a verdict says of a Round that is Denied or Refused.
 const (
 	DeniedReason  = "evt is not allowed to connect from here, as in a sandbox"
-	RefusalAdvice = "if that answer means ready, check with --ready COMMAND instead"
+	RefusalAdvice = "if the server is ready all the same, --ready COMMAND can check it in another way"
 )
 
 // A Check is one sign that a server is ready.

@@ -187,3 +187,20 @@ func TestAURLIsAskedAsABrowserWould(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichChecksShareAPort(t *testing.T) {
+	t.Parallel()
+	port, _ := Port("3000")
+	command, _ := Command("true", RunLocal)
+	for text, want := range map[string]bool{
+		"http://localhost:3000/health": true, "https://127.0.0.1:3000": true, "http://[::1]:3000": true,
+		"http://localhost/3000": false, "http://127.0.0.2:3000": false, "http://app.localhost:3000": false,
+	} {
+		if check, _ := URL(text); check.SamePort(port) != want {
+			t.Errorf("%s: want %v", text, want)
+		}
+	}
+	if command.SamePort(command) {
+		t.Error("a command has a port")
+	}
+}

@@ -64,8 +64,11 @@ func Patterns(r state.Rules, flag string, texts []string) (parsed []match.Patter
 	return parsed, nil
 }
 
-// Checks returns the ports and URLs that must answer.
-func Checks(r state.Rules) (checks ready.Checks, err error) {
+// Checks returns the ports and URLs that must answer, and the commands that must succeed on this machine.
+func Checks(r state.Rules) (ready.Checks, error) { return ChecksWith(r, ready.RunLocal) }
+
+// ChecksWith is Checks for commands that are run in another way.
+func ChecksWith(r state.Rules, run ready.Runner) (checks ready.Checks, err error) {
 	for _, text := range r.Ports {
 		check, err := ready.Port(text)
 		if err != nil && strings.Contains(text, "@") {
@@ -84,6 +87,13 @@ func Checks(r state.Rules) (checks ready.Checks, err error) {
 		}
 		checks = append(checks, check)
 	}
+	for _, text := range r.Ready {
+		check, err := ready.Command(text, run)
+		if err != nil {
+			return nil, fmt.Errorf("--ready: %w", err)
+		}
+		checks = append(checks, check)
+	}
 	return checks, nil
 }
 
@@ -97,7 +107,7 @@ func CheckRounds(r state.Rules) int {
 
 // SuccessKey hashes the signs of success, to tell whether two watches await the same. It is 0 if there are none.
 func SuccessKey(r state.Rules) kind.Kind {
-	signs := slices.Concat(r.Done, r.DoneIf, r.Ports, r.URLs)
+	signs := slices.Concat(r.Done, r.DoneIf, r.Ports, r.URLs, r.Ready)
 	if len(signs) == 0 {
 		return 0
 	}

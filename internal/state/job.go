@@ -55,6 +55,7 @@ type Rules struct {
 	FailedIf []string `json:"failed_if,omitempty"`
 	Ports    []string `json:"ports,omitempty"`
 	URLs     []string `json:"urls,omitempty"`
+	Ready    []string `json:"ready,omitempty"`
 
 	IgnoreCase   bool          `json:"ignore_case,omitempty"`
 	FixedStrings bool          `json:"fixed_strings,omitempty"`

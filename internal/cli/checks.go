@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"evt/emit"
+	"evt/internal/job"
+	"evt/internal/ready"
+	"evt/internal/rules"
+	"evt/internal/state"
+	"evt/internal/subject"
+)
+
+// givenChecks returns the checks of a command line. It refuses a --ready that no shell could run.
+func givenChecks(r state.Rules) (ready.Checks, error) {
+	for _, command := range r.Ready {
+		if err := ready.CheckSyntax(command); err != nil {
+			return nil, fmt.Errorf("--ready: %w", err)
+		}
+	}
+	return rules.Checks(r)
+}
+
+// A busyError says that another server than the new job would make its checks hold.
+type busyError struct {
+	reason, advice string
+}
+
+func (e busyError) Error() string { return e.reason }
+
+func (e busyError) outcome() subject.Outcome {
+	return subject.Says(emit.Unknown, e.reason, "the job was not started", e.advice)
+}
+
+// lockPorts must be held from refuseOtherServer until the job has started.
+func lockPorts(r state.Rules) (unlock func()) {
+	if len(r.Ports)+len(r.URLs) == 0 {
+		return func() {}
+	}
+	return job.LockPorts()
+}
+
+// refuseOtherServer returns a busyError if a check holds already, or if another job is about to open its port.
+func refuseOtherServer(checks ready.Checks) error {
+	var claim *job.PortClaim
+	if slices.ContainsFunc(checks, func(check ready.Check) bool { return check.Port != "" }) {
+		// This comes first: a job that is found to be ready has its port open by the time of the look below.
+		claim = job.FindPortClaim(checks)
+	}
+	advice := "evt jobs --all shows whether that is one of evt's"
+	if claim != nil {
+		advice = "use another port, or end that job with evt stop " + claim.Job.ID
+	}
+	if claim != nil && claim.Opening {
+		return busyError{fmt.Sprintf("%s is still waiting to open port %s", describeClaim(claim), claim.Port), advice}
+	}
+	holding := checks.Holding()
+	switch {
+	case len(holding) == 0:
+		return nil
+	case claim != nil:
+		return busyError{fmt.Sprintf("%s already, and %s has port %s", holding.Signs(), describeClaim(claim), claim.Port), advice}
+	}
+	return busyError{holding.Signs() + " already, so another server has it", advice}
+}
+
+func describeClaim(claim *job.PortClaim) string {
+	return "the job " + claim.Job.Name + " in " + claim.Job.Project
+}
