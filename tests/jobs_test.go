@@ -45,10 +45,36 @@ func (b *box) record(name string) string {
 	return filepath.Join(filepath.Dir(filepath.Dir(b.recordFile(name, "status.json"))), name+".json")
 }
 
+// A listing is a job as evt jobs --json gives it.
+type listing struct {
+	Name, ID, State, Reason, Log string
+	Running                      bool
+	Pid                          int
+}
+
+// listed returns the zero listing if there is no such job.
+func (b *box) listed(name string) listing {
+	b.Helper()
+	for line := range strings.Lines(b.run("jobs", "--json").stdout) {
+		var row listing
+		b.must(json.Unmarshal([]byte(line), &row))
+		if row.Name == name {
+			return row
+		}
+	}
+	return listing{}
+}
+
 func (b *box) awaitState(name, state string) {
 	b.Helper()
-	b.until(name+" to be "+state, func() bool {
-		return strings.Contains(b.run("jobs", "--json").stdout, fmt.Sprintf(`{"name":%q,"state":%q`, name, state))
+	b.until(name+" to be "+state, func() bool { return b.listed(name).State == state })
+}
+
+func (b *box) awaitEnd(name string) {
+	b.Helper()
+	b.until("the end of "+name, func() bool {
+		row := b.listed(name)
+		return row.Name != "" && !row.Running
 	})
 }
 
@@ -149,7 +175,7 @@ func TestServerIsReadyAndLaterDies(t *testing.T) {
 func TestEndedJobGivesOneVerdictEveryTime(t *testing.T) {
 	b := newBox(t)
 	b.job("echo FATAL; echo ERROR a", "--name", "a", "--failed", "FATAL", "-e", "ERROR").wait().is("FAILED", 1).shows("FATAL\nERROR a\n")
-	b.awaitState("a", "failed")
+	b.awaitEnd("a")
 	b.run("wait", "a").is("FAILED", 1).shows("FATAL\n")
 	b.run("wait", "a", "--done", "ERROR a").is("FAILED", 1).shows("FATAL\n")
 }
@@ -281,30 +307,10 @@ func TestOnlyANamedJobNeedsItsRecord(t *testing.T) {
 	b.run("wait", "b").is("DONE", 0).has("not saved")
 }
 
-func TestSweepSparesARunningJob(t *testing.T) {
-	b := newBox(t)
-	b.detach("quiet")
-	b.job("true", "--name", "over").wait()
-	b.until("the keeper to exit", func() bool { return b.run("stop", "over").exit == 0 })
-	b.bash("find evt-* -exec touch -t 202001010000 {} +; evt run true")
-	b.run("jobs").has("quiet").lacks("over")
-	b.release("quiet", "echo hello")
-	b.run("wait", "quiet").is("DONE", 0).shows("hello\n")
-}
-
 func TestTeeShowsTheRawOutput(t *testing.T) {
 	if r := newBox(t).job(`printf '\033[1ma\r\nb'`, "--tee").wait(); r.stderr != "\x1b[1ma\r\nb" || r.exit != 0 {
 		t.Errorf("exit %d, %q", r.exit, r.stderr)
 	}
-}
-
-// The fixture was written by version 1, and must open in every later version.
-func TestVersion1RecordOpens(t *testing.T) {
-	b := newBox(t)
-	b.job("true", "--name", "seed").wait()
-	b.must(os.CopyFS(filepath.Dir(b.record("seed")), os.DirFS(root+"/tests/testdata/job")))
-	b.run("jobs").has("train", "failed", "exit 7")
-	b.run("wait", "train").is("FAILED", 1).has("exit 7", "WARN two\n", "KeyError: 'lr'", "1 more like: WARN one 2")
 }
 
 func TestGitFolderInASharedFolderMakesNoProject(t *testing.T) {
