@@ -149,13 +149,10 @@ func TestEachJobOfAWaitKeepsItsOwnDedupe(t *testing.T) {
 
 func TestWaitsExcludeKeepsItsOwnCase(t *testing.T) {
 	b := newBox(t)
-	b.job("echo ERROR NOISE; echo ERROR real; echo error lower; false", "-d", "--name", "j", "-e", "ERROR").wait()
-	b.awaitEnd("j")
-	// With one line to an event, the matches come before the verdict's evidence.
-	got := b.run("wait", "j", "--exclude", "noise", "-i", "--json").objects()
-	if last := got[len(got)-1]; !strings.Contains(last.Reason, "1 event") || strings.Contains(strings.Join(last.Lines, "\n"), "NOISE") {
-		t.Errorf("got %+v", got)
-	}
+	b.job("echo ERROR NOISE; echo ERROR real; echo error lower; seq 100", "-d", "--name", "j", "-e", "ERROR").wait()
+	b.run("wait", "j", "--exclude", "noise", "-i").is("DONE", 0).has("ERROR real\n").lacks("NOISE", "lower")
+	b.job("echo ERROR NOISE; false", "--name", "k").wait().is("FAILED", 1).has("NOISE")
+	b.run("wait", "k", "--exclude", "noise", "-i").is("FAILED", 1).lacks("NOISE")
 }
 
 func TestStandingWatchHoldsNothingForAVerdict(t *testing.T) {

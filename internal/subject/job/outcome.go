@@ -11,6 +11,7 @@ import (
 	"evt/emit"
 	"evt/internal/job"
 	"evt/internal/line"
+	"evt/internal/match"
 	"evt/internal/scan"
 	"evt/internal/state"
 	"evt/internal/subject"
@@ -86,8 +87,8 @@ func (s *Subject) decided(found *finding, result subject.Result) subject.Outcome
 func (s *Subject) outcomeOf(found *finding, end int64) subject.Outcome {
 	outcome := subject.Says(found.Word, found.Reason, slices.Clone(found.Details)...)
 	outcome.At = found.At
-	outcome.Deciding = state.RestoreLines(found.evidence.Deciding, s.label(), end)
-	outcome.Evidence = state.RestoreLines(found.evidence.Lines, s.label(), end)
+	outcome.Deciding = s.restore(found.evidence.Deciding, end)
+	outcome.Evidence = s.restore(found.evidence.Lines, end)
 	switch {
 	case found.hasEvidence:
 	case found.Line != "":
@@ -112,6 +113,13 @@ func (s *Subject) outcomeOf(found *finding, end int64) subject.Outcome {
 		outcome.Details = append(outcome.Details, "the job was stopped by --kill")
 	}
 	return s.sign(outcome, status)
+}
+
+// restore returns stored lines, less those that a wait's own --exclude hides. The line that decided stays.
+func (s *Subject) restore(stored []state.EvidenceLine, end int64) []batch.Line {
+	exclude := match.New(s.Select.Exclude...)
+	lines := state.RestoreLines(stored, s.label(), end)
+	return slices.DeleteFunc(lines, func(l batch.Line) bool { return !l.Deciding && !l.Note && exclude.Match(l.Text) })
 }
 
 // mergeDeciding ranks a deciding line's group among the evidence.
