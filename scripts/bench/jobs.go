@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"os"
@@ -71,10 +72,36 @@ func jobs() {
 	spread("a port that opens in the first second", readiness(timedSteps(150*time.Millisecond, 90*time.Millisecond, 9)...))
 	spread("a port that opens after 20 to 30 s", readiness(timedSteps(20*time.Second, 1100*time.Millisecond, 9)...))
 
-	shell(`evt run -d --name idle -- sh -c 'echo $PPID >keeper; exec sleep 60'; sleep 2`)
-	keeper := fmt.Sprintf("/proc/%s/status", strings.TrimSpace(string(must(os.ReadFile("keeper")))))
-	fmt.Printf("\nAn idle keeper: %s\n", mebibytes(statusField(keeper, "VmRSS")))
-	shell(`evt stop idle; for i in $(seq 957); do evt run true; done`)
+	throughput()
+
+	header("An idle keeper", "Resident")
+	row("of a job that has printed nothing", idleKeeper("true"))
+	row("of one with a pattern, after 256 MiB", idleKeeper("cat plain.log", "--failed", "'FATAL [0-9]'"))
+
+	shell(`rm -r "$EVT_DIR"; for i in $(seq 1000); do evt run -d -- echo "line $i"; done; sleep 2`)
 	listing := race(21, "exec evt jobs")[0]
-	fmt.Printf("evt jobs with %d records: %s\n", strings.Count(string(listing.output), "\n")-1, listing)
+	fmt.Printf("\nevt jobs with %d records: %s\n", strings.Count(string(listing.output), "\n")-1, listing)
+}
+
+// throughput compares a job that prints as fast as it can with a plain pipe into a file.
+func throughput() {
+	writeLog("plain.log", logSize, english, false)
+	flags := []string{"", "--name job", "--no-pty --failed 'FATAL [0-9]'", "--no-pty --match 'FATAL [0-9]'", "--no-pty --failed-if 'loss > 1e9' --stall 1m"}
+	commands := []string{"cat plain.log | cat"}
+	for _, f := range flags {
+		commands = append(commands, "EVT_DIR=scratch exec evt run "+f+" -- cat plain.log")
+	}
+	times := race(9, commands...)
+	header("`evt run FLAGS -- cat LOG`, on 256 MiB", "Time", "÷ `cat LOG \\| cat >FILE`")
+	for i, f := range flags {
+		row("`"+cmp.Or(f, " ")+"`", times[i+1].String(), fmt.Sprintf("%.2f", times[i+1].over(times[0])))
+	}
+}
+
+// idleKeeper returns the size of a keeper whose job has run a command, and has then been silent for a while.
+func idleKeeper(command string, flags ...string) string {
+	shell(fmt.Sprintf(`evt run -d --no-pty --name idle %s -- sh -c '%s; echo $PPID >keeper; exec sleep 60'; sleep 15`, strings.Join(flags, " "), command))
+	defer shell("evt stop idle")
+	pid := strings.TrimSpace(string(must(os.ReadFile("keeper"))))
+	return mebibytes(statusField("/proc/"+pid+"/status", "VmRSS"))
 }

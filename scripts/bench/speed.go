@@ -31,11 +31,13 @@ func (t timing) over(peer timing) float64 { return t.Seconds() / peer.Seconds() 
 
 // race runs commands in turn, so that each meets the same machine. Output goes
 // to a file because grep stops at the first match when it goes to /dev/null.
+// That file and the folder scratch are deleted before the clock starts.
 func race(rounds int, commands ...string) []timing {
 	samples, results := make([][]time.Duration, len(commands)), make([]timing, len(commands))
 	for range rounds {
 		for i, command := range commands {
 			_ = os.Remove("output")
+			_ = os.RemoveAll("scratch")
 			cmd := exec.Command("sh", "-c", command+" >output")
 			cmd.Env, cmd.Stderr = append(os.Environ(), "LC_ALL=C"), os.Stderr
 			start := time.Now()
@@ -110,9 +112,6 @@ func speed() {
 	fmt.Printf("\nPeak memory with 4,000 literals: %s\n", peakMemory("cat plain.log", words...))
 
 	storms("plain.log")
-
-	t := race(7, "rm -rf evt-[0-9]*; exec evt run -- cat plain.log", "rm -rf evt-[0-9]*; exec evt run --name job -- cat plain.log", "rm -rf evt-[0-9]*; cat plain.log | cat")
-	fmt.Printf("\n`evt run -- cat LOG` over `cat LOG | cat >FILE`: %.2f, and named %.2f\n", t[0].over(t[2]), t[1].over(t[2]))
 
 	shell(`printf 'Traceback (most recent call last):\n  File "a.py", line 1, in f\nKeyError: 1\n' >huge.log
 		for i in 1 2 3 4; do grep -vE '` + seven + `|Fatal' plain.log; done >>huge.log`)
