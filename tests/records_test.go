@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 // newBoxWithoutEvtDir is for the folders that evt picks itself. Its names must
@@ -138,10 +139,11 @@ func TestOldestLogsGoFirstAndTheirVerdictsStay(t *testing.T) {
 		log := b.recordFile(name, "output.log")
 		// The files are sparse.
 		b.must(os.Truncate(log, 250<<20))
-		b.bash(fmt.Sprintf("find %s -exec touch -t 203501010%d00 {} +", filepath.Dir(log), i))
+		touched := time.Now().Add(time.Duration(i-len(names)) * time.Hour)
+		b.bash(fmt.Sprintf("TZ=UTC find %s -exec touch -t %s {} +", filepath.Dir(log), touched.UTC().Format("200601021504")))
 	}
 	oldest := b.recordFile("a", "output.log")
-	b.run("run", "true")
+	b.run("run", "seq", "20000")
 	b.until("the oldest log to go", func() bool {
 		_, err := os.Stat(oldest)
 		return err != nil

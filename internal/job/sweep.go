@@ -5,14 +5,20 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"evt/internal/spool"
 	"evt/valve"
 )
 
-// Sweep deletes, in the homes that it can write, what is too old or too large to
-// keep. It is housekeeping, so its errors do not matter.
-func Sweep() {
+// SweepOld deletes what is too old to keep. It looks into no run that is newer, so it is cheap enough for each start.
+func SweepOld() { sweep(spool.MaxAge) }
+
+// Sweep also deletes the logs that are over their budget.
+func Sweep() { sweep(0) }
+
+// sweep looks at the runs that are at least minAge old. It is housekeeping, so its errors do not matter.
+func sweep(minAge time.Duration) {
 	var leftovers []spool.Leftover
 	for _, home := range spool.Homes() {
 		if home.Check() != nil {
@@ -21,7 +27,7 @@ func Sweep() {
 		leftovers = append(leftovers, home.SavedLines()...)
 		leftovers = append(leftovers, readerLeftovers(home)...)
 		for _, folder := range Everywhere.foldersIn(home) {
-			leftovers = append(leftovers, endedRuns(folder)...)
+			leftovers = append(leftovers, endedRuns(folder, minAge)...)
 		}
 	}
 	spool.Sweep(leftovers)
@@ -38,10 +44,11 @@ func runsIn(folder string) (ids []string) {
 	return ids
 }
 
-func endedRuns(folder string) (leftovers []spool.Leftover) {
+func endedRuns(folder string, minAge time.Duration) (leftovers []spool.Leftover) {
 	for _, id := range runsIn(folder) {
 		run := &Job{dir: filepath.Join(folder, id)}
-		if run.Running() {
+		info, err := os.Stat(run.dir)
+		if err != nil || time.Since(info.ModTime()) < minAge || run.Running() {
 			continue
 		}
 		leftover := spool.Leftover{Expire: func() { expire(folder, id) }}

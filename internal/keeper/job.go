@@ -24,7 +24,7 @@ const (
 	// lastWordsTime is how long a stopped job's result is waited for. A log on a stuck disk must not hold the keeper.
 	lastWordsTime = 3 * time.Second
 	// sweepBytes is the size from which a log that has ended may put all logs over their budget.
-	sweepBytes = 1 << 20
+	sweepBytes = 64 << 10
 )
 
 // A process is a proc.Process that can be tied to evt.
@@ -73,7 +73,7 @@ func keepJob(s *spec, lifeline *bufio.Reader, frames *frameWriter, signals <-cha
 	checking, k.stopChecks = context.WithCancel(context.Background())
 	go k.runChecks(checking, config.Checks)
 	go k.doChores()
-	k.sweeping.Go(job.Sweep)
+	k.sweeping.Go(job.SweepOld)
 
 	var orders chan order
 	if !s.Detached {
