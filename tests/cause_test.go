@@ -117,3 +117,28 @@ func TestCauseIsFoundFourMebibytesBack(t *testing.T) {
 	calm := numbered("step %07d of the clean-up, with 0 errors", 1, 97000)
 	b.filter(calm+calm+"OSError: the cause\n"+calm[:4<<20-100], "--done", "never").is("UNKNOWN", 3).has("OSError: the cause\n")
 }
+
+func TestVerdictComparesFailedTestsWithThePreviousRun(t *testing.T) {
+	b := newBox(t)
+	rerun := func(names []string, flags ...string) result {
+		var log string
+		for _, name := range names {
+			log += "--- FAIL: " + name + " (0.00s)\n"
+		}
+		b.write("log", log)
+		return b.job("cat log; test ! -s log", flags...).wait()
+	}
+	rerun([]string{"TestA", "TestB", "TestC"}).is("FAILED", 1).lacks("last run")
+	b.job("echo '--- FAIL: TestOther (0.00s)'; exit 1").wait().is("FAILED", 1).lacks("last run")
+	rerun([]string{"TestC", "TestD"}, "--name", "unit").has("since the last run: 2 gone, 1 the same, 1 new: TestD)")
+	b.run("wait", "unit").has("1 new: TestD)")
+	rerun([]string{"TestC", "TestD"}).has("0 gone, 2 the same, none new")
+	rerun(nil).is("DONE", 0)
+	rerun([]string{"TestD"}).is("FAILED", 1).lacks("last run")
+}
+
+func TestStoredVerdictKeepsAShortLineBetweenTwoThatAreShown(t *testing.T) {
+	b := newBox(t)
+	b.write("log", numbered("built part %d", 1, 200)+"a.c:1:5: error: no type\n    1 | foo x;\n      | ^~~\n    2 | int y;\n"+numbered("built part %d", 1, 200))
+	b.job("cat log; exit 1", "--max-lines", "4").wait().has("foo x;\n      | ^~~\n    2 | int y;\n")
+}

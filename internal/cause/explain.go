@@ -42,11 +42,11 @@ func (f *Formats) Explain(log []byte, exclude *match.Matcher) Explanation {
 }
 
 // Explain looks for the failure that started it all.
-func (s *LogSample) Explain() Explanation { return s.ExplainAfter(nil) }
+func (s *LogSample) Explain() Explanation { return s.ExplainAfter(func() []string { return nil }) }
 
-// ExplainAfter is Explain for a command in whose previous run the named tests failed.
-// A note says which failures are new and how many are gone, and the new ones come first.
-func (s *LogSample) ExplainAfter(failedBefore []string) Explanation {
+// ExplainAfter is Explain for a command that has run before. If tests have failed, failedBefore is asked
+// for those that did then. A note says which are new and how many are gone, and the new ones come first.
+func (s *LogSample) ExplainAfter(failedBefore func() []string) Explanation {
 	p := s.formats.newPage(s.pieces(), s.exclude)
 	if len(p.entries) == 0 {
 		return Explanation{}
@@ -59,37 +59,16 @@ func (s *LogSample) ExplainAfter(failedBefore []string) Explanation {
 		explanation.Score = found.likely[0].score
 	}
 	tests := p.failedTests(found.step)
-	if p.listsAll(tests, found.step) {
+	if tests.complete && len(tests.names) > 0 {
 		explanation.FailedTests = tests.names
+		tests.compareWith(failedBefore())
 	}
-	sel := p.newSelection()
-	if len(failedBefore) > 0 && len(explanation.FailedTests) > 0 {
-		added, note := compareRuns(failedBefore, tests.names)
-		sel.noteAtEnd(note)
-		for _, r := range found.likely {
-			r.isNew = slices.Contains(added, tests.nameAt[r.start])
-		}
-		found.likely = moveToFront(found.likely, func(r *report) bool { return r.isNew })
+	for _, r := range found.likely {
+		r.isNew = tests.added[tests.nameAt[r.start]]
 	}
-	sel.choose(found, tests, len(explanation.FailedTests))
-	explanation.Lines = sel.lines
+	found.likely = moveToFront(found.likely, func(r *report) bool { return r.isNew })
+	explanation.Lines = p.newSelection().choose(found, tests)
 	return explanation
-}
-
-// listsAll reports that no failed test can be missing from a list, as one may be from the part of a long log that was not kept.
-func (p *page) listsAll(tests testList, s step) bool {
-	if len(tests.names) >= maxFailedTests {
-		return false
-	}
-	if p.whole {
-		return true
-	}
-	at := p.lastTally(s)
-	if at < 0 {
-		return false
-	}
-	counted, _ := parseTally(p.entries[at].body)
-	return counted.failed == len(tests.names)
 }
 
 // moveToFront puts the reports that fit first, and otherwise keeps their order.
@@ -106,7 +85,7 @@ func moveToFront(reports []*report, fits func(*report) bool) []*report {
 }
 
 // choose selects lines in the order of their claim to be shown, so that any room gets the best of them.
-func (s *selection) choose(found candidates, tests testList, failedTests int) {
+func (s *selection) choose(found candidates, tests testList) []batch.Line {
 	causes := s.distinctCauses(found.likely, found.step)
 	best := new(report)
 	if len(causes) > 0 {
@@ -117,7 +96,10 @@ func (s *selection) choose(found candidates, tests testList, failedTests int) {
 
 	// The best cause, and how the log ends.
 	s.add(best.headlines(), bestWidth)
-	s.addCount(found.step, failedTests)
+	s.addCount(found.step, tests)
+	if tests.change != "" {
+		s.noteAtEnd(tests.change)
+	}
 	s.add(best.support(3), bestWidth)
 	s.add([]int{s.newest}, otherWidth)
 	s.add(s.owners(found), otherWidth)
@@ -180,6 +162,7 @@ func (s *selection) choose(found candidates, tests testList, failedTests int) {
 			s.addCopies(r)
 		}
 	}
+	return s.lines
 }
 
 // owners returns the lines that say what failed as a whole: a CI step's command, or a make target.
@@ -266,11 +249,11 @@ func (s *selection) addNames(causes []*report, tests testList) {
 }
 
 // addCount adds the runner's own count of failures, or failing that, evt's.
-func (s *selection) addCount(in step, failedTests int) {
+func (s *selection) addCount(in step, tests testList) {
 	at := s.lastTally(in)
 	if at < 0 || !s.countsFailures(&s.entries[at]) {
-		if failedTests > 1 && !s.fits {
-			s.noteAtEnd(fmt.Sprintf("%d tests failed", failedTests))
+		if tests.complete && len(tests.names) > 1 && !s.fits {
+			s.noteAtEnd(fmt.Sprintf("%d tests failed", len(tests.names)))
 		}
 		return
 	}

@@ -133,11 +133,11 @@ func TestFailedTestsAreNamedOnce(t *testing.T) {
 func TestNewFailuresComeFirstAndGoneOnesAreCounted(t *testing.T) {
 	t.Parallel()
 	const failure = "--- FAIL: Test%s (0.00s)\n    a_test.go:1: the %s is wrong, and it takes a good many words to say how wrong it is\n"
-	before := New().Explain([]byte(each(failure, 0, 60)), nil).FailedTests
+	before := func() []string { return New().Explain([]byte(each(failure, 0, 60)), nil).FailedTests }
 	sample := New().NewLogSample(nil)
 	sample.Add([]byte(each(failure, 2, 30) + "--- FAIL: TestFresh (0.00s)\n    a_test.go:9: want 3 rows\n" + each(failure, 30, 60)))
 	got := render(sample.ExplainAfter(before).Lines)
-	if !strings.Contains(got, "want 3 rows") || !strings.Contains(got, "(… failed tests since the last run: 2 gone, 58 the same, 1 new (TestFresh))") {
+	if !strings.Contains(got, "want 3 rows") || !strings.Contains(got, "(… failed tests since the last run: 2 gone, 58 the same, 1 new: TestFresh)") {
 		t.Errorf("got:\n%s", got)
 	}
 

@@ -50,6 +50,11 @@ type testList struct {
 	names []string
 	// nameAt has the name for each entry that reports a failed test.
 	nameAt map[int]string
+	// complete says that no name is missing.
+	complete bool
+	// added holds the names that are new since the run before, and change says so in words.
+	added  map[string]bool
+	change string
 }
 
 // nameSeparators makes alike the ways in which runners join a file, a class and a test.
@@ -99,22 +104,45 @@ func (p *page) failedTests(s step) testList {
 			list.names = append(list.names, name)
 		}
 	}
+	list.complete = p.listsAll(list.names, s)
 	return list
 }
 
-// compareRuns says which of the tests that failed now did not in the run before, and how many of those that did are gone.
-func compareRuns(before, now []string) (added []string, note string) {
+// listsAll reports that no failed test can be missing from a list, as one may be from the part of a long log that was not kept.
+func (p *page) listsAll(names []string, s step) bool {
+	if len(names) >= maxFailedTests {
+		return false
+	}
+	if p.whole {
+		return true
+	}
+	at := p.lastTally(s)
+	if at < 0 {
+		return false
+	}
+	counted, _ := parseTally(p.entries[at].body)
+	return counted.failed == len(names)
+}
+
+// compareWith works out which tests did not fail in the run before, and how many of those that did are gone.
+func (l *testList) compareWith(before []string) {
 	const maxNamed = 5
-	added = slices.DeleteFunc(slices.Clone(now), func(name string) bool { return slices.Contains(before, name) })
-	same := len(now) - len(added)
-	gone := len(before) - same
+	if len(before) == 0 {
+		return
+	}
+	added := slices.DeleteFunc(slices.Clone(l.names), func(name string) bool { return slices.Contains(before, name) })
+	l.added = map[string]bool{}
+	for _, name := range added {
+		l.added[name] = true
+	}
+	same := len(l.names) - len(added)
 	news := "none new"
 	if len(added) > 0 {
 		names := strings.Join(head(added, maxNamed), ", ")
 		if len(added) > maxNamed {
 			names += ", …"
 		}
-		news = fmt.Sprintf("%d new (%s)", len(added), names)
+		news = fmt.Sprintf("%d new: %s", len(added), names)
 	}
-	return added, fmt.Sprintf("failed tests since the last run: %d gone, %d the same, %s", gone, same, news)
+	l.change = fmt.Sprintf("failed tests since the last run: %d gone, %d the same, %s", len(before)-same, same, news)
 }

@@ -139,7 +139,10 @@ func (j *Judge) judgeExit() finding {
 
 // explained returns a result that comes with its cause, from the whole log.
 func (j *Judge) explained(word emit.Word, reason string, details ...string) finding {
-	return says(state.Exit, word, reason, details...).showing(j.stream.ExplainWhole(false, j.config.World.Reread).Lines)
+	explanation := j.stream.ExplainWhole(j.config.World.Reread, j.config.World.FailedBefore)
+	f := says(state.Exit, word, reason, details...).showing(explanation.Lines)
+	f.failedTests = explanation.FailedTests
+	return f
 }
 
 func (j *Judge) judgeExitZero() finding {

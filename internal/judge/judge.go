@@ -41,6 +41,8 @@ type World interface {
 	Reported(verdict *state.Verdict) bool
 	// Reread passes all output so far again, in cleaned blocks. It fails if some is missing.
 	Reread(take func(block []byte)) error
+	// FailedBefore names the tests that failed in the previous run of the same command.
+	FailedBefore() []string
 }
 
 // A Judge is for one goroutine at a time. Time must not go back from call to call.

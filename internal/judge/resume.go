@@ -56,3 +56,6 @@ func (Blind) Reported(*state.Verdict) bool { return false }
 
 // Reread fails, so a cause comes from the latest output.
 func (Blind) Reread(func([]byte)) error { return errors.ErrUnsupported }
+
+// FailedBefore knows of no earlier run.
+func (Blind) FailedBefore() []string { return nil }

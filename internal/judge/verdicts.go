@@ -19,6 +19,7 @@ type finding struct {
 	state.Verdict
 	// deciding is the line that decided, with its trace. evidence explains it, the most telling first.
 	deciding, evidence []batch.Line
+	failedTests        []string
 }
 
 func says(kind state.VerdictKind, word emit.Word, reason string, details ...string) finding {
@@ -127,9 +128,10 @@ func (j *Judge) Publish(logSize int64) (state.Verdicts, []state.Evidence) {
 			}
 		}
 		evidence = append(evidence, state.Evidence{
-			Number:   f.Number,
-			Deciding: state.StoreLines(f.deciding, j.stream.Offset()),
-			Lines:    state.StoreLines(f.evidence, j.stream.Offset()),
+			Number:      f.Number,
+			Deciding:    state.StoreLines(f.deciding, j.stream.Offset()),
+			Lines:       state.StoreLines(f.evidence, j.stream.Offset()),
+			FailedTests: f.failedTests,
 		})
 	}
 	j.fresh = nil

@@ -202,6 +202,8 @@ func (w world) Reported(verdict *state.Verdict) bool {
 	return err == nil && verdict.IsReported(position)
 }
 
+func (w world) FailedBefore() []string { return w.writer.Job.FailedBefore() }
+
 func (w world) Reread(take func([]byte)) error {
 	if w.writer.Status.Gaps != nil {
 		return errors.New("the log has a gap")

@@ -20,20 +20,27 @@ func (s *Scanner) Explain() cause.Explanation {
 	return explanation
 }
 
-// ExplainWhole is Explain for a log that may be longer than the history. reread
-// passes the log again from its start, up to where the Scanner stands. partial
-// says that the Scanner began later than that start.
-func (s *Scanner) ExplainWhole(partial bool, reread func(take func(block []byte)) error) cause.Explanation {
+// ExplainWhole is Explain for a log that may be longer than the history. reread passes the log again
+// from its start, up to where the Scanner stands. failedBefore names the tests that failed in the run before.
+func (s *Scanner) ExplainWhole(reread func(take func(block []byte)) error, failedBefore func() []string) cause.Explanation {
 	remembered := s.history != nil && int64(s.history.size) >= s.offset-s.first
-	if remembered && !partial {
-		return s.Explain()
-	}
 	sample := s.rules.Formats.NewLogSample(s.rules.exclude)
-	if reread(sample.Add) != nil {
-		return s.Explain()
+	var start int64
+	switch {
+	case remembered:
+		var log []byte
+		log, start = s.recent()
+		sample.Add(log)
+	case reread(sample.Add) == nil:
+		start = s.offset - sample.Size()
+	default:
+		// Tests may have failed in the part that is missing.
+		explanation := s.Explain()
+		explanation.FailedTests = nil
+		return explanation
 	}
-	explanation := sample.Explain()
-	s.place(explanation.Lines, s.offset-sample.Size())
+	explanation := sample.ExplainAfter(failedBefore)
+	s.place(explanation.Lines, start)
 	return explanation
 }
 

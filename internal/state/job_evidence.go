@@ -13,6 +13,8 @@ type Evidence struct {
 	Deciding []EvidenceLine `json:"deciding,omitempty"`
 	// Lines explain the verdict, the most telling first.
 	Lines []EvidenceLine `json:"lines,omitempty"`
+	// FailedTests names the tests that failed, for the next run of the command to compare its own with.
+	FailedTests []string `json:"failed_tests,omitempty"`
 }
 
 // An EvidenceLine is a batch.Line as it is stored.
@@ -20,11 +22,12 @@ type EvidenceLine struct {
 	Text string `json:"text"`
 	// Back is how many bytes of cleaned text lie between the line's start and the verdict's LogSize.
 	// So a reader that began in mid-log can still tell which of its own lines it is.
-	Back     int64 `json:"back"`
-	Detail   int   `json:"detail,omitempty"`
-	Number   int   `json:"number,omitempty"`
-	Deciding bool  `json:"deciding,omitempty"`
-	Note     bool  `json:"note,omitempty"`
+	Back     int64   `json:"back"`
+	Detail   int     `json:"detail,omitempty"`
+	Number   int     `json:"number,omitempty"`
+	Deciding bool    `json:"deciding,omitempty"`
+	Note     bool    `json:"note,omitempty"`
+	Above    *string `json:"above,omitempty"`
 }
 
 // StoreLines converts lines from a text whose whole lines end at the offset end.
@@ -32,7 +35,7 @@ func StoreLines(lines []batch.Line, end int64) []EvidenceLine {
 	stored := make([]EvidenceLine, len(lines))
 	for i, l := range lines {
 		stored[i] = EvidenceLine{
-			Text: string(l.Text), Back: end - l.Offset, Detail: l.Detail, Number: l.Number, Deciding: l.Deciding, Note: l.Note,
+			Text: string(l.Text), Back: end - l.Offset, Detail: l.Detail, Number: l.Number, Deciding: l.Deciding, Note: l.Note, Above: l.Above,
 		}
 	}
 	return stored
@@ -43,7 +46,7 @@ func RestoreLines(stored []EvidenceLine, source string, end int64) []batch.Line 
 	lines := make([]batch.Line, len(stored))
 	for i, l := range stored {
 		lines[i] = batch.Line{
-			Text: []byte(l.Text), Source: source, Offset: end - l.Back, Detail: l.Detail, Number: l.Number, Deciding: l.Deciding, Note: l.Note,
+			Text: []byte(l.Text), Source: source, Offset: end - l.Back, Detail: l.Detail, Number: l.Number, Deciding: l.Deciding, Note: l.Note, Above: l.Above,
 		}
 	}
 	return lines

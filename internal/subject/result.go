@@ -73,12 +73,6 @@ func (r Result) doneLines() (lines []batch.Line) {
 	return lines
 }
 
-// WholeCause is Cause for a subject of one stream, which reread can pass again
-// from its start, up to where the Feed stands. partial says that the Feed began later.
-func (r Result) WholeCause(partial bool, reread func(take func(block []byte)) error) []batch.Line {
-	return r.streams[0].ExplainWhole(partial, reread).Lines
-}
-
 // Success returns the lines that show with the DONE of the only stream, which has ended.
 func (r Result) Success() []batch.Line { return r.streams[0].Success(true) }
 
