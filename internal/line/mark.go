@@ -23,24 +23,21 @@ func mark(src []byte, marks []uint64) bool {
 	return found
 }
 
-// markWordsPortable tests eight bytes at a time in an ordinary register.
+// markWordsPortable tests eight bytes at a time in an ordinary register. It does not
+// branch on what it finds, since a log with CRLF or colour has a mark every few words.
 func markWordsPortable(src []byte, marks []uint64) bool {
-	// gather moves the top bit of each byte into the top byte.
-	const gather = 0x0002040810204081
-	// nonZero sets the top bit of every byte that is not zero.
-	nonZero := func(x uint64) uint64 { return (x&low + low) | x }
 	var all uint64
 	for w := range marks {
 		chunk := (*[stride]byte)(src[w*stride:])
-		var word uint64
-		for i := 0; i < stride; i += 8 {
+		var topBits uint64
+		controls := func(i int) uint64 {
 			x := binary.LittleEndian.Uint64(chunk[i:])
-			if unusual(x)&^low == 0 {
-				continue
-			}
-			control := ^nonZero(x&(0xe0*ones)) & nonZero(x^'\t'*ones) & nonZero(x^'\n'*ones)
-			dirty := (control | ^nonZero(x^del*ones) | ^nonZero(x^c1Lead*ones)) &^ low
-			word |= dirty * gather >> 56 << i
+			topBits |= x
+			return gatherTopBits(unusual(x&low)&^x) << i
+		}
+		word := controls(0) | controls(8) | controls(16) | controls(24) | controls(32) | controls(40) | controls(48) | controls(56)
+		if topBits&^low != 0 {
+			word |= markC1Leads(chunk)
 		}
 		marks[w] = word
 		all |= word
@@ -48,7 +45,20 @@ func markWordsPortable(src []byte, marks []uint64) bool {
 	return all != 0
 }
 
+func markC1Leads(chunk *[stride]byte) (word uint64) {
+	for i := stride - 8; i >= 0; i -= 8 {
+		x := binary.LittleEndian.Uint64(chunk[i:]) ^ c1Lead*ones
+		zeroBytes := ^(x&low + low | x)
+		word = word<<8 | gatherTopBits(zeroBytes)
+	}
+	return word
+}
+
+// gatherTopBits returns the top bit of each byte, the first byte's lowest.
+func gatherTopBits(x uint64) uint64 { return x &^ low * 0x0002040810204081 >> 56 }
+
 // unusual sets the top bit of some byte, unless all eight are printable ASCII, tab or LF.
+// If all are ASCII, it sets it in just those that are not.
 func unusual(x uint64) uint64 {
 	// Adding 0x80-n sets the top bit of each ASCII byte from n up.
 	return x | ^((x + (0x80-'\t')*ones) ^ (x + (0x80-'\v')*ones) ^ (x + (0x80-' ')*ones) ^ (x + (0x80-del)*ones))
