@@ -72,20 +72,25 @@ func (d *dfa) paidOff() bool { return d.served > 20*len(d.rows) }
 // ok is false if the cache filled up first.
 func (d *dfa) firstEnd(line []byte) (end int, ok bool) {
 	s := lineStart
-	for at := 0; at < len(line); {
-		next, size := d.table[s+d.alphabet.ofByte[line[at]]], 1
-		if next&exit != 0 {
-			if next, size = d.read(s, line[at:]); next == full {
-				return 0, false
-			} else if next == matched {
-				d.served += at
-				return at, true
-			}
-		}
-		if s, at = next, at+size; s == d.dead {
+	for at := 0; ; {
+		s, at = d.run(line, s, at)
+		if s == d.dead {
 			d.served += at
 			return -1, true
 		}
+		if at == len(line) {
+			break
+		}
+		next, size := d.read(s, line[at:])
+		switch next {
+		case full:
+			return 0, false
+		case matched:
+			d.served += at
+			return at, true
+		}
+		s = next
+		at += size
 	}
 	switch d.follow(s, endOfLine) {
 	case full:
@@ -97,6 +102,20 @@ func (d *dfa) firstEnd(line []byte) (end int, ok bool) {
 	}
 	d.served += len(line)
 	return end, true
+}
+
+// run follows text from at on, up to the first exit or the dead state.
+func (d *dfa) run(text []byte, s state, at int) (state, int) {
+	table, columns, dead := d.table, &d.alphabet.ofByte, d.dead
+	for ; at < len(text) && s != dead; at++ {
+		// Slicing first keeps the addition out of the chain of loads, each of which waits for the last.
+		next := table[columns[text[at]]:][s]
+		if next&exit != 0 {
+			break
+		}
+		s = next
+	}
+	return s, at
 }
 
 // read follows the first character of text.

@@ -34,13 +34,15 @@ type nfa struct {
 	visited []uint64
 	round   uint64
 	stack   []uint32
+	// choices[pc] is made when the alternation at pc is first reached.
+	choices []*choice
 }
 
 func newNFA(patterns []Pattern) *nfa {
 	// Compile never fails.
 	tree := union(patterns)
 	prog, _ := syntax.Compile(tree)
-	n := &nfa{prog: prog, anchored: startsLine(tree), visited: make([]uint64, len(prog.Inst))}
+	n := &nfa{prog: prog, anchored: startsLine(tree), visited: make([]uint64, len(prog.Inst)), choices: make([]*choice, len(prog.Inst))}
 	for _, p := range patterns {
 		n.unicodeWords = n.unicodeWords || p.grep && asserts(p.tree, syntax.OpWordBoundary, syntax.OpNoWordBoundary, syntax.OpBeginLine, syntax.OpEndLine)
 	}
@@ -104,7 +106,7 @@ func (n *nfa) step(threads, next []thread, before side, r rune) (_ []thread, mat
 			case syntax.InstMatch:
 				matchedFrom = t.start
 			case syntax.InstAlt, syntax.InstAltMatch:
-				n.stack = append(n.stack, inst.Out, inst.Arg)
+				n.pushBranches(pc, r)
 			case syntax.InstCapture, syntax.InstNop:
 				n.stack = append(n.stack, inst.Out)
 			case syntax.InstEmptyWidth:
