@@ -10,24 +10,35 @@ import (
 const (
 	// minSampled is the shortest literal for which sampling beats the DFA.
 	minSampled = 3
-	// maxSharers is how many literals with the same gram are checked one by one.
-	maxSharers   = 8
+	// maxSharers is how many literals in one slot are checked one by one.
+	maxSharers   = 16
 	maxTableBits = 20
-	hashFactor   = 0x9e3779b97f4a7c15
+	// sparseness is the bits by which the table outnumbers its grams: 1 in 32 lookups is a false alarm, at worst.
+	sparseness = 5
+	hashFactor = 0x9e3779b97f4a7c15
 )
 
 // A sampler finds any number of literals in plain Go. It looks up a few bytes, a
 // gram, at every stride-th place: each literal has stride grams in the table, so
 // one of them is hit wherever it stands.
 type sampler struct {
-	stride     int
-	mask, fold uint64
+	stride int
+	// mask keeps the bytes of a gram, less their case if any literal ignores that.
+	mask uint64
 	// table has a byte for each hash of a gram, which is its top bits.
-	table *[1 << maxTableBits]byte
+	table []byte
 	shift uint
-	grams map[uint64][]anchored
+	// slots has the literals behind the grams, by fewer bits of the same hash.
+	slots     [][]sampled
+	slotShift uint
 	// crowded says that some hits are not checked.
 	crowded bool
+}
+
+// A sampled literal is found by its gram at offset.
+type sampled struct {
+	gram uint64
+	anchored
 }
 
 func newSampler(literals []literal) *sampler {
@@ -35,16 +46,21 @@ func newSampler(literals []literal) *sampler {
 	if shortest < minSampled {
 		return nil
 	}
-	size := max(minSampled, min(shortest-1, 4))
+	// A longer gram gives fewer false alarms, which many literals need, and a shorter one a longer stride.
+	longest := 4
 	if len(literals) > maxLiterals {
-		size = max(size, min(shortest-2, 6))
+		longest = 6
 	}
-	s := &sampler{stride: shortest - size + 1, mask: 1<<(8*size) - 1, grams: map[uint64][]anchored{}}
+	size := max(minSampled, min(shortest-2, longest))
+	s := &sampler{stride: shortest - size + 1, mask: 1<<(8*size) - 1}
 	if slices.ContainsFunc(literals, literal.folds) {
-		s.fold = caseBit * 0x0101010101010101
+		s.mask &^= caseBit * 0x0101010101010101
 	}
-	tableBits := min(max(bits.Len(uint(len(literals)*s.stride))+5, 14), maxTableBits)
-	s.table, s.shift = new([1 << maxTableBits]byte), uint(64-tableBits)
+	tableBits := min(max(bits.Len(uint(len(literals)*s.stride))+sparseness, 14), maxTableBits)
+	s.table = make([]byte, 1<<tableBits)
+	s.shift = uint(64 - tableBits)
+	s.slots = make([][]sampled, 1<<(tableBits-sparseness))
+	s.slotShift = s.shift + sparseness
 	for _, l := range literals {
 		first := l.rarestGrams(size, s.stride)
 		for offset := first; offset < first+s.stride; offset++ {
@@ -52,12 +68,18 @@ func newSampler(literals []literal) *sampler {
 			for i, c := range l[offset : offset+size] {
 				text[i] = c.value
 			}
-			gram := s.gramOf(text[:])
-			s.table[gram*hashFactor>>s.shift], s.grams[gram] = 1, append(s.grams[gram], anchored{l, offset})
-			s.crowded = s.crowded || len(s.grams[gram]) > maxSharers
+			s.add(sampled{s.gramOf(text[:]), anchored{l, offset}})
 		}
 	}
 	return s
+}
+
+func (s *sampler) add(l sampled) {
+	hash := l.gram * hashFactor
+	s.table[hash>>s.shift] = 1
+	slot := &s.slots[hash>>s.slotShift]
+	*slot = append(*slot, l)
+	s.crowded = s.crowded || len(*slot) > maxSharers
 }
 
 // rarestGrams returns where the run of count grams starts that text has least often.
@@ -76,17 +98,34 @@ func (l literal) rarestGrams(size, count int) (best int) {
 }
 
 func (s *sampler) gramOf(text []byte) uint64 {
-	return (binary.LittleEndian.Uint64(text) | s.fold) & s.mask
+	if len(text) < 8 {
+		var padded [8]byte
+		copy(padded[:], text)
+		return binary.LittleEndian.Uint64(padded[:]) & s.mask
+	}
+	return binary.LittleEndian.Uint64(text) & s.mask
 }
 
 // next is prefilter.next.
 func (s *sampler) next(block []byte, from int) (found int, sure bool) {
 	for at := s.skip(block, from); at < len(block); at = s.skip(block, at+s.stride) {
-		var text [8]byte
-		copy(text[:], block[at:])
-		if gram := s.gramOf(text[:]); s.table[gram*hashFactor>>s.shift] != 0 {
-			sharers := s.grams[gram]
-			return at, len(sharers) > maxSharers || slices.ContainsFunc(sharers, func(a anchored) bool { return a.at(block, at) })
+		gram := s.gramOf(block[at:])
+		sharers := s.slots[gram*hashFactor>>s.slotShift]
+		if len(sharers) > maxSharers {
+			return at, true
+		}
+		listed := false
+		for i := range sharers {
+			if sharers[i].gram != gram {
+				continue
+			}
+			if sharers[i].at(block, at) {
+				return at, true
+			}
+			listed = true
+		}
+		if listed {
+			return at, false
 		}
 	}
 	return -1, false
@@ -95,12 +134,14 @@ func (s *sampler) next(block []byte, from int) (found int, sure bool) {
 // skip passes the places from at on whose grams are not in the table, but stops
 // short of the end of block.
 func (s *sampler) skip(block []byte, at int) int {
-	table, stride, mask, fold, shift := s.table, s.stride, s.mask, s.fold, s.shift&63
-	// Bounds checks would double the time; the loops' conditions stand in for them.
+	stride, mask, shift := s.stride, s.mask, s.shift&63
+	// Bounds checks would double the time. The loops' conditions stand in for them
+	// in block, and the shift leaves no index that is not in the table.
 	start := unsafe.Pointer(unsafe.SliceData(block))
+	table := unsafe.Pointer(unsafe.SliceData(s.table))
 	listed := func(at int) byte {
 		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(start, at))[:])
-		return table[(word|fold)&mask*hashFactor>>shift&(1<<maxTableBits-1)]
+		return *(*byte)(unsafe.Add(table, word&mask*hashFactor>>shift))
 	}
 	for last := len(block) - 8 - 3*stride; at <= last && listed(at)|listed(at+stride)|listed(at+2*stride)|listed(at+3*stride) == 0; {
 		at += 4 * stride
