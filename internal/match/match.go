@@ -7,14 +7,16 @@ package match
 
 import (
 	"bytes"
+	"regexp/syntax"
 	"slices"
+	"unicode/utf8"
 )
 
 const (
 	// restBytes is how much text the NFA handles before a DFA that overflowed
 	// gets another try.
 	restBytes = 4 << 20
-	// locateReach is how far from a match's end Locate looks for its bounds.
+	// locateReach bounds the reach, for a pattern such as a.*b.
 	locateReach = 2048
 )
 
@@ -29,6 +31,8 @@ type Matcher struct {
 	planned   bool
 	prefilter *prefilter
 	lazyDFA   *dfa
+	// reach is how far from a match's end Locate looks for its bounds.
+	reach int
 
 	cacheBytes int
 	// resting counts down the bytes until the DFA is tried again.
@@ -77,10 +81,36 @@ func (m *Matcher) Locate(line []byte) (from, to int) {
 	if end < 0 {
 		return 0, 0
 	}
-	if from, to = m.dfa().find(line, max(0, end-locateReach), min(len(line), end+locateReach), true); to >= 0 {
-		return from, to
+	// The NFA is slow, so it reads no more of a wide line than a match can cover.
+	if m.reach == 0 {
+		for _, p := range m.patterns {
+			m.reach = max(m.reach, longestMatch(p.tree, locateReach))
+		}
+		// Under -w a match takes in a character on each side.
+		m.reach += 2 * utf8.UTFMax
 	}
-	return end, end
+	from, to = m.dfa().find(line, max(0, end-m.reach), min(len(line), end+m.reach), true)
+	if to < 0 {
+		return end, end
+	}
+	return from, to
+}
+
+// longestMatch returns how many bytes a match may have, up to limit.
+func longestMatch(re *syntax.Regexp, limit int) (size int) {
+	switch re.Op {
+	case syntax.OpLiteral:
+		size = len(re.Rune) * utf8.UTFMax
+	case syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		size = utf8.UTFMax
+	case syntax.OpStar, syntax.OpPlus, syntax.OpRepeat:
+		size = limit
+	default:
+		for _, sub := range re.Sub {
+			size += longestMatch(sub, limit)
+		}
+	}
+	return min(size, limit)
 }
 
 // FirstEnd returns the earliest end of a match in one line, or -1.

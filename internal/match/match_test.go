@@ -196,6 +196,15 @@ func TestLocateInAVeryLongLine(t *testing.T) {
 	}
 }
 
+func TestLocateFindsAllOfAMatchOfBoundedLength(t *testing.T) {
+	for pattern, want := range map[string]string{"(?i)warn|erreur très gravé?": "Erreur très gravé", `t.ès [a-z]r`: "très gr"} {
+		line := []byte(strings.Repeat("世", 999) + "Erreur très gravé" + strings.Repeat("界", 999))
+		if from, to := New(MustParse(pattern)...).Locate(line); string(line[from:to]) != want {
+			t.Errorf("%q: got %q", pattern, line[from:to])
+		}
+	}
+}
+
 func FuzzMatcher(f *testing.F) {
 	f.Add("ERROR|Traceback", "a\nERROR b\n", false, false)
 	f.Add(`\bk+s$`, "\u212aſ\nks\xff", true, false)
