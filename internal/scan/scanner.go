@@ -6,11 +6,9 @@ package scan
 import (
 	"bytes"
 	"slices"
-	"unicode/utf8"
 
 	"evt/batch"
 	"evt/internal/cause"
-	"evt/internal/match"
 )
 
 // A Scanner reads one stream.
@@ -39,16 +37,12 @@ type Scanner struct {
 	// after counts the lines of context still due.
 	after int
 	take  func([]batch.Line)
-	// In a storm, traceHints has the lines of the block that may start a trace.
-	storm      bool
-	traceHints []match.Span
-	single     [1]batch.Line
+	hints traceHints
+	// single is room for a group of one line.
+	single [1]batch.Line
 
 	decisionState
 }
-
-// stormSpacing is the bytes from one selected line to the next, below which they are a storm.
-const stormSpacing = 1000
 
 // A mode is what a block's lines may do.
 type mode uint8
@@ -100,11 +94,7 @@ func (s *Scanner) handOn(lines []batch.Line) {
 func (s *Scanner) Scan(block []byte) (unread []byte) {
 	hits := s.rules.onePass.Lines(block)
 	at := 0
-	// In a storm, one search of the block for traces beats one in each line.
-	s.storm = s.rules.Traces && (s.rules.All || len(hits) > len(block)/stormSpacing) && len(block) > stormSpacing
-	if s.storm {
-		s.traceHints = s.rules.Formats.TraceHints().Lines(block)
-	}
+	s.hints.search(s.rules, block, hits)
 	for at < len(block) && !s.Settled() {
 		if !s.rules.All && !s.following() {
 			if len(hits) == 0 {
@@ -223,25 +213,10 @@ func (s *Scanner) visit(block []byte, start, end int, hit bool) {
 
 // standsAlone reports that a line is known to have neither context nor a trace.
 func (s *Scanner) standsAlone(block []byte, start, end int) bool {
-	if s.rules.Before+s.rules.After > 0 || !s.rules.Traces || !s.storm {
-		return s.rules.Before+s.rules.After == 0 && !s.rules.Traces
+	if s.rules.Before+s.rules.After > 0 {
+		return false
 	}
-	for len(s.traceHints) > 0 && s.traceHints[0].Start < start {
-		s.traceHints = s.traceHints[1:]
-	}
-	// A trace would start in this line, or in the next that is not ignored.
-	for end+1 < len(block) && (len(s.traceHints) == 0 || s.traceHints[0].Start > end+1) {
-		next := block[end+1:]
-		if next[0] > ' ' && next[0] < utf8.RuneSelf && s.rules.exclude == nil {
-			return true
-		}
-		size := bytes.IndexByte(next, '\n')
-		end += 1 + size
-		if !s.rules.Ignores(next[:size]) {
-			return true
-		}
-	}
-	return false
+	return !s.rules.Traces || s.hints.ruleOutTrace(s.rules, block, start, end)
 }
 
 // startsAfresh reports that a line has a better claim to the trace that may

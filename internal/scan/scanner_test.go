@@ -51,6 +51,8 @@ func TestReadsOfAnySizeSelectTheSame(t *testing.T) {
 		{Match: Test{Patterns: match.MustParse("Error|panic")}, Exclude: match.MustParse("PASS"), Traces: true, Before: 3, After: 2},
 		{Crashes: true, Traces: true, Failed: Test{Patterns: match.MustParse("StackOverflowError")}},
 		{All: true, Traces: true},
+		{Match: Test{Patterns: match.MustParse("(?i)error|fail")}, Traces: true},
+		{Match: Test{Patterns: match.MustParse("(?i)error|at ")}, Exclude: match.MustParse("PASS|java"), Traces: true},
 	} {
 		want := strings.Join(selected(o, input, whole), "\n")
 		for name, size := range map[string]func() int{"bytes": func() int { return 1 }, "odd": func() int { return 1 + random.IntN(999) }} {
