@@ -5,21 +5,28 @@ import (
 	"slices"
 
 	"evt/emit"
+	"evt/internal/endpoint"
 	"evt/internal/job"
 	"evt/internal/ready"
-	"evt/internal/rules"
 	"evt/internal/state"
 	"evt/internal/subject"
 )
 
-// givenChecks returns the checks of a command line. It refuses a --ready that no shell could run.
-func givenChecks(r state.Rules) (ready.Checks, error) {
+// givenChecks returns the checks of a command line, for a job or, with the zero Job, for none.
+// It refuses a --ready that no shell could run, and a check of the wrong machine.
+func givenChecks(r state.Rules, j *job.Job) (ready.Checks, error) {
 	for _, command := range r.Ready {
 		if err := ready.CheckSyntax(command); err != nil {
 			return nil, fmt.Errorf("--ready: %w", err)
 		}
 	}
-	return rules.Checks(r)
+	checks, err := j.Checks(r)
+	for _, check := range checks {
+		if j.Link != nil && endpoint.IsLoopback(check.Host) {
+			return nil, fmt.Errorf("%s would be checked on this machine, and the job is on another; name that host, or use --ready COMMAND, which runs there", check.Name)
+		}
+	}
+	return checks, err
 }
 
 // A busyError says that another server than the new job would make its checks hold.

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"time"
 
+	"evt/internal/host"
 	"evt/internal/remote"
+	"evt/internal/state"
 	"evt/internal/subject/poll"
 )
 
@@ -17,10 +19,7 @@ type placeFlags struct {
 
 func (f *placeFlags) probe(argv []string, timeout time.Duration) (poll.Probe, error) {
 	if f.On == nil {
-		if f.Cwd != "" {
-			return nil, errors.New("--cwd needs --on")
-		}
-		return &poll.Command{Argv: argv, Timeout: timeout}, nil
+		return &poll.Command{Argv: argv, Dir: f.Cwd, Timeout: timeout}, nil
 	}
 	link, err := remote.ParseLink(*f.On)
 	if err != nil {
@@ -31,6 +30,31 @@ func (f *placeFlags) probe(argv []string, timeout time.Duration) (poll.Probe, er
 		Command: remote.Command{Argv: argv, Dir: f.Cwd},
 		Timeout: timeout,
 	}, nil
+}
+
+// defaultLinkGrace is how long a job's link may be lost before that is a verdict.
+const defaultLinkGrace = 5 * time.Minute
+
+// jobPlaceFlags say where a job runs.
+type jobPlaceFlags struct {
+	placeFlags
+	Grace *duration `hidden:"" placeholder:"TIME" help:"With --on, end as UNKNOWN when the link is lost this long (5m)."`
+}
+
+func (f *jobPlaceFlags) applyTo(record *state.Job) error {
+	record.Cwd = f.Cwd
+	if f.On == nil {
+		if f.Grace != nil {
+			return errors.New("--grace is for the link to another machine, so it needs --on; to give a job time to end, use evt stop --grace")
+		}
+		return nil
+	}
+	record.Link = &state.Link{On: *f.On, Grace: defaultLinkGrace, InSandbox: host.InSandbox()}
+	override(&record.Link.Grace, f.Grace)
+	// A sandbox ends only its keeper.
+	record.Sandboxed = false
+	_, err := remote.ParseLink(*f.On)
+	return err
 }
 
 // qualify tells a probe from the same one elsewhere, for --state.

@@ -29,14 +29,16 @@ var runCommand = command{manual.Command{
 	Takes: manual.Program,
 	Examples: []manual.Example{
 		{Does: "Run a long job, which outlives this watch", Line: "evt run --name train -- python3 train.py"},
+		{Does: "Start a job on an ssh host, which needs no evt", Line: "evt run -d --on gpu1 --name w0 -- python3 train.py"},
 		{Does: "Start a server and wait until it answers", Line: "evt run --name web --http http://localhost:3000/ -- npm run dev"},
 	},
 }, func() grammar { return new(runFlags) }}
 
 type runFlags struct {
-	Name   *string `placeholder:"NAME" group:"The job" help:"Name the job, and let it outlive evt."`
-	Detach bool    `short:"d" group:"The job" help:"Start the job and return at once."`
-	NoPty  bool    `hidden:"" group:"The job" help:"Give the job a pipe for its output, never a pseudo-terminal."`
+	Name   *string       `placeholder:"NAME" group:"The job" help:"Name the job, and let it outlive evt."`
+	Detach bool          `short:"d" group:"The job" help:"Start the job and return at once."`
+	NoPty  bool          `hidden:"" group:"The job" help:"Give the job a pipe for its output, never a pseudo-terminal."`
+	Place  jobPlaceFlags `embed:"" group:"The job"`
 	jobFlags
 	watchFlags
 	logFlag
@@ -76,7 +78,7 @@ func (f *runFlags) execute(argv []string) (int, error) {
 	case isBusy:
 		return p.settle(busy.outcome()), nil
 	case errors.As(err, new(keeper.LaunchError)):
-		return p.settle(subject.Says(emit.Unknown, "cannot start the job: "+err.Error())), nil
+		return p.settle(subject.Says(emit.Unknown, "cannot start the job"+record.Link.Where()+": "+err.Error())), nil
 	case err != nil:
 		return 0, err
 	case f.Detach:
@@ -96,6 +98,9 @@ func (f *runFlags) record(argv []string) (state.Job, error) {
 		Rules:         f.addTo(f.rules()),
 	}
 	record.Rules.Kill = f.Kill
+	if err := f.Place.applyTo(&record); err != nil {
+		return record, err
+	}
 	if f.Detach && (f.Tee || f.Valves.Timeout != nil) {
 		return record, errors.New("--detach does not watch, so give --tee and --timeout to evt wait")
 	}
@@ -109,7 +114,7 @@ func (f *runFlags) record(argv []string) (state.Job, error) {
 }
 
 func (f *runFlags) request(record state.Job, options subject.Options) (keeper.Request, error) {
-	checks, err := givenChecks(record.Rules)
+	checks, err := givenChecks(record.Rules, &job.Job{Job: record})
 	if err != nil {
 		return keeper.Request{}, err
 	}

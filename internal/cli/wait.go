@@ -9,6 +9,7 @@ import (
 
 	"evt/emit"
 	"evt/internal/job"
+	"evt/internal/keeper"
 	"evt/internal/manual"
 	"evt/internal/state"
 	"evt/internal/subject"
@@ -131,7 +132,7 @@ func (f *waitFlags) rearmAdvice(jobs []*job.Job, need int) string {
 }
 
 func (f *waitFlags) awaitChecks(p *plan) (int, error) {
-	checks, err := givenChecks(f.addTo(f.rules()))
+	checks, err := givenChecks(f.addTo(f.rules()), new(job.Job))
 	switch selection := &p.options.Select; {
 	case err != nil:
 		return 0, err
@@ -145,7 +146,7 @@ func (f *waitFlags) awaitChecks(p *plan) (int, error) {
 	return p.watch(&ready.Subject{Checks: checks, Confirm: p.options.Select.Confirm}), nil
 }
 
-// findJobs returns each job once, by its name or its id.
+// findJobs returns each job once, by its name or its id. One on another machine gets a new keeper if it needs one.
 func findJobs(names []string) (jobs []*job.Job, err error) {
 	// In a folder that has been deleted, an id still works.
 	project, _ := job.Here()
@@ -155,6 +156,7 @@ func findJobs(names []string) (jobs []*job.Job, err error) {
 			return nil, err
 		}
 		if !slices.ContainsFunc(jobs, func(other *job.Job) bool { return other.Dir() == j.Dir() }) {
+			keeper.Resume(j)
 			jobs = append(jobs, j)
 		}
 	}

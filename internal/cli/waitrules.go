@@ -77,7 +77,7 @@ func (f *waitFlags) ownSigns(j *job.Job, status job.Status, position state.JobPo
 	}
 	own.Key = rules.SuccessKey(signs)
 	own.CheckRounds = rules.CheckRounds(signs)
-	own.Checks, err = givenChecks(signs)
+	own.Checks, err = givenChecks(signs, j)
 	return own, err
 }
 

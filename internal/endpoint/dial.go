@@ -43,6 +43,12 @@ func isLocalhost(host string) bool {
 	return host == "localhost" || strings.HasSuffix(host, ".localhost")
 }
 
+// IsLoopback reports a name or an address that, on every machine, means that machine.
+func IsLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return isLocalhost(host) || err == nil && (address.IsLoopback() || address.IsUnspecified())
+}
+
 // IsLocal reports whether host is a name or an address of this machine.
 func IsLocal(ctx context.Context, host string) bool {
 	if isLocalhost(host) {

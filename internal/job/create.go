@@ -99,7 +99,7 @@ func (d *Draft) checkName(p Project) error {
 	}
 	d.previous = previous
 	status, err := previous.Status()
-	if previous.Running() || status.Lost && proc.Identity(status.Process).Alive() {
+	if previous.Running() || status.AwaitsKeeper() || status.Lost && proc.Identity(status.Process).Alive() {
 		return fmt.Errorf("%s is running, since %s ago, so nothing was started; wait for it with evt wait %[1]s, or end it with evt stop %[1]s",
 			previous.Name, emit.Duration(time.Since(previous.Started)))
 	}

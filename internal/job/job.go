@@ -31,6 +31,8 @@ type Job struct {
 	Unrecorded error
 	// byID says that it was found by its id, so its name may mean another job here.
 	byID bool
+	// resumeError is why Resume did not start a keeper.
+	resumeError error
 	// watchLock is held from LockShared until evt exits.
 	watchLock *os.File
 
@@ -131,6 +133,8 @@ func (j *Job) Lose(stored state.JobStatus) Status {
 	end.LogSize = size
 	machine, _ := os.Hostname()
 	switch id := proc.Identity(stored.Process); {
+	case stored.Remote != nil:
+		j.loseRemote(&end, stored.Remote)
 	case id.Alive():
 		end.Details = append(end.Details, fmt.Sprintf("pid %d is still there, with nothing to take its output; evt stop %s ends it", id.Pid, j.Name))
 	case j.Sandboxed:

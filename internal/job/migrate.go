@@ -38,7 +38,7 @@ func (j *Job) JudgeConfig() (config judge.Config, err error) {
 	if config.Select, err = rules.Select(j.Rules); err != nil {
 		return config, err
 	}
-	config.Checks, err = rules.Checks(j.Rules)
+	config.Checks, err = j.Checks(j.Rules)
 	return config, err
 }
 

@@ -19,7 +19,7 @@ func (j *Job) FailedBefore() []string {
 	folder := filepath.Dir(j.dir)
 	for _, id := range latestRuns(folder) {
 		run, err := readRun(folder, id)
-		if err != nil || !run.Started.Before(j.Started) || run.Folder != j.Folder || !slices.Equal(run.Command, j.Command) {
+		if err != nil || !run.Started.Before(j.Started) || !run.ranInSamePlace(j) || !slices.Equal(run.Command, j.Command) {
 			continue
 		}
 		status, err := run.readStatus()

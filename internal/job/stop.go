@@ -5,10 +5,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"evt/internal/proc"
+	"evt/internal/state"
 )
 
 // stopFile asks the keeper to stop the job. It holds the grace period, as in 30s.
@@ -35,9 +37,15 @@ func (j *Job) Stop(ctx context.Context, grace time.Duration) error {
 	switch {
 	case err != nil:
 		return err
+	case status.AwaitsKeeper():
+		return errors.New(strings.Join(slices.Insert(status.End.Details, 0, "it has no keeper on this machine"), "; "))
 	case status.Lost:
 		return proc.Identity(status.Process).Stop(grace, nil).Err
 	case status.StopError != "":
+		if status.End != nil && status.End.Kind == state.Vanished {
+			// The error tells of that end, so the name is free at once.
+			_ = j.MarkReported(status.End)
+		}
 		return errors.New(status.StopError)
 	}
 	return nil

@@ -80,8 +80,8 @@ func filesIn(dir string) (files []fs.FileInfo) {
 	return files
 }
 
-// inUse reports a run that is being watched, or whose descendants still write to its log.
-func (j *Job) inUse() bool { return j.Kept() || j.Watched() }
+// inUse reports a run that is being watched, or whose descendants or next keeper will write to its log.
+func (j *Job) inUse() bool { return j.Kept() || j.Watched() || j.awaitsKeeper() }
 
 func dropLogs(folder, id string, logs []string) {
 	if run := (&Job{dir: filepath.Join(folder, id)}); run.inUse() {

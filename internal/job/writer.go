@@ -35,6 +35,8 @@ type Writer struct {
 	// log is nil for a job with no record, and userLog once it has failed or if there is none.
 	log     *spool.File
 	userLog *os.File
+	// received counts all output, logged or not.
+	received int64
 	// lost counts the bytes of the gap that is open. The log is tried again at retryAt.
 	lost    int64
 	retryAt time.Time
@@ -86,6 +88,7 @@ func (w *Writer) LogSize() int64 {
 // Log saves output. It returns the part of it that comes after the log's first
 // gap, and whether that has changed the Status.
 func (w *Writer) Log(output []byte, now time.Time) (afterGap []byte, changed bool) {
+	w.received += int64(len(output))
 	changed = w.copyForUser(output)
 	changed = w.CloseGap(now) || changed
 	hadGap := w.Status.Gaps != nil
@@ -164,6 +167,9 @@ func (w *Writer) Save() error {
 	maps.DeleteFunc(w.unsaved, func(number int, _ state.Evidence) bool { return !w.stands(number) })
 	if w.log == nil {
 		return errNoRecord
+	}
+	if w.Status.Remote != nil {
+		w.Status.Remote.Skew = w.received - w.LogSize()
 	}
 	for number, evidence := range w.unsaved {
 		if evidence.Write(w.Job.evidencePath(number)) == nil {

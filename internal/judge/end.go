@@ -36,6 +36,8 @@ type ending struct {
 	killedFor *finding
 	// missed says that some output was never judged.
 	missed bool
+	// vanished says why there will be no exit status.
+	vanished string
 
 	exited, outputClosed bool
 	status               proc.Status
@@ -106,12 +108,18 @@ func (j *Judge) conclude(explain func() finding, at, now time.Time) {
 	default:
 		end = explain()
 	}
+	if j.verdicts.OutputError != "" {
+		end.Details = append(end.Details, j.verdicts.OutputError)
+	}
 	end = j.record(end, at)
 	j.verdicts.End = &end.Verdict
 	j.verdicts.Standing = nil
 }
 
 func (j *Judge) exitDetail() string {
+	if j.ending.vanished != "" {
+		return j.ending.vanished
+	}
 	if j.ending.stopAsked {
 		return "the job was stopped"
 	}

@@ -28,7 +28,10 @@ type Config struct {
 	PassesVerdict bool
 	// MayBuffer says that the output is no terminal, so a program may keep its lines back.
 	MayBuffer bool
-	World     World
+	// Remote says that the job is behind a link, which may be lost for Grace before that is a verdict.
+	Remote bool
+	Grace  time.Duration
+	World  World
 }
 
 // A World answers what a Judge cannot see in the output.
@@ -61,6 +64,7 @@ type Judge struct {
 	success  success
 	silence  silence
 	ending   ending
+	link     link
 }
 
 // New returns the Judge of a job that starts now.
@@ -130,6 +134,7 @@ func (j *Judge) next(now time.Time) (next valve.Deadline) {
 		j.considerEnd(&next, now)
 	default:
 		j.considerFailure(&next, now)
+		j.considerLink(&next, now)
 		if !j.Stopping() {
 			j.considerReady(&next, now)
 			j.considerSilence(&next, now)

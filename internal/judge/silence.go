@@ -91,7 +91,9 @@ func (j *Judge) considerStall(next *valve.Deadline, now time.Time) {
 		next.Consider(firstLook, func() { j.look(now) })
 		return
 	}
-	next.Consider(due, func() { j.standStall(now) })
+	if j.heardBy(due) {
+		next.Consider(due, func() { j.standStall(now) })
+	}
 }
 
 func (j *Judge) standStall(now time.Time) {
@@ -102,6 +104,10 @@ func (j *Judge) standStall(now time.Time) {
 	}
 	if j.verdicts.MayBuffer {
 		f.Details = append(f.Details, "it has no terminal, so its output may only be buffered")
+		f.Unsure = true
+	}
+	if j.verdicts.OutputError != "" {
+		f.Details = append(f.Details, j.verdicts.OutputError)
 		f.Unsure = true
 	}
 	f.Details = append(f.Details, j.obstacles()...)
@@ -152,7 +158,9 @@ func (j *Judge) considerIdle(next *valve.Deadline, since time.Time, limit time.D
 	s := &j.silence
 	due := valve.Later(since, s.busyAt).Add(limit)
 	if !s.lookedAt.Before(due) {
-		next.Consider(due, act)
+		if j.heardBy(due) {
+			next.Consider(due, act)
+		}
 		return
 	}
 	nextLook := valve.Later(since, s.lookedAt).Add(lookInterval)

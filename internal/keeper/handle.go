@@ -41,8 +41,8 @@ type Frame struct {
 }
 
 // StartProbe runs a program whose two outputs come as frames. What it leaves in its process group is killed.
-func StartProbe(argv []string) (*Handle, error) {
-	s := new(spec)
+func StartProbe(argv []string, dir string) (*Handle, error) {
+	s := &spec{Cwd: dir}
 	s.setArgv(argv)
 	return start(s)
 }

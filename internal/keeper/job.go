@@ -58,20 +58,36 @@ func keepJob(s *spec, lifeline *bufio.Reader, frames *frameWriter, signals <-cha
 	if err != nil {
 		return err
 	}
-	command := proc.Command{Argv: s.argv(), Input: s.input, Terminal: s.Terminal, TerminfoDir: s.Dir, Inherited: s.inheritedByNumber()}
+	if s.Job.Link != nil {
+		return keepRemoteJob(s, writer, config, lifeline, frames, signals)
+	}
+	command := proc.Command{Argv: s.argv(), Dir: s.Cwd, Input: s.input, Terminal: s.Terminal, TerminfoDir: s.Dir, Inherited: s.inheritedByNumber()}
 	local, err := proc.StartLocal(command, proc.Native())
 	if err != nil {
 		return err
 	}
 	config.MayBuffer = !local.HasTerminal()
 	writer.Status.Process = state.Process(local.Identity())
+	newJobKeeper(writer, config, local, frames, freshJudge).keep(s, config.Checks, lifeline, signals)
+	return nil
+}
 
-	k := &jobKeeper{job: writer.Job, process: local, drained: make(chan struct{}), stopRequests: make(chan time.Duration, 1)}
-	k.recorder = startRecorder(writer, config, local, frames)
+// freshJudge prepares nothing, for a job that starts now.
+func freshJudge(*judge.Judge, time.Time) {}
+
+// newJobKeeper calls prepare before the judge's first status is stored.
+func newJobKeeper(writer *job.Writer, config judge.Config, p process, frames *frameWriter, prepare func(*judge.Judge, time.Time)) *jobKeeper {
+	k := &jobKeeper{job: writer.Job, process: p, drained: make(chan struct{}), stopRequests: make(chan time.Duration, 1)}
+	k.recorder = startRecorder(writer, config, p, frames, prepare)
+	return k
+}
+
+// keep returns when the keeper has no more to do.
+func (k *jobKeeper) keep(s *spec, checks ready.Checks, lifeline *bufio.Reader, signals <-chan os.Signal) {
 	go k.readOutput()
 	var checking context.Context
 	checking, k.stopChecks = context.WithCancel(context.Background())
-	go k.runChecks(checking, config.Checks)
+	go k.runChecks(checking, checks)
 	go k.doChores()
 	k.sweeping.Go(job.SweepOld)
 
@@ -81,7 +97,6 @@ func keepJob(s *spec, lifeline *bufio.Reader, frames *frameWriter, signals <-cha
 		go func() { orders <- readOrder(lifeline) }()
 	}
 	k.run(orders, signals)
-	return nil
 }
 
 func (k *jobKeeper) readOutput() {
@@ -98,6 +113,9 @@ func (k *jobKeeper) readOutput() {
 		case proc.OutputClosed:
 			closed = true
 			k.recorder.step((*judge.Judge).OutputClosed)
+		case proc.ProgramVanished:
+			k.recorder.vanished(event.Err)
+			return
 		}
 	}
 }

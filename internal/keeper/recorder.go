@@ -28,6 +28,8 @@ type recorder struct {
 	frames  *frameWriter
 	// stopAsked is set without the lock, before the first signal is sent.
 	stopAsked atomic.Bool
+	// unsignalled says that no signal has gone to a remote job yet, so what it does is its own.
+	unsignalled atomic.Bool
 	// kills closes when a verdict calls for the run's --kill, and stored when the result is on record.
 	kills, stored chan struct{}
 
@@ -47,19 +49,22 @@ type recorder struct {
 }
 
 // startRecorder stores the first status, and tells evt that the job has started.
-func startRecorder(writer *job.Writer, config judge.Config, process process, frames *frameWriter) *recorder {
+func startRecorder(writer *job.Writer, config judge.Config, process process, frames *frameWriter, prepare func(*judge.Judge, time.Time)) *recorder {
 	r := &recorder{process: process, frames: frames, writer: writer, kills: make(chan struct{}), stored: make(chan struct{})}
 	now := time.Now()
 	config.World = world{r}
 	r.judge = judge.New(config, now)
-	writer.Status.OutputAt = now
+	prepare(r.judge, now)
+	if writer.Status.OutputAt.IsZero() {
+		writer.Status.OutputAt = now
+	}
 	writer.Status.Verdicts, _ = r.judge.Publish(writer.LogSize())
 	err := writer.Save()
 	frames.send(started, nil)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err != nil {
+	if err != nil || r.judge.Ended() {
 		r.save(now)
 	}
 	r.timer = time.AfterFunc(0, r.tick)
@@ -70,7 +75,7 @@ func startRecorder(writer *job.Writer, config judge.Config, process process, fra
 func (r *recorder) step(give func(j *judge.Judge, now time.Time)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.stopAsked.Load() {
+	if r.stopAsked.Load() && !r.unsignalled.Load() {
 		r.judge.AskedToStop()
 	}
 	now := time.Now()
@@ -118,6 +123,10 @@ func (r *recorder) exited(status proc.Status) {
 		r.exit = status
 		j.Exited(status, now)
 	})
+}
+
+func (r *recorder) vanished(why error) {
+	r.step(func(j *judge.Judge, now time.Time) { j.Vanished(why.Error(), now) })
 }
 
 func (r *recorder) stopped(result proc.StopResult) {

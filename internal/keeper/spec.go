@@ -21,6 +21,10 @@ type spec struct {
 	// Job is nil for a probe. Dir is its record's folder, or empty if it has none.
 	Job *state.Job
 	Dir string
+	// Cwd is the folder to run it in, or empty for the keeper's own.
+	Cwd string
+	// Resumes says that the job is on another machine, and had a keeper before.
+	Resumes bool
 	// Terminal makes the output a pseudo-terminal, where one can be had.
 	Terminal bool
 	// Detached puts the keeper beyond the reach of whatever ends evt.

@@ -2,6 +2,8 @@ package keeper
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
@@ -43,10 +45,13 @@ func StartJob(project job.Project, r Request) (*Started, error) {
 		return nil, err
 	}
 	j := draft.Job
-	s := &spec{Job: &j.Job, Dir: j.Dir(), Terminal: r.Terminal, Detached: j.Named, input: r.Input, record: draft.Files, userLog: r.UserLog}
+	s := &spec{Job: &j.Job, Dir: j.Dir(), Cwd: j.Cwd, Terminal: r.Terminal, Detached: j.Named, input: r.Input, record: draft.Files, userLog: r.UserLog}
 	s.setArgv(j.Command)
 	s.setInherited(r.Inherited)
 	handle, err := start(s)
+	if errors.Is(err, errGone) && j.Link != nil && j.HasPlace() {
+		return nil, LaunchError{fmt.Errorf("%w; it may have started all the same, and evt wait %s finds out", err, j.Name)}
+	}
 	if err != nil {
 		draft.Discard()
 		return nil, LaunchError{err}

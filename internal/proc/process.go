@@ -40,6 +40,8 @@ const (
 	ProgramVanished
 	// OutputLost says, with Err, that some output will never come, as when a remote disk is full.
 	OutputLost
+	// CaughtUp says that all output so far has come through the link.
+	CaughtUp
 )
 
 // An Event is one thing that happened to a Process.

@@ -39,3 +39,10 @@ func (j *Job) activity() proc.Activity {
 	activity.CPU = j.cpu.Add(sum)
 	return activity
 }
+
+// Remaining counts the job's processes. Unlike Activity, it tries a lost link again.
+func (j *Job) Remaining() (int, error) {
+	f := j.newFamily()
+	err := f.refresh()
+	return len(f.members), err
+}

@@ -50,8 +50,8 @@ func (f *family) list(ctx context.Context, s *session) error {
 func (p process) sameAs(other process) bool { return p.pid == other.pid && p.started == other.started }
 
 // refresh lists all members, and rides out a short loss of the link.
-func (f *family) refresh(ctx context.Context) error {
-	return f.job.persist(ctx, func(s *session) error {
+func (f *family) refresh() error {
+	return f.job.insist(func(ctx context.Context, s *session) error {
 		if err := f.list(ctx, s); err != nil {
 			return err
 		}
@@ -91,7 +91,7 @@ func (f *family) learnPrograms(ctx context.Context, s *session) error {
 }
 
 // send delivers signals in one request.
-func (f *family) send(ctx context.Context, deliveries []proc.Delivery) error {
+func (f *family) send(deliveries []proc.Delivery) error {
 	var arguments []string
 	for _, d := range deliveries {
 		// To kill, 0 is the caller's group. Numbers of signals differ between systems.
@@ -102,7 +102,8 @@ func (f *family) send(ctx context.Context, deliveries []proc.Delivery) error {
 	if len(arguments) == 0 {
 		return nil
 	}
-	return f.job.persist(ctx, func(s *session) error {
+	f.job.BeforeSignal()
+	return f.job.insist(func(ctx context.Context, s *session) error {
 		_, err := s.ask(ctx, "evt_signal", arguments...)
 		return err
 	})

@@ -124,7 +124,7 @@ func (s *story) follow(job *Job, done func() bool) *story {
 		event := job.Next(buffer)
 		if event.Kind == proc.WroteOutput {
 			s.output.Write(buffer[:event.N])
-		} else {
+		} else if event.Kind != proc.CaughtUp {
 			s.events = append(s.events, event)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"evt/emit"
 	"evt/internal/proc"
 )
 
@@ -28,6 +29,9 @@ const (
 
 // A Job is a program behind a link. It implements proc.Process.
 type Job struct {
+	// BeforeSignal is called before any signal is sent to the job.
+	BeforeSignal func()
+
 	link Link
 	// These are fields so that tests can shorten them.
 	patience, persistence, killDelay time.Duration
@@ -65,7 +69,8 @@ type Job struct {
 // Attach returns a job that was prepared earlier, whose output has been copied up to offset.
 func Attach(link Link, place Place, offset int64) *Job {
 	return &Job{
-		link: link, place: place, offset: offset,
+		BeforeSignal: func() {},
+		link:         link, place: place, offset: offset,
 		patience: defaultPatience, persistence: persistence, killDelay: proc.KillDelay,
 		turn: make(chan struct{}, 1), told: map[proc.EventKind]bool{},
 	}
@@ -146,10 +151,17 @@ func (j *Job) persist(ctx context.Context, work func(*session) error) error {
 	}
 }
 
+// insist is persist for someone who is waiting, and so gives up sooner on a link that hangs.
+func (j *Job) insist(work func(context.Context, *session) error) error {
+	limit := j.patience / 2
+	ctx, cancel := context.WithTimeoutCause(context.Background(), limit, fmt.Errorf("the link gave no answer for %s", emit.Duration(limit)))
+	defer cancel()
+	return j.persist(ctx, func(s *session) error { return work(ctx, s) })
+}
+
 // Remove deletes the job's folder. The caller has stored all that it held.
 func (j *Job) Remove() error {
-	ctx := context.Background()
-	return j.persist(ctx, func(s *session) error {
+	return j.insist(func(ctx context.Context, s *session) error {
 		_, err := s.ask(ctx, "evt_remove", j.place.Folder)
 		return err
 	})

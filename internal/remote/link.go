@@ -93,8 +93,8 @@ func splitWords(text string) ([]string, error) {
 	return words, nil
 }
 
-// quote returns shell code for words, in which each stays one word of text.
-func quote(words ...string) string {
+// Quote returns shell code for words, in which each stays one word of text.
+func Quote(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

@@ -139,7 +139,7 @@ func (s *session) askInto(ctx context.Context, answer *bytes.Buffer, function st
 }
 
 func request(function string, arguments []string) string {
-	return fmt.Sprintf("(%s %s) 3<&0 </dev/null 2>&1\nevt_end $?", function, quote(arguments...))
+	return fmt.Sprintf("(%s %s) 3<&0 </dev/null 2>&1\nevt_end $?", function, Quote(arguments...))
 }
 
 // exchange sends shell code, passes on its answer, and returns the answer's exit code.

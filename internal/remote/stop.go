@@ -40,14 +40,13 @@ func (j *Job) Kill() proc.StopResult { return j.stop(0, 0, nil) }
 // Interrupt signals all of the job, as a terminal does at Ctrl-C, and waits for
 // all who may act on that. Those who ignore the signal are stopped afterwards.
 func (j *Job) Interrupt(signal unix.Signal, hurry <-chan struct{}) proc.StopResult {
-	ctx := context.Background()
 	f := j.newFamily()
-	if err := f.refresh(ctx); err != nil {
+	if err := f.refresh(); err != nil {
 		return f.result(false, err)
 	}
 	awaited := slices.DeleteFunc(slices.Clone(f.members), func(p process) bool { return p.ignores(signal) && p.pid != j.Place().Pid })
 	isAwaited := func(p process) bool { return slices.ContainsFunc(awaited, p.sameAs) }
-	err := f.carryOut(ctx, hurry, phase{
+	err := f.carryOut(hurry, phase{
 		limit:  math.MaxInt64,
 		due:    once(f.toAll(signal)),
 		awaits: isAwaited,
@@ -60,25 +59,24 @@ func (j *Job) Interrupt(signal unix.Signal, hurry <-chan struct{}) proc.StopResu
 
 // stop ends the processes in order for the time of grace, then sends TERM to all that are left, and KILL after delay.
 func (j *Job) stop(grace, delay time.Duration, hurry <-chan struct{}) proc.StopResult {
-	ctx := context.Background()
 	f := j.newFamily()
-	if err := j.persist(ctx, func(s *session) error { return j.settle(ctx, s) }); err != nil {
+	if err := j.insist(j.settle); err != nil {
 		return f.result(false, err)
 	}
-	if err := f.refresh(ctx); err != nil {
+	if err := f.refresh(); err != nil {
 		return f.result(false, err)
 	}
 	order := proc.NewOrder(j.Place().Pid)
 	inOrder := func() []proc.Delivery { return f.inOrder(order) }
-	if err := f.carryOut(ctx, hurry, phase{limit: grace, due: inOrder, awaits: anyProcess}); err != nil {
+	if err := f.carryOut(hurry, phase{limit: grace, due: inOrder, awaits: anyProcess}); err != nil {
 		return f.result(false, err)
 	}
-	err := f.carryOut(ctx, hurry, phase{limit: delay, due: once(f.toAll(unix.SIGTERM)), awaits: anyProcess})
+	err := f.carryOut(hurry, phase{limit: delay, due: once(f.toAll(unix.SIGTERM)), awaits: anyProcess})
 	if err != nil || len(f.members) == 0 {
 		return f.result(false, err)
 	}
 	kill := func() []proc.Delivery { return f.toAll(unix.SIGKILL) }
-	return f.result(true, f.carryOut(ctx, nil, phase{limit: killPatience, due: kill, awaits: anyProcess}))
+	return f.result(true, f.carryOut(nil, phase{limit: killPatience, due: kill, awaits: anyProcess}))
 }
 
 func (f *family) result(killed bool, linkError error) proc.StopResult {
@@ -111,7 +109,7 @@ func once(deliveries []proc.Delivery) func() []proc.Delivery {
 }
 
 // carryOut also ends when hurry closes.
-func (f *family) carryOut(ctx context.Context, hurry <-chan struct{}, p phase) error {
+func (f *family) carryOut(hurry <-chan struct{}, p phase) error {
 	began := time.Now()
 	for slices.ContainsFunc(f.members, p.awaits) && time.Since(began) < p.limit {
 		select {
@@ -119,12 +117,12 @@ func (f *family) carryOut(ctx context.Context, hurry <-chan struct{}, p phase) e
 			return nil
 		default:
 		}
-		if err := f.send(ctx, p.due()); err != nil {
+		if err := f.send(p.due()); err != nil {
 			return err
 		}
 		// Each look reads the far side's whole table, so they grow rarer.
 		time.Sleep(min(max(time.Since(began)/10, 20*time.Millisecond), longestPause))
-		if err := f.refresh(ctx); err != nil {
+		if err := f.refresh(); err != nil {
 			return err
 		}
 	}
@@ -144,9 +142,8 @@ func (j *Job) settle(ctx context.Context, s *session) error {
 
 // Signal implements proc.Process. It does nothing while the link is lost.
 func (j *Job) Signal(signal unix.Signal) {
-	ctx := context.Background()
 	f := j.newFamily()
-	if f.refresh(ctx) == nil {
-		_ = f.send(ctx, f.toAll(signal))
+	if f.refresh() == nil {
+		_ = f.send(f.toAll(signal))
 	}
 }

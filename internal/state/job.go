@@ -33,6 +33,9 @@ type Job struct {
 	Machine string `json:"machine,omitempty"`
 	// Conversation is the agent's conversation that started it.
 	Conversation string `json:"conversation,omitempty"`
+	// Link is set for a job on another machine. Cwd is the value of --cwd.
+	Link *Link  `json:"link,omitempty"`
+	Cwd  string `json:"cwd,omitempty"`
 	// Log is the user's own copy of the output.
 	Log string `json:"log,omitempty"`
 	// Sandboxed says that it dies with the call that started it.

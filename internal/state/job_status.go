@@ -20,6 +20,8 @@ const statusBytes = 8 << 10
 type JobStatus struct {
 	Header
 	Process Process `json:"process"`
+	// Remote is set instead of Process for a job on another machine.
+	Remote *Remote `json:"remote,omitempty"`
 	Verdicts
 	// OutputAt is when there was last output, to within a second.
 	OutputAt time.Time `json:"output_at,omitzero"`
@@ -66,6 +68,9 @@ type Verdicts struct {
 	WasReady bool `json:"was_ready,omitempty"`
 	// MayBuffer says that the job has no terminal, and has yet to show that it flushes its lines.
 	MayBuffer bool `json:"may_buffer,omitempty"`
+	// LinkError is set while the link to a remote job is lost, and OutputError once its disk has refused some output.
+	LinkError   string `json:"link_error,omitempty"`
+	OutputError string `json:"output_error,omitempty"`
 	// Obstacles is what stands in the way of success.
 	Obstacles []string `json:"obstacles,omitempty"`
 }
@@ -92,6 +97,12 @@ const (
 	Stall VerdictKind = "stall"
 	// Unready is STALLED or UNKNOWN for checks that look as if they will never hold. It stands until they do.
 	Unready VerdictKind = "unready"
+	// Unreachable is UNKNOWN for a link that has been lost for --grace. It stands until the link is back.
+	Unreachable VerdictKind = "unreachable"
+	// Incomplete is UNKNOWN for a remote disk that has refused some output.
+	Incomplete VerdictKind = "incomplete"
+	// Vanished is UNKNOWN for the end of a remote job that has left no exit status.
+	Vanished VerdictKind = "vanished"
 	// Note is worth telling, but ends no watch. It has no Word.
 	Note VerdictKind = "note"
 	// Exit comes from how the program ended.
@@ -117,6 +128,8 @@ type Verdict struct {
 	Repeats int `json:"repeats,omitempty"`
 	// Kills says that the keeper stops the job for it, by the run's --kill.
 	Kills bool `json:"kills,omitempty"`
+	// NoStatus says, of an end, that the exit status is not known.
+	NoStatus bool `json:"no_status,omitempty"`
 	// Unsure says that the job may well be healthy, so no --kill applies.
 	Unsure bool `json:"unsure,omitempty"`
 }

@@ -102,14 +102,14 @@ func (s *Subject) outcomeOf(found *finding, end int64) subject.Outcome {
 	status := found.status
 	if !found.over {
 		outcome.Details = append(outcome.Details, s.fate(status, s.kills(0) || found.Kills)...)
-	} else if !status.Lost {
+	} else if !status.Lost && !status.End.NoStatus {
 		outcome.Status = &status.Code
 		if status.Ended.Before(s.began) && s.Started == nil {
 			ran := emit.Duration(status.Ended.Sub(s.Job.Started))
 			outcome.Took = fmt.Sprintf("ran %s, ended %s ago", ran, emit.Duration(time.Since(status.Ended)))
 		}
 	}
-	if found.over && found.Kills {
+	if found.over && found.Kills && !found.NoStatus {
 		outcome.Details = append(outcome.Details, "the job was stopped by --kill")
 	}
 	return s.sign(outcome, status)
@@ -158,6 +158,9 @@ func (s *Subject) undecided(ctx context.Context, result subject.Result) (outcome
 // obstacles says what stands in the way of a verdict, with the last lines, or the cause for a server that does not answer.
 func (s *Subject) obstacles(status job.Status, result subject.Result) (obstacles []string, evidence []batch.Line) {
 	obstacles = result.Obstacles()
+	if status.LinkError != "" {
+		obstacles = append(obstacles, "the link to the job is lost: "+status.LinkError)
+	}
 	if !s.Own.hasSuccess() {
 		obstacles = append(obstacles, status.Obstacles...)
 	}
@@ -202,6 +205,10 @@ func (s *Subject) tail(size int64) *scan.Stream {
 func Started(j *job.Job) subject.Outcome {
 	s := &Subject{Job: j}
 	status, _ := j.Status()
+	if status.Remote != nil && status.Remote.Pid == 0 {
+		reason := "the link was lost before the start was confirmed, so the job may or may not be running"
+		return s.sign(subject.Says(emit.Unknown, reason, "evt wait "+j.Handle()+" finds out"), status)
+	}
 	return s.sign(subject.Says(emit.Started, j.Name, s.fate(status, false)...), status)
 }
 
@@ -217,6 +224,8 @@ func (s *Subject) fate(status job.Status, killed bool) []string {
 		}
 	case s.Labelled:
 		return nil
+	case status.LinkError != "":
+		return []string{"the job may well be fine, and the link is still being tried", "evt wait " + s.Job.Handle()}
 	case s.Job.Unrecorded != nil:
 		return []string{"the job goes on" + asPid(" as pid ", status)}
 	}
@@ -224,6 +233,9 @@ func (s *Subject) fate(status job.Status, killed bool) []string {
 }
 
 func asPid(lead string, status job.Status) string {
+	if place := status.Remote; place != nil && place.Pid != 0 {
+		return fmt.Sprint(lead, place.Pid, " on ", place.Machine)
+	}
 	if status.Pid() == 0 {
 		return ""
 	}

@@ -154,6 +154,7 @@ func (o *ownJudge) verdict(status job.Status, r *reader) *finding {
 		outputAt := valve.Earlier(touchedAt, status.OutputAt.Add(outputAtGrain))
 		o.judge.ResumeSilence(valve.Later(outputAt, o.Position.ActiveAt))
 	}
+	o.judge.FollowLink(status.Verdicts, time.Now())
 	o.judge.Tick(time.Now())
 	o.publish(r.log.Offset)
 	o.feed.WithLock(func(feed *subject.LockedFeed) { feed.SetObstacles(o.verdicts.Obstacles) })
@@ -192,11 +193,11 @@ func missing(status job.Status, why string) *finding {
 // its whole log, so that the same wait always gives the same verdict.
 func (f *follower) judgeEnd(ctx context.Context, status job.Status) *finding {
 	stored := f.stored(status, status.End)
-	if !f.Own.Select.Decides() && !f.Own.hasSuccess() || stored.Word == emit.Failed || status.Lost {
+	if !f.Own.Select.Decides() && !f.Own.hasSuccess() || stored.Word == emit.Failed || status.Lost || stored.NoStatus {
 		return stored
 	}
 	o := f.newOwnJudge(ctx, status, job.LogWorld{Job: f.Job, Size: func() int64 { return status.Size }})
-	if status.Gaps != nil {
+	if status.Gaps != nil || status.OutputError != "" {
 		o.judge.Missed()
 	}
 	f.Job.Replay(o.judge, 0, status.Size, time.Now())

@@ -31,6 +31,8 @@ type Probe interface {
 // A Command is a probe that is a program.
 type Command struct {
 	Argv []string
+	// Dir is the current folder if empty.
+	Dir string
 	// A Timeout of 0 is none.
 	Timeout time.Duration
 
@@ -41,7 +43,7 @@ type Command struct {
 
 // Run implements Probe.
 func (c *Command) Run(ctx context.Context, output, errorOutput func(line.Text)) End {
-	job, err := keeper.StartProbe(c.Argv)
+	job, err := keeper.StartProbe(c.Argv, c.Dir)
 	if err != nil {
 		return End{Problem: err.Error(), NotStarted: true}
 	}

@@ -1,0 +1,249 @@
+package keeper
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"evt/internal/job"
+	"evt/internal/judge"
+	"evt/internal/proc"
+	"evt/internal/remote"
+	"evt/internal/state"
+)
+
+const (
+	// maxOutage is how long a keeper goes on trying a lost link. The next command on the job starts another.
+	maxOutage = 24 * time.Hour
+	// clearInterval is the longest pause between looks for what an ended job has left running.
+	clearInterval = 30 * time.Second
+	// copyPatience is how long a stopped job's last output and exit status may take to come.
+	copyPatience = 20 * time.Second
+)
+
+// A remoteProcess is a job behind a link. It gives the judge the link's news
+// itself, so that the rest of the keeper sees only output and an end.
+type remoteProcess struct {
+	*remote.Job
+	keeper *jobKeeper
+	// lostAt belongs to Next, and is zero unless the link is lost.
+	lostAt time.Time
+	// cleared closes when nothing of the job is left there.
+	cleared chan struct{}
+	// stopped says that a stop has ended all processes.
+	stopped chan struct{}
+}
+
+// keepRemoteJob starts a job behind a link, or takes it over from a keeper that is gone.
+func keepRemoteJob(s *spec, writer *job.Writer, config judge.Config, lifeline *bufio.Reader, frames *frameWriter, signals <-chan os.Signal) error {
+	link, err := writer.Job.RemoteLink()
+	if err != nil {
+		return err
+	}
+	config.Remote = true
+	config.MayBuffer = true
+	config.Grace = writer.Job.Link.Grace
+
+	var far *remote.Job
+	prepare := freshJudge
+	if s.Resumes {
+		far, err = attach(link, writer)
+		prepare = writer.Job.TakeOver(writer.Status.Verdicts, writer.LogSize())
+	} else {
+		far, err = startRemote(link, remote.Command{Argv: s.argv(), Dir: s.Cwd}, writer)
+	}
+	if err != nil {
+		return err
+	}
+	defer far.Close()
+
+	p := &remoteProcess{Job: far, cleared: make(chan struct{}), stopped: make(chan struct{}, 1)}
+	k := newJobKeeper(writer, config, p, frames, prepare)
+	p.keeper = k
+	// A job that had ended unseen when a stop was asked for keeps its own result.
+	k.recorder.unsignalled.Store(true)
+	far.BeforeSignal = func() { k.recorder.unsignalled.Store(false) }
+	go p.clear()
+	k.keep(s, config.Checks, lifeline, signals)
+	return nil
+}
+
+// startRemote stores where the job is before it starts, so that it never runs unrecorded.
+func startRemote(link remote.Link, command remote.Command, writer *job.Writer) (*remote.Job, error) {
+	ctx := context.Background()
+	far, err := remote.Prepare(ctx, link, command)
+	if err != nil {
+		return nil, err
+	}
+	place := far.Place()
+	writer.Status.Remote = &state.Remote{Machine: place.Machine, Folder: place.Folder}
+	writer.Status.MayBuffer = true
+	if err = writer.Save(); err != nil {
+		err = fmt.Errorf("it would run unrecorded: %w", err)
+	} else {
+		err = far.Start(ctx)
+	}
+	if err != nil && !errors.Is(err, remote.ErrUnconfirmed) {
+		// At worst a small folder is left.
+		_ = far.Remove()
+		far.Close()
+		return nil, err
+	}
+	writer.Status.Remote.Pid = far.Place().Pid
+	return far, nil
+}
+
+func attach(link remote.Link, writer *job.Writer) (*remote.Job, error) {
+	if err := writer.Resume(); err != nil {
+		return nil, err
+	}
+	stored := writer.Status.Remote
+	place := remote.Place{Machine: stored.Machine, Folder: stored.Folder, Pid: stored.Pid}
+	return remote.Attach(link, place, writer.LogSize()+stored.Skew), nil
+}
+
+// Next implements proc.Process.
+func (p *remoteProcess) Next(buffer []byte) proc.Event {
+	r := p.keeper.recorder
+	for {
+		switch event := p.Job.Next(buffer); event.Kind {
+		case proc.CaughtUp:
+			r.step(func(j *judge.Judge, now time.Time) {
+				r.writer.Status.Remote.Pid = p.Place().Pid
+				j.Heard(now)
+			})
+		case proc.LinkLost:
+			p.noteOutage()
+			r.step(func(j *judge.Judge, now time.Time) { j.LinkLost(event.Err.Error(), now) })
+		case proc.LinkRestored:
+			p.lostAt = time.Time{}
+			r.step((*judge.Judge).LinkRestored)
+		case proc.OutputLost:
+			r.step(func(j *judge.Judge, now time.Time) { j.OutputLost(event.Err.Error(), now) })
+		default:
+			return event
+		}
+	}
+}
+
+func (p *remoteProcess) noteOutage() {
+	if p.lostAt.IsZero() {
+		p.lostAt = time.Now()
+	}
+	if time.Since(p.lostAt) > maxOutage {
+		p.leave()
+	}
+}
+
+// leave ends the keeper, and leaves the job to a later one.
+func (p *remoteProcess) leave() {
+	// With the lock, nothing is half written. The link ends when its input closes.
+	p.keeper.recorder.mu.Lock()
+	os.Exit(0)
+}
+
+// Signal is for signals to the keeper. A laptop sends it TERM when it shuts down, and the job must outlive that.
+func (p *remoteProcess) Signal(unix.Signal) { p.leave() }
+
+// Childless implements process.
+func (p *remoteProcess) Childless() <-chan struct{} { return p.cleared }
+
+// clear removes the job's folder once all of it is stored, and waits for the processes that it has left.
+func (p *remoteProcess) clear() {
+	r := p.keeper.recorder
+	<-r.stored
+	<-p.keeper.drained
+	answeredAt := time.Now()
+	for pause := time.Second; ; pause = min(2*pause, clearInterval) {
+		left, err := p.Remaining()
+		if err == nil {
+			answeredAt = time.Now()
+			err = p.Remove()
+		}
+		if err == nil && left == 0 {
+			break
+		}
+		if time.Since(answeredAt) > maxOutage {
+			p.leave()
+		}
+		select {
+		case <-time.After(pause):
+		case <-p.stopped:
+		}
+	}
+	r.step(func(_ *judge.Judge, now time.Time) {
+		r.writer.Status.Remote.Cleared = true
+		r.save(now)
+	})
+	close(p.cleared)
+}
+
+// Stop implements proc.Process.
+func (p *remoteProcess) Stop(grace time.Duration, hurry <-chan struct{}) proc.StopResult {
+	return p.end(func() proc.StopResult { return p.Job.Stop(grace, hurry) })
+}
+
+// StopBriefly implements process.
+func (p *remoteProcess) StopBriefly(hurry <-chan struct{}) proc.StopResult {
+	return p.end(func() proc.StopResult { return p.Job.StopBriefly(hurry) })
+}
+
+// Interrupt implements process.
+func (p *remoteProcess) Interrupt(signal unix.Signal, hurry <-chan struct{}) proc.StopResult {
+	return p.end(func() proc.StopResult { return p.Job.Interrupt(signal, hurry) })
+}
+
+// Kill implements process.
+func (p *remoteProcess) Kill() proc.StopResult { return p.end(p.Job.Kill) }
+
+// end stops the job, and waits for its last output. A job that cannot be reached is given up, which frees its name.
+func (p *remoteProcess) end(stop func() proc.StopResult) proc.StopResult {
+	result := stop()
+	for errors.Is(result.Err, remote.ErrUnreachable) && p.killsForVerdict() {
+		time.Sleep(time.Second)
+		result = stop()
+	}
+	if errors.Is(result.Err, remote.ErrUnreachable) {
+		p.keeper.recorder.vanished(fmt.Errorf("it was to be stopped, but %w", result.Err))
+	}
+	if result.Err != nil {
+		return result
+	}
+	select {
+	case p.stopped <- struct{}{}:
+	default:
+	}
+	select {
+	case <-p.cleared:
+	case <-time.After(copyPatience):
+	}
+	return result
+}
+
+// killsForVerdict reports a stop by the run's --kill, which nobody waits for, and so can wait for the link.
+func (p *remoteProcess) killsForVerdict() bool {
+	_, requested := p.keeper.job.StopRequest()
+	select {
+	case <-p.keeper.recorder.kills:
+		return !requested
+	default:
+		return false
+	}
+}
+
+// Resume starts a new keeper for a job on another machine that has lost its own.
+// If that fails, the job's Status says why.
+func Resume(j *job.Job) {
+	j.Resume(func(files job.Files, userLog *os.File) error {
+		handle, err := start(&spec{Job: &j.Job, Dir: j.Dir(), Detached: true, Resumes: true, record: files, userLog: userLog})
+		if err == nil {
+			handle.Release()
+		}
+		return err
+	})
+}
