@@ -2,7 +2,6 @@ package state
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"time"
 
@@ -39,7 +38,8 @@ func acquire(path string) (*lock, error) {
 			return nil, err
 		}
 	}
-	if _, err := l.control(unix.F_SETLK, unix.F_UNLCK, askerByte); err != nil {
+	if _, err := l.control(setLock, unix.F_UNLCK, askerByte); err != nil {
+		_ = file.Close()
 		return nil, err
 	}
 	go l.watchForAsker()
@@ -54,13 +54,12 @@ func (l *lock) control(command int, kind int16, offset int64) (unix.Flock_t, err
 
 func (l *lock) await(offset int64, deadline time.Time) error {
 	for {
-		_, err := l.control(unix.F_SETLK, unix.F_WRLCK, offset)
+		_, err := l.control(setLock, unix.F_WRLCK, offset)
 		if !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EACCES) {
 			return err
 		}
 		if time.Now().After(deadline) {
-			holder, _ := l.control(unix.F_GETLK, unix.F_WRLCK, offset)
-			return fmt.Errorf("another watch (pid %d) does not give it up; end that one first", holder.Pid)
+			return errors.New("another watch does not give it up; end that one first")
 		}
 		time.Sleep(retryInterval)
 	}
@@ -70,7 +69,7 @@ func (l *lock) watchForAsker() {
 	for {
 		// On the full second, follow is awake anyway.
 		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
-		if asker, err := l.control(unix.F_GETLK, unix.F_WRLCK, askerByte); err == nil && asker.Type != unix.F_UNLCK {
+		if asker, err := l.control(getLock, unix.F_WRLCK, askerByte); err == nil && asker.Type != unix.F_UNLCK {
 			close(l.wanted)
 			return
 		}
