@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // A rotating log is written and rotated in one of the ways that programs do it.
@@ -41,19 +42,22 @@ func (c *chaos) newLog(path string) *rotating {
 
 func (c *chaos) tryFiles(byPattern bool) {
 	logs := []*rotating{c.newLog("logs/app.log")}
-	c.args = []string{"follow", "logs/app.log", "--state", "s.evt", "--match", ".", "--done", "finished"}
+	c.args = []string{"follow", "logs/app.log", "--state", "s.evt", "--match", ".", "--done", "finished", "--failed", "FATAL"}
 	if byPattern {
 		c.args[1] = []string{"logs/*.log", "logs/**/*", "logs/*"}[c.random.IntN(3)]
-		c.args, logs[0].unread = append(c.args, "--exclude", "^[^Lf]"), true
+		c.args = append(c.args, "--exclude", "^[^Lf]")
+		logs[0].unread = true
 	}
 	c.record(c.run(slices.Concat(c.args, chaosLimits, []string{"-t", "1ms"})...))
+	// In most trials the log is only ever rotated, and then nothing may be lost.
+	c.hostile = c.chance(3)
 	disturb := func() {
 		for range c.random.IntN(8) {
 			if byPattern && len(logs) < 3 && c.chance(8) {
 				logs = append(logs, c.newLog(fmt.Sprintf("logs/%c.log", 'p'+len(logs))))
 				logs[len(logs)-1].unread = true
 			}
-			logs[c.random.IntN(len(logs))].act(!byPattern)
+			logs[c.random.IntN(len(logs))].act(c.hostile && !byPattern)
 			c.dawdle()
 		}
 	}
@@ -68,9 +72,13 @@ func (c *chaos) tryFiles(byPattern bool) {
 	}
 	c.catchUp(logs)
 	c.append("logs/app.log", "finished\n")
-	if last := c.record(c.run(slices.Concat(c.args, chaosLimits)...)); last.Type != "done" || !strings.HasSuffix(last.Lines[len(last.Lines)-1], "finished") {
+	last := c.record(c.run(slices.Concat(c.args, chaosLimits)...))
+	isRight := last.Type == "done" || last.Type == "unknown" && c.noted
+	if !isRight || !strings.HasSuffix(last.Lines[len(last.Lines)-1], "finished") {
 		c.Fatal("the verdict is wrong")
 	}
+	// Any line that was lost could have been a FATAL, so DONE allows no loss.
+	c.noted = last.Type == "unknown"
 }
 
 // catchUp lets a watch read all there is. It may then destroy a file, with lines that are not read.
@@ -79,15 +87,13 @@ func (c *chaos) catchUp(logs []*rotating) {
 	for _, l := range logs {
 		l.reopen()
 		l.writeLines(0)
-		r.await(fmt.Sprintf(`L%d"`, c.written))
+		r.await(fmt.Sprintf(`L%d=%[1]d"`, c.written))
 		l.unread = false
 	}
 	c.record(r.signal(syscall.SIGTERM).wait())
-	if l := logs[c.random.IntN(len(logs))]; c.chance(4) {
-		from := c.written + 1
-		for l.writeLines(0); from <= c.written; from++ {
-			c.mayMiss[fmt.Sprint("L", from)] = true
-		}
+	if l := logs[c.random.IntN(len(logs))]; c.hostile && c.chance(3) {
+		l.writeLines(0)
+		c.ambiguous = true
 		c.Log("destroyed", l.name)
 		l.unread = c.args[1] != l.name
 		if c.chance(2) {
@@ -107,18 +113,27 @@ func (l *rotating) act(withSiblings bool) {
 	case choice == 10 && withSiblings && l.chance(2):
 		l.Log("a decoy grows")
 		l.append(l.name+"_7", "rank 7 finished-decoy\n")
+		l.madeSibling()
 	case choice == 10 && withSiblings:
 		l.Log("a backup is made")
 		l.write(fmt.Sprintf("%s.%d", l.name, 20260000+l.random.IntN(9999)), l.read(l.name))
+		l.madeSibling()
 	case l.late:
 		l.reopen()
 	}
 }
 
+// madeSibling waits for the next tick of the files' clock. A rotation with the very time of
+// another sibling leaves no trace if the log was empty.
+func (l *rotating) madeSibling() {
+	l.ambiguous = true
+	time.Sleep(11 * time.Millisecond)
+}
+
 // writeLines holds the last bytes back.
 func (l *rotating) writeLines(heldBack int) {
 	n := 1 + l.random.IntN(2)*l.random.IntN(9)
-	text := l.rest + numbered("L%d", l.written+1, l.written+n)
+	text := l.rest + numbered("L%d=%[1]d", l.written+1, l.written+n)
 	l.written += n
 	l.put(l.writer, text[:len(text)-heldBack])
 	l.rest = text[len(text)-heldBack:]
@@ -128,7 +143,9 @@ func (l *rotating) writeLines(heldBack int) {
 func (l *rotating) reopen() {
 	l.put(l.writer, l.rest)
 	l.must(l.writer.Close())
-	l.writer, l.rest, l.late = l.open(l.name), "", false
+	l.writer = l.open(l.name)
+	l.rest = ""
+	l.late = false
 }
 
 func (l *rotating) rotate() {
@@ -144,7 +161,8 @@ func (l *rotating) rotate() {
 	} else {
 		l.rotateByHand()
 	}
-	if l.late = !l.copies; l.late && (l.compresses || l.rest == "" && l.chance(2)) {
+	l.late = !l.copies
+	if l.late && (l.compresses || l.rest == "" && l.chance(2)) {
 		l.reopen()
 	}
 }
@@ -164,7 +182,8 @@ func (l *rotating) rotateByHand() {
 		l.rename(l.name, name)
 	}
 	l.dawdle()
-	if l.write(l.name, ""); l.compresses {
+	l.write(l.name, "")
+	if l.compresses {
 		l.dawdle()
 		l.compress(name)
 	}

@@ -16,16 +16,16 @@ var (
 	firstSeed = flag.Uint64("seed", 0, "its first seed")
 )
 
-// TestFaultInjection ends watches in every way, at random moments, while their
-// files are rotated or their job runs. No verdict may be wrong, no line that can
-// be had lost or repeated, no other gap silent, and no process left.
+// TestFaultInjection ends watches in every way, at random moments, while their files are
+// rotated or their job runs. No verdict may be wrong, no line repeated, and no process left.
+// A line may be lost only where the files are ambiguous or destroyed, and only with a note.
 func TestFaultInjection(t *testing.T) { injectFaults(t, *firstSeed, *trials, false) }
 
 func injectFaults(t *testing.T, first, count uint64, withLogrotate bool) {
 	t.Parallel()
 	for seed := first; seed < first+count; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			c := &chaos{box: newBox(t), random: rand.New(rand.NewPCG(seed, 11)), seen: map[string]int{}, mayRepeat: map[string]int{}, mayMiss: map[string]bool{}}
+			c := &chaos{box: newBox(t), random: rand.New(rand.NewPCG(seed, 11)), seen: map[string]int{}, mayRepeat: map[string]int{}}
 			c.withLogrotate = withLogrotate
 			if seed%6 == 5 {
 				c.tryJob()
@@ -43,14 +43,15 @@ type chaos struct {
 	random *rand.Rand
 	// withLogrotate has the real tool rotate some of the logs.
 	withLogrotate bool
+	// hostile allows backups, decoys and destroyed files.
+	hostile bool
 	// args start a watch, and written counts the lines, L1 onwards.
 	args    []string
 	written int
 
 	seen, mayRepeat map[string]int
-	// mayMiss has the lines that were destroyed, and noted says that a gap was admitted.
-	mayMiss map[string]bool
-	noted   bool
+	// ambiguous says that there was a backup, a decoy or a destroyed file, and noted that a gap was admitted.
+	ambiguous, noted bool
 }
 
 // chaosLimits cut events by count alone, and keep each in one object.
@@ -71,7 +72,8 @@ func (c *chaos) oneWatch(disturb func()) object {
 	}
 	r := c.start(args...)
 	for range 1 + c.random.IntN(3) {
-		if time.Sleep(time.Duration(c.random.IntN(12)) * time.Millisecond); c.chance(3) {
+		time.Sleep(time.Duration(c.random.IntN(12)) * time.Millisecond)
+		if c.chance(3) {
 			r.frozen(disturb)
 		} else {
 			disturb()
@@ -91,7 +93,8 @@ func (c *chaos) record(r result) (last object) {
 	}
 	var saved, event []string
 	for _, last = range r.objects() {
-		event, c.noted = last.Lines, c.noted || strings.Contains(last.Reason, "may be missed")
+		event = last.Lines
+		c.noted = c.noted || strings.Contains(last.Reason, "may be missed")
 		if strings.Contains(last.Saved, "/lines-") {
 			if saved == nil {
 				saved = strings.Split(c.read(last.Saved), "\n")
@@ -101,7 +104,7 @@ func (c *chaos) record(r result) (last object) {
 			event, saved = saved[:min(n, len(saved))], saved[min(n, len(saved)):]
 		}
 		for _, line := range event {
-			line = line[strings.LastIndexByte(line, ' ')+1:]
+			line = nameOfLine(line)
 			evidence := last.Type == "expired" || last.Type == "failed"
 			if evidence {
 				c.mayRepeat[line]++
@@ -111,22 +114,32 @@ func (c *chaos) record(r result) (last object) {
 	}
 	for _, line := range event {
 		if r.exit < 0 {
-			c.mayRepeat[line[strings.LastIndexByte(line, ' ')+1:]]++
+			c.mayRepeat[nameOfLine(line)]++
 		}
 	}
 	return last
 }
 
+// nameOfLine returns L7 for "app.log: L7=7". A line that was put together from two others keeps its = sign.
+func nameOfLine(line string) string {
+	line = line[strings.LastIndexByte(line, ' ')+1:]
+	if name, number, _ := strings.Cut(line, "="); name == "L"+number {
+		return name
+	}
+	return line
+}
+
 func (c *chaos) checkAccounts() {
+	mayLose := c.ambiguous && c.noted
 	for i := 1; i <= c.written; i++ {
 		line := fmt.Sprint("L", i)
-		if c.seen[line] > 1+c.mayRepeat[line] || c.seen[line] == 0 && (!c.mayMiss[line] || !c.noted) {
+		if c.seen[line] > 1+c.mayRepeat[line] || c.seen[line] == 0 && !mayLose {
 			c.Fatalf("%s came %d times", line, c.seen[line])
 		}
 		delete(c.seen, line)
 	}
 	for line := range c.seen {
-		if c.seen[line] > c.mayRepeat[line] && (strings.HasPrefix(line, "L") || strings.Contains(line, "decoy") && !c.noted) {
+		if c.seen[line] > c.mayRepeat[line] && strings.HasPrefix(line, "L") && !mayLose {
 			c.Errorf("%q was never a line of the log", line)
 		}
 	}

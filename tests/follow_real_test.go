@@ -4,38 +4,74 @@ package tests
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
+// TestRealLogrotate rotates a log while evt watches, while it is stopped, and between watches.
 func TestRealLogrotate(t *testing.T) {
-	for _, mode := range []string{"create", "copytruncate"} {
-		t.Run(mode, func(t *testing.T) {
-			b := newBox(t)
-			logrotate := b.need("logrotate")
-			b.write("app.log", "")
-			b.write("rotate.conf", fmt.Sprintf("%s {\n rotate 3\n %s\n}\n", b.path("app.log"), mode))
-			r := b.follow("app.log", "--no-limits")
-			round := 0
-			writeAndRotate := func() {
-				b.append("app.log", numbered("line %d", round*100+1, round*100+100))
-				round++
-				if got := b.launch(b.command(logrotate, "--force", "--state", "rotate.state", "rotate.conf")).wait(); got.exit != 0 {
-					t.Fatal(got.stderr)
-				}
+	t.Parallel()
+	for _, method := range parts("create", "copytruncate") {
+		for _, options := range parts("", "compress", "compress delaycompress", "dateext", "dateext compress", "dateext compress delaycompress") {
+			for _, first := range parts("", "old\n") {
+				t.Run(fmt.Sprintf("%s %s, from %q", method, options, first), func(t *testing.T) {
+					tryLogrotate(newBox(t), strings.Fields(method+" "+options), first)
+				})
 			}
-			writeAndRotate()
-			r.await("line 100\n")
-			r.frozen(func() { writeAndRotate(); writeAndRotate() })
-			r.await("line 300\n")
-			r.stop().shows(numbered("line %d", 1, 300))
-			writeAndRotate()
-			writeAndRotate()
-			r = b.follow("app.log", "--no-limits")
-			writeAndRotate()
-			r.await("line 600\n")
-			r.stop().shows(numbered("line %d", 301, 600))
-		})
+		}
 	}
+}
+
+func tryLogrotate(b *box, directives []string, first string) {
+	logrotate := b.need("logrotate")
+	b.write("app.log", first)
+	written, rotations := 0, 0
+	write := func() {
+		b.append("app.log", numbered("line %d", written+1, written+100))
+		written += 100
+	}
+	rotate := func() {
+		// Each rotation has a day of its own.
+		rotations++
+		b.write("rotate.conf", fmt.Sprintf("%s {\nrotate 5\ndateformat -%%Y%%m%02d\n%s\n}\n", b.path("app.log"), rotations, strings.Join(directives, "\n")))
+		if got := b.launch(b.command(logrotate, "--force", "--state", "rotate.state", "rotate.conf")).wait(); got.exit != 0 {
+			b.Fatal(got.stderr)
+		}
+	}
+	writeAndRotate := func(times int) {
+		for range times {
+			write()
+			rotate()
+		}
+	}
+	shown := 0
+	check := func(r *running) {
+		r.await(fmt.Sprintf("line %d\n", written))
+		r.stop().shows(numbered("line %d", shown+1, written)).lacks("missed")
+		shown = written
+	}
+
+	r := b.follow("app.log", "--no-limits")
+	writeAndRotate(1)
+	r.await("line 100\n")
+	r.frozen(func() { writeAndRotate(2) })
+	check(r)
+
+	writeAndRotate(2)
+	r = b.follow("app.log", "--no-limits")
+	writeAndRotate(1)
+	check(r)
+
+	// One rotation is empty, and the oldest are deleted.
+	rotate()
+	writeAndRotate(2)
+	write()
+	check(b.follow("app.log", "--no-limits"))
+
+	writeAndRotate(3)
+	b.append("app.log", "finished\n")
+	b.follow("app.log", "--no-limits", "-e", "line", "--done", "finished", "--failed", "FATAL").wait().is("DONE", 0).
+		shows(numbered("line %d", shown+1, written) + "finished\n")
 }
 
 func TestFaultInjectionWithLogrotate(t *testing.T) {

@@ -1,77 +1,85 @@
 package tests
 
 import (
+	"os"
 	"strings"
 	"testing"
 )
 
-// rotationTools write, rotate and watch the log a. What one script makes with
-// copy or cut has one time, as within a tick of the clock.
-const rotationTools = `put() { printf "$1" >>a; }
-copy() { cp a "$1"; [ -e .time ] || touch -r "$1" .time; touch -r .time "$1"; }
-cut() { copy "$1"; : >a; }
-w() { evt follow a --state s --no-limits "$@"; }
-rm -f .time; `
+// Which files are read after which rotation is tested in package follow. Here are the verdicts.
 
-// TestEachLineComesOnce has a watch begin on the first of its stages, and look after each further one.
-func TestEachLineComesOnce(t *testing.T) {
-	t.Parallel()
-	for name, c := range map[string]struct {
-		stages []string
-		want   string
-	}{
-		"a later text starts with the half line":  {parts(`put L4`, `put '4\n'; cut a.1; put 'L45\n'`), "L44 L45"},
-		"the copy is just that half line":         {parts(`put L4`, `cut a.2; put '4\n'; cut a.1; put 'L45\n'`), "L44 L45"},
-		"so is a compressed one":                  {parts(`put L4`, `cut a.2; put '4\n'; cut a.1; put 'L45\n'; gzip a.1 a.2`), "L44 L45"},
-		"a header that each text starts with":     {parts(`put 'h\nL0\n'`, `put 'L1\n'; cut a.1; put 'h\n'`, `put 'L2\n'; mv a.1 a.2; cp a a.1; : >a; put 'h\n'`), "L1 h L2 h"},
-		"half lines while nothing was read":       {parts(`: >a`, `put L; cut a.3; put '1\nL2'; cut a.2; cut a.1; put '\nL3\n'`), "L1 L2 L3"},
-		"a backup of half a first line":           {parts(`: >a`, `put L; copy a.20260001; put '1\nL2'; cut a.1; put '\n'`), "L1 L2"},
-		"a backup that equals the rotation":       {parts(`put 'L0\n'`, `put 'L1\n'; copy a.20260001; cut a-01`, `put 'L2\nL'; copy a.20260002; put 3; cut a-02; put '\n'`), "L1 L2 L3"},
-		"an equal backup while nothing was read":  {parts(`: >a`, `put 'L1\nL'; copy a.20260001; cut a-01`, `put '2\nL'; cut a-02`, `put '3\n'; copy a.20260002; cut a-03`), "L1 L2 L3"},
-		"a rotation that starts like that backup": {parts(`put 'L0\n'; cut a-00`, `put 'L1\n'; copy a.20260001; cut a-01; put L; cut a-02; put '2\n'`), "L1 L2"},
-		"backups whose names are out of order":    {parts(`: >a`, `put 'L1\n'; copy a.20260009; put 'L2\n'; copy a.20260001; cut a.1`), "L1 L2"},
-		"one of them has half of the last text":   {parts(`put 'L0\n'; cut a-00; cut a-01`, `put 'L1'; copy a.20260009; cut a-02; put '\nL2'; copy a.20260001; put '\n'`), "L1 L2"},
-		"a longer sibling of another shape":       {parts(`put 'L0\n'; cut a.3`, `put L; cut a.2; put '1\n'; cut a.1; put 'L2\n'; yes "" | head -99 >a_7; touch -r a a_7`), "L1 L2"},
-		"backups, and no rotation":                {parts(`put 'L0\n'`, `put 'L1\n'; cp a a.20260001; put 'L2\n'; cp a a.20260002; put 'L3\n'`), "L1 L2 L3"},
-		"a look between copy and truncation":      {parts(`put 'L0\n'`, `put 'L1\nL'; cp a a.1`, `: >a; gzip a.1; put '2\n'`), "L1 L2"},
-		"rotations that are copied along":         {parts(`put 'L0\n'`, `put 'L1\n'; cut a.1`, `put 'L2\n'; cp a.1 a.2; cp a a.1; : >a`, `cp a.2 a.3; cp a.1 a.2; cut a.1`), "L1 L2"},
-		"the same line in each renamed file":      {parts(`put 'x\n'`, `for i in 1 2 3; do mv a a-0$i; put 'x\n'; done`), "x x x"},
-		"the same line in each compressed file":   {parts(`put 'x\n'`, `for i in 1 2 3; do mv a a-0$i; gzip a-0$i; put 'x\n'; done`), "x x x"},
-		"looks while the path is vacant":          {parts(`put 'L0\n'`, `rm a; put 'L1\n'; mv a a-01`, `put 'L2\n'; mv a a-02`, `put 'L3\n'`), "L1 L2 L3"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			b, lines := newBox(t), ""
-			for i, stage := range c.stages {
-				b.bash(rotationTools + stage)
-				if i < len(c.stages)-1 {
-					lines += b.bash(rotationTools+"w -t .3").is("EXPIRED", 124).lines()
-				}
-			}
-			b.append("a", "end\n")
-			r := b.start("follow", "a", "--state", "s", "--no-limits")
-			r.await("end\n")
-			if got := strings.Join(strings.Fields(lines+r.stop().lines()), " "); got != c.want+" end" {
-				t.Errorf("want %s end, got %s", c.want, got)
-			}
-		})
-	}
+// between has one watch of the log a end before a change, and another begin after it.
+func between(before, change, flags string) string {
+	watch := "evt follow a --state s --done finished " + flags
+	return before + "; " + watch + " --from end -t 1ms >/dev/null; sleep .02; " + change + "; " + watch
 }
 
-func TestOnlyAProvenRotationDecides(t *testing.T) {
-	between := func(before, change string) string {
-		return rotationTools + before + "; w --from end --done finished -t .3 >/dev/null; " + change + "; w --done finished -t 1.5"
-	}
+func TestNoVerdictRestsOnADoubtfulFile(t *testing.T) {
 	try(t, map[string]trial{
-		"a rank's log, as an empty log is emptied":   {between(`: >a`, `echo rank 7 finished >a_7; cut a.1; gzip a.1`), "EXPIRED", nil, nil},
-		"the same with no copy":                      {between(`: >a`, `echo rank 7 finished >a_7; sleep .02; : >a`), "EXPIRED", parts("not proven"), nil},
-		"a rank's log with no line end":              {between(`: >a`, `printf 'rank 7 finished' >a_7; put 'step\n'`), "EXPIRED", parts("not proven"), nil},
-		"a rank's log with the same banner":          {between(`put 'start\n'`, `printf 'start\nfinished\n' >a.1; put 'step\n'`), "EXPIRED", parts("step", "a.1 starts as a does"), parts("finished")},
-		"a rank's log with the same half line":       {between(`put 'step: '`, `echo 'step: finished' >a.1; put '1\n'`), "EXPIRED", parts("step: 1"), nil},
-		"a compressed one, as the log grows":         {between(`: >a`, `echo finished | gzip >a.1.gz; put 'step\n'`), "EXPIRED", nil, nil},
-		"an old run, copied along":                   {between(`echo finished >a.1; put 'new\n'`, `cp a.1 a.2; cp a a.1; : >a`), "EXPIRED", nil, parts("missed")},
-		"an old run, unpacked as the log is rotated": {between(`echo finished | gzip >a.2.gz; put 'new\n'`, `zcat a.2.gz >a.2; rm a.2.gz; sleep .02; cut a.1`), "EXPIRED", nil, nil},
-		"an empty log, renamed and compressed":       {between(`: >a`, `put 'finished\n'; mv a a.1; gzip a.1; : >a`), "DONE", nil, parts("missed")},
-		"an empty log of a series that is proven":    {between(`put 'x\n'`, `cut a-01; w --done finished -t .3 >/dev/null; put 'finished\n'; cp a a-02; : >a`), "DONE", nil, parts("missed")},
-		"quiet rotations that are compressed late":   {between(`: >a`, `mv a a.1; : >a; w --done finished -t .3 >/dev/null; gzip a.1; mv a.1.gz a.2.gz; mv a a.1; put 'finished\n'`), "DONE", nil, parts("missed")},
+		"a failed line in the first copy of an empty log": {
+			between(`: >a`, `echo FATAL >>a; cp a a.1; : >a; echo finished >>a`, `--failed FATAL`), "UNKNOWN", parts("finished\n", "a.1", "may be missed"), nil,
+		},
+		"no such line in it": {between(`: >a`, `echo calm >>a; cp a a.1; : >a; echo finished >>a`, `--failed FATAL`), "DONE", parts("a.1"), parts("missed")},
+		"a failed line in a proven copy": {
+			between(`echo x >a`, `echo FATAL >>a; cp a a.1; : >a; echo finished >>a`, `--failed FATAL`), "FAILED", nil, parts("missed"),
+		},
+		"a done line after a gap":    {between(`echo x >a`, `echo finished >a`, `--failed FATAL`), "UNKNOWN", parts("finished\n", "a failed one"), nil},
+		"the same, asked again":      {between(`echo x >a`, `echo finished >a`, `--failed FATAL`) + ` >/dev/null; evt follow a --state s --done finished --failed FATAL`, "UNKNOWN", nil, parts("spent")},
+		"with no signs of failure":   {between(`echo x >a`, `echo finished >a`, ``), "DONE", parts("may be missed"), nil},
+		"a failed line after a gap":  {between(`echo x >a`, `echo FATAL >a`, `--failed FATAL`), "FAILED", nil, nil},
+		"a done file after a gap":    {between(`echo x >a`, `: >a; touch f`, `--failed-if 'loss > 9' --done-file f`), "UNKNOWN", parts("f is written, but"), nil},
+		"silence before a gap":       {between(`echo x >a`, `sleep 1; : >a`, `--stall 1 `) + ` -t .5`, "EXPIRED", nil, nil},
+		"a worker's log, one empty":  {between(`: >a`, `echo rank 7 finished >a_7; : >a`, ``) + ` -t 1`, "EXPIRED", nil, nil},
+		"a worker's log, one banner": {between(`echo start >a`, `printf 'start\nfinished\n' >a.1; echo step >>a`, ``) + ` -t 1`, "EXPIRED", nil, parts("finished")},
+		"an old run, copied along":   {between(`echo finished >a.1; echo new >a`, `cp a.1 a.2; cp a a.1; : >a`, ``) + ` -t 1`, "EXPIRED", nil, parts("finished")},
+		"an empty log, compressed":   {between(`: >a`, `echo finished >>a; mv a a.1; gzip a.1; : >a`, `--failed FATAL`), "DONE", nil, parts("missed")},
 	})
+}
+
+func TestPatternThatMatchesRotationsReadsEachLineOnce(t *testing.T) {
+	b := newBox(t)
+	b.write("logs/a", "old\n")
+	r := b.follow("logs/*")
+	b.bash(`cd logs; echo 1 >>a; cp a a.1; sleep .1; : >a; echo 2 >>a`)
+	r.await("2\n")
+	r.stop().shows("logs/a: 1\nlogs/a: 2\n")
+	b.bash(`cd logs; echo 3 >>a; mv a.1 a.2; mv a a.1; echo 4 >a; echo other >a-1`)
+	r = b.follow("logs/*")
+	r.await("other\n")
+	r.stop().shows("logs/a: 3\nlogs/a: 4\nlogs/a-1: other\n").lacks("missed")
+}
+
+func TestPatternEntersASymlinkedFolder(t *testing.T) {
+	b := newBox(t)
+	b.write("far/a.log", "finished far\n")
+	b.write("runs/1/a.log", "finished 1\n")
+	b.must(os.Symlink("../far", b.path("runs/far")))
+	b.must(os.Symlink("1", b.path("runs/0-latest")))
+	b.follow("runs/*/a.log", "--from", "start", "--done", "finished", "--need", "all").wait().is("DONE", 0).
+		has("2 files", "runs/far/a.log: finished far", "runs/1/a.log: finished 1")
+}
+
+func TestStateBesideItsLogKeepsItsLock(t *testing.T) {
+	b := newBox(t)
+	b.write("app.log", "old\n")
+	args := []string{"follow", "app.log", "--state", "app.log.state", "--window", "10ms"}
+	first := b.start(args...)
+	b.awaitFile("app.log.state", "")
+	b.rename("app.log", "app.log.1")
+	b.write("app.log", "a\n")
+	first.await("a\n")
+	b.start(args...)
+	first.wait().is("INTERRUPTED", 143).has("another watch")
+}
+
+func TestCompressedFileIsNotTakenForText(t *testing.T) {
+	b := newBox(t)
+	b.write("a.log", "X\n")
+	b.compress("a.log")
+	b.run("follow", "a.log.gz", "--from", "start", "--failed", "X").refused("a.log.gz", "zcat")
+	b.write("b.log", "finished\n")
+	r := b.run("follow", "a.log.gz", "b.log", "--from", "start", "--done", "finished", "-e", ".").is("DONE", 0).has("a.log.gz, are not read")
+	if strings.Contains(r.lines(), "a.log.gz") {
+		t.Errorf("got %s", r.stdout)
+	}
 }

@@ -57,7 +57,7 @@ func TestUnusableStateIsRefusedUntouched(t *testing.T) {
 		`{"name": "web"}`:  "not a state file",
 		good[:len(good)/2]: "damaged",
 		strings.Replace(good, `"positions":[{}]`, `"positions":[]`, 1): "damaged",
-		`{"format":"evt-state","version":2,"sources":{"new":"shape"}}`: "newer",
+		`{"format":"evt-state","version":99,"sources":{"new":"shape"}}`: "newer",
 	} {
 		b.write("x.evt", text)
 		if b.run("follow", "app.log", "--state", "x.evt").refused(cause); b.read("x.evt") != text {

@@ -45,27 +45,16 @@ func (f *followFlags) execute([]string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	selection := &p.options.Select
-	switch {
-	case slices.Contains(f.Files, "-"):
-		return 0, errors.New("follow needs files by name; for standard input leave out the word follow")
-	case len(f.Files) == 0 && (len(f.Pid)+len(f.DoneFile) == 0 || selection.Decides() || selection.Reports()):
-		return 0, errors.New("name a file to read: evt follow FILE; only --pid and --done-file work without one")
-	}
-	followed, sources := &follow.Subject{Pids: f.Pid, Outputs: []*os.File{os.Stdout, os.Stderr}}, state.Sources{Pids: f.Pid}
+	followed := &follow.Subject{Pids: f.Pid, From: f.from(), Outputs: []*os.File{os.Stdout, os.Stderr}}
+	sources := state.Sources{Pids: f.Pid}
 	sources.Files, followed.Paths = distinct(f.Files)
 	sources.DoneFiles, followed.DoneFiles = distinct(f.DoneFile)
-	if err := f.check(followed.Paths, selection); err != nil {
+	if err := f.check(followed.Paths, &p.options.Select); err != nil {
 		return 0, err
 	}
 	if f.Need != nil && *f.Need != 1 {
-		followed.Need, selection.ReadsOn = int(*f.Need), true
-	}
-	if f.From != nil {
-		followed.From = map[string]follow.From{"start": follow.FromStart, "end": follow.FromEnd}[*f.From]
-	}
-	if f.State != "" && slices.Contains(sources.Files, absolute(string(f.State))) {
-		return 0, fmt.Errorf("--state %s is also a followed file; give the state a path of its own", f.State)
+		followed.Need = int(*f.Need)
+		p.options.Select.ReadsOn = true
 	}
 	if err := p.resume(f.stateFlag, sources); err != nil {
 		return 0, err
@@ -73,34 +62,52 @@ func (f *followFlags) execute([]string) (int, error) {
 	p.Outbox.Once = f.Once
 	p.expireByDefault()
 	p.connect()
-	if followed.Options, followed.State = p.options, p.state; f.State != "" {
-		followed.StatePath = absolute(string(f.State))
-	}
+	followed.Options = p.options
+	followed.State = p.state
 	return p.watch(followed), nil
+}
+
+func (f *followFlags) from() follow.From {
+	switch {
+	case f.From == nil:
+		return follow.FromUnsaid
+	case *f.From == "start":
+		return follow.FromStart
+	}
+	return follow.FromEnd
 }
 
 // distinct returns each path once, in its absolute form and as it was given.
 func distinct(paths []path) (whole, given []string) {
 	seen := map[string]bool{}
 	for _, p := range paths {
-		if key := absolute(string(p)); !seen[key] {
-			seen[key], whole, given = true, append(whole, key), append(given, string(p))
+		key := absolute(string(p))
+		if !seen[key] {
+			seen[key] = true
+			whole = append(whole, key)
+			given = append(given, string(p))
 		}
 	}
 	return whole, given
 }
 
 func (f *followFlags) check(paths []string, selection *scan.Options) error {
-	output, _ := os.Stdout.Stat()
+	if len(paths) == 0 && (len(f.Pid)+len(f.DoneFile) == 0 || selection.Decides() || selection.Reports()) {
+		return errors.New("name a file to read: evt follow FILE; only --pid and --done-file work without one")
+	}
 	for _, path := range paths {
-		info, err := os.Stat(path)
-		switch {
-		case strings.HasPrefix(path, "ws://"), strings.HasPrefix(path, "wss://"):
-			return errors.New("follow reads files only; for a WebSocket use evt ws URL")
-		case follow.IsPattern(path) && !doublestar.ValidatePathPattern(path):
-			return fmt.Errorf("the pattern %s has a bracket that is not closed; put a backslash before a plain one", path)
-		case len(paths) == 1 && err == nil && info.Mode().IsRegular() && os.SameFile(info, output):
-			return fmt.Errorf("%s is evt's own output, which would grow without end", path)
+		if err := f.checkFile(path); err != nil {
+			return err
+		}
+	}
+	if err := checkReadable(paths); err != nil {
+		return err
+	}
+	for _, path := range f.DoneFile {
+		// A bracket alone may well be part of a name, as in pages/[id].html.
+		if follow.IsPattern(string(path)) && strings.ContainsAny(string(path), "*?") {
+			return fmt.Errorf("--done-file takes no pattern, since evt cannot know how many files %s will match; "+
+				"give --done-file for each, or for the one that is written last", path)
 		}
 	}
 	switch {
@@ -109,6 +116,37 @@ func (f *followFlags) check(paths []string, selection *scan.Options) error {
 		return errors.New("--need counts the files that have a done line; add --done RE")
 	case int(*f.Need) > len(paths) && !slices.ContainsFunc(paths, follow.IsPattern):
 		return fmt.Errorf("--need %d is more than the %s named", *f.Need, emit.Count(len(paths), "file"))
+	}
+	return nil
+}
+
+func (f *followFlags) checkFile(path string) error {
+	switch {
+	case path == "-":
+		return errors.New("follow needs files by name; for standard input leave out the word follow")
+	case strings.HasPrefix(path, "ws://"), strings.HasPrefix(path, "wss://"):
+		return errors.New("follow reads files only; for a WebSocket use evt ws URL")
+	case follow.IsPattern(path) && !doublestar.ValidatePathPattern(path):
+		return fmt.Errorf("the pattern %s has a bracket that is not closed; put a backslash before a plain one", path)
+	case f.State != "" && absolute(path) == absolute(string(f.State)):
+		return fmt.Errorf("--state %s is also a followed file; give the state a path of its own", f.State)
+	}
+	return nil
+}
+
+// checkReadable refuses a command that would read nothing. With other files beside it, as
+// the shell makes of logs/*, a compressed file or evt's own output is just passed over.
+func checkReadable(paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	if !slices.ContainsFunc(paths, func(path string) bool { return !follow.IsCompressed(path) }) {
+		return fmt.Errorf("%s is compressed, and follow reads only text; unpack it into evt's standard input, as in zcat FILE | evt --failed RE", paths[0])
+	}
+	info, err := os.Stat(paths[0])
+	output, _ := os.Stdout.Stat()
+	if len(paths) == 1 && err == nil && info.Mode().IsRegular() && os.SameFile(info, output) {
+		return fmt.Errorf("%s is evt's own output, which would grow without end", paths[0])
 	}
 	return nil
 }

@@ -52,21 +52,26 @@ func read[Document interface{ header() Header }](f format, path string) (documen
 		return document, errForeign
 	}
 	text, err := os.ReadFile(path)
-	if err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return document, err
+	}
+	text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return document, err
 	}
 	// Most are current, and are parsed only once.
 	var current Document
-	if err == nil && json.Unmarshal(text, &current) == nil && current.header() == f.header() {
+	if json.Unmarshal(text, &current) == nil && current.header() == f.header() {
 		return current, nil
 	}
-	if err == nil {
-		text, err = f.upgrade(text)
+	text, err = f.upgrade(text)
+	if err != nil {
+		return document, err
 	}
-	if err == nil && json.Unmarshal(text, &document) != nil {
-		err = errDamaged
+	if json.Unmarshal(text, &document) != nil {
+		return document, errDamaged
 	}
-	return document, err
+	return document, nil
 }
 
 func (h Header) header() Header { return h }
@@ -77,6 +82,7 @@ func (f format) upgrade(text []byte) ([]byte, error) {
 	switch {
 	case len(text) == 0:
 		return nil, errEmpty
+	// A file that was cut short does not parse, but has the name of its format.
 	case header.Format != f.name && (err == nil || !bytes.Contains(text, []byte(`"`+f.name+`"`))):
 		return nil, errForeign
 	case header.Version > f.header().Version:
@@ -85,7 +91,8 @@ func (f format) upgrade(text []byte) ([]byte, error) {
 		return nil, errDamaged
 	}
 	for _, migrate := range f.migrations[header.Version-1:] {
-		if text, err = migrate(text); err != nil {
+		text, err = migrate(text)
+		if err != nil {
 			return nil, errDamaged
 		}
 	}
@@ -108,10 +115,12 @@ func replace(path string, text []byte, durable bool) error {
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(text); err == nil && durable {
+	_, err = file.Write(text)
+	if err == nil && durable {
 		err = file.Sync()
 	}
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		_ = os.Remove(draft)
 		return err
 	}

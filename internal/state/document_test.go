@@ -11,10 +11,18 @@ import (
 func TestVersion1IsReadWhole(t *testing.T) {
 	for _, name := range []string{"v1-follow.json", "v1-poll.json"} {
 		path := filepath.Join("../../tests/testdata/state", name)
-		want, _ := os.ReadFile(path)
+		stored, _ := os.ReadFile(path)
 		saved, err := read[envelope](stateFormat, path)
-		if got := encode(saved); err != nil || !bytes.Equal(got, want) {
-			t.Errorf("%s came back as %s, %v", name, got, err)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// Nothing is lost, and only this is added.
+		if follow := saved.Progress.Follow; follow != nil {
+			follow.Positions[0].Known = 0
+		}
+		saved.Version = 1
+		if got := encode(saved); !bytes.Equal(got, stored) {
+			t.Errorf("%s came back as %s", name, got)
 		}
 	}
 }

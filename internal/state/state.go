@@ -20,7 +20,7 @@ const (
 	DraftSuffix = ".evt-draft"
 )
 
-var stateFormat = format{name: "evt-state"}
+var stateFormat = format{name: "evt-state", migrations: []func([]byte) ([]byte, error){upgradeStateFrom1}}
 
 type envelope struct {
 	Header
@@ -47,10 +47,12 @@ func Open(path string, sources Sources) (*File, error) {
 	if err := f.load(); err != nil {
 		return nil, err
 	}
-	var err error
-	if f.lock, err = acquire(path + LockSuffix); err != nil {
+	held, err := acquire(path + LockSuffix)
+	if err != nil {
 		return nil, err
 	}
+	f.lock = held
+	// The watch that gave way has stored its last lines by now.
 	return f, f.load()
 }
 
@@ -66,11 +68,19 @@ func (f *File) load() error {
 		return fmt.Errorf("%w, or delete it to start anew", err)
 	case err == nil && !slices.Equal(saved.Sources, f.sources.names()):
 		return fmt.Errorf("it is the state of other sources (%s)%s", strings.Join(saved.Sources, ", "), elsewhere)
-	case errors.Is(err, errDamaged), err == nil && saved.Progress.check(f.sources) != nil:
+	case errors.Is(err, errDamaged), err == nil && !saved.Progress.fits(f.sources):
 		return fmt.Errorf("%w; delete it to start anew", errDamaged)
 	}
 	f.Progress = saved.Progress
 	return err
+}
+
+// fits reports whether the progress can be that of a watch on these sources.
+func (p *Progress) fits(sources Sources) bool {
+	if p.ActiveAt.IsZero() {
+		return false
+	}
+	return len(sources.Probe) > 0 || p.Follow != nil && p.Follow.fits(len(sources.Files))
 }
 
 // Path returns where the progress is kept, after symlinks.

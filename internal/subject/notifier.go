@@ -1,28 +1,42 @@
 package subject
 
 import (
+	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/fsnotify/fsnotify"
 )
 
-// maxPlaces bounds the folders that notify, and the names that are told apart.
-const maxPlaces = 128
+const (
+	// maxWatched bounds the folders or files that notify, and the names that are told apart.
+	maxWatched = 128
+	// rewatchInterval is how often files that are watched one by one are looked for again.
+	rewatchInterval = time.Second
+)
 
 // A Notifier says when looking at files is worthwhile. It only makes a watch
 // quicker: without it, as on NFS, a regular look finds the same.
 type Notifier struct {
 	Changed chan struct{}
 	// watcher is nil where the system has none to spare.
-	watcher  *fsnotify.Watcher
-	prefixes atomic.Pointer[map[string]bool]
+	watcher *fsnotify.Watcher
+	// byFile watches files instead of their folders. To watch a folder, macOS's kqueue
+	// takes a descriptor for every file in it.
+	byFile bool
+	paths  atomic.Pointer[[]string]
 }
 
 // NewNotifier returns a Notifier that watches nothing yet.
-func NewNotifier() *Notifier {
-	n := &Notifier{Changed: make(chan struct{}, 1)}
+func NewNotifier() *Notifier { return newNotifier(runtime.GOOS != "linux") }
+
+func newNotifier(byFile bool) *Notifier {
+	n := &Notifier{Changed: make(chan struct{}, 1), byFile: byFile}
+	n.paths.Store(new([]string))
 	if watcher, err := fsnotify.NewWatcher(); err == nil {
 		n.watcher = watcher
 		go n.relay()
@@ -30,25 +44,13 @@ func NewNotifier() *Notifier {
 	return n
 }
 
-// Watch asks for news of the paths that start with one of these. It may be called
-// again and again, since a folder may be made or replaced at any time.
-func (n *Notifier) Watch(starts ...string) {
-	if n.watcher == nil {
-		return
-	}
-	prefixes, dirs := map[string]bool{}, map[string]bool{}
-	for _, start := range starts {
-		dir, prefix := filepath.Split(start)
-		if prefixes[prefix] = true; len(dirs) < maxPlaces {
-			dirs[filepath.Clean(dir)] = true
-		}
-	}
-	if len(prefixes) > maxPlaces {
-		prefixes = map[string]bool{"": true}
-	}
-	n.prefixes.Store(&prefixes)
-	for dir := range dirs {
-		_ = n.watcher.Add(dir)
+// Watch asks for news of these files, which need not exist yet. On Linux it also tells of
+// their rotations (app.log.1, app-1.log), and of all files in a path that ends in a slash.
+// It may be called again and again, since a folder may be made or replaced at any time.
+func (n *Notifier) Watch(paths ...string) {
+	if n.watcher != nil {
+		n.paths.Store(new(slices.Clone(paths)))
+		n.addWatches()
 	}
 }
 
@@ -59,30 +61,61 @@ func (n *Notifier) Close() {
 	}
 }
 
+func (n *Notifier) addWatches() {
+	added := map[string]bool{}
+	for _, path := range *n.paths.Load() {
+		if len(added) == maxWatched {
+			return
+		}
+		if !n.byFile {
+			path = filepath.Dir(path)
+		} else if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if !added[path] {
+			added[path] = true
+			_ = n.watcher.Add(path)
+		}
+	}
+}
+
 func (n *Notifier) relay() {
+	var rewatch <-chan time.Time
+	if n.byFile {
+		rewatch = time.Tick(rewatchInterval)
+	}
 	for {
 		select {
 		case event, open := <-n.watcher.Events:
 			if !open {
 				return
 			}
-			if !n.concerns(filepath.Base(event.Name)) {
-				continue
+			if n.byFile && event.Has(fsnotify.Remove|fsnotify.Rename) {
+				// The path may have another file by now, as when a status is replaced.
+				n.addWatches()
+			}
+			if n.concerns(filepath.Base(event.Name)) {
+				n.notify()
 			}
 		case <-n.watcher.Errors: //nolint:errcheck // Lost events are just one more reason to look.
-		}
-		select {
-		case n.Changed <- struct{}{}:
-		default:
+			n.notify()
+		case <-rewatch:
+			n.addWatches()
 		}
 	}
 }
 
-func (n *Notifier) concerns(base string) bool {
-	for prefix := range *n.prefixes.Load() {
-		if strings.HasPrefix(base, prefix) {
-			return true
-		}
+func (n *Notifier) notify() {
+	select {
+	case n.Changed <- struct{}{}:
+	default:
 	}
-	return false
+}
+
+func (n *Notifier) concerns(name string) bool {
+	paths := *n.paths.Load()
+	return len(paths) > 2*maxWatched || slices.ContainsFunc(paths, func(path string) bool {
+		_, base := filepath.Split(path)
+		return strings.HasPrefix(name, strings.TrimSuffix(base, filepath.Ext(base)))
+	})
 }

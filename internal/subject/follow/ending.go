@@ -10,172 +10,180 @@ import (
 	"evt/emit"
 	"evt/internal/proc"
 	"evt/internal/subject"
-	"evt/valve"
 )
 
 // catchUpTime is how long a log is read after its done file, if no line in it could undo that.
 const catchUpTime = 2 * time.Second
 
-// An ending is a sign that the watch is over, once the files are read as far as
-// they went when it was seen.
+// An ending is a sign that the watch is over, once the files are read as far as they went when it was seen.
 type ending struct {
-	gone, complete, doneLines bool
-	seenAt                    time.Time
-	// aimed says that the files' targets are set for good.
-	aimed bool
+	pidsGone, filesComplete, doneLines bool
+	seenAt                             time.Time
 }
 
-func (e *ending) due() bool { return e.gone || e.complete || e.doneLines }
+func (e ending) isDue() bool { return e.pidsGone || e.filesComplete || e.doneLines }
 
-func (f *Subject) noticeEnding() *subject.Outcome {
-	if f.ending.due() {
-		return nil
-	}
-	e := ending{seenAt: time.Now(), complete: len(f.done) > 0}
-	e.gone = len(f.pids) > 0 && !slices.ContainsFunc(f.pids, proc.Identity.Alive)
-	for _, d := range f.done {
-		complete, err := d.complete(e.gone)
-		if err != nil && !absent(err) {
+// noticeEnding returns an outcome if a done file cannot be read.
+func (w *watcher) noticeEnding() *subject.Outcome {
+	e := ending{seenAt: time.Now(), filesComplete: len(w.doneFiles) > 0}
+	e.pidsGone = len(w.pids) > 0 && !slices.ContainsFunc(w.pids, proc.Identity.Alive)
+	var open []int
+	for i, d := range w.doneFiles {
+		complete, err := d.isComplete(len(w.pids) > 0, e.pidsGone)
+		if err != nil && !isAbsent(err) {
 			return unreadable(d.path, err)
 		}
-		e.complete = e.complete && complete
+		e.filesComplete = e.filesComplete && complete
+		if d.wasOpen {
+			open = append(open, i)
+		}
 	}
 	// Nothing tells the order of lines in several files, so all are read once more, and failure wins.
-	f.turn(func(feed *subject.LockedFeed) {
-		contested := f.labelled && f.Select.Failed.Given() || f.Need == NeedAll && len(f.patterns) > 0
-		e.doneLines = contested && feed.HasDoneLines() && !f.confirmed
-		feed.HoldDone(contested && !f.confirmed)
+	contested := w.labelled && w.Select.Failed.Given() || w.Need == NeedAll && len(w.patterns) > 0
+	unconfirmed := contested && !w.confirmed
+	w.withLock(func(feed *subject.LockedFeed) {
+		e.doneLines = unconfirmed && feed.HasDoneLines()
+		if !slices.Equal(open, w.stored.OpenDoneFiles) {
+			w.stored.OpenDoneFiles = open
+			feed.RequestCheckpoint()
+		}
+		feed.HoldDone(unconfirmed)
 	})
-	f.ending = e
+	w.ending = e
+	w.set.ending = e.pidsGone || e.filesComplete
 	return nil
 }
 
-// settlesAt returns when a done file that is there will have been unchanged long enough.
-func (f *Subject) settlesAt() (at time.Time, ok bool) {
-	for _, d := range f.done {
-		if d.settling() && time.Since(d.seenAt) < settleTime {
-			at, ok = valve.Later(at, d.seenAt.Add(settleTime)), true
-		}
-	}
-	return at, ok
-}
-
-// judge ends a look. more says that files are still to be read.
-func (f *Subject) judge(more bool) (end *subject.Outcome, again bool) {
-	obstacles, end := f.obstacles()
+// judge ends a look. more says that files are still to be read, and again that the next look is due at once.
+func (w *watcher) judge(more bool) (end *subject.Outcome, again bool) {
+	obstacles, end := w.obstacles()
 	if end != nil {
 		return end, false
 	}
-	e := &f.ending
-	impatient := e.complete && !e.gone && !f.Select.Failed.Given() && time.Since(e.seenAt) > catchUpTime
-	if more && e.due() {
-		obstacles = append(obstacles, "the end is in sight, but "+f.unread()+" were still to be read")
+	e := w.ending
+	if more && e.isDue() {
+		obstacles = append(obstacles, "the end is in sight, but "+w.unread()+" were still to be read")
 	}
-	f.turn(func(feed *subject.LockedFeed) {
+	doneHeld := false
+	w.withLock(func(feed *subject.LockedFeed) {
 		feed.SetObstacles(obstacles)
-		more = more || !e.due() && !f.confirmed && feed.HasDoneLines() && feed.DoneHeld()
+		doneHeld = feed.HasDoneLines() && feed.DoneHeld()
 	})
+	mayStopEarly := e.filesComplete && !e.pidsGone && !w.Select.Failed.Given() && time.Since(e.seenAt) > catchUpTime
 	switch {
-	case !e.due() || more && !impatient:
-		return nil, more
-	case !e.gone && !e.complete:
-		f.turn(func(feed *subject.LockedFeed) {
-			f.confirmed = feed.HasDoneLines()
-			feed.HoldDone(!f.confirmed)
-		})
-		*e = ending{}
-		return nil, false
+	case !e.isDue():
+		return nil, more || doneHeld && !w.confirmed
+	case more && !mayStopEarly:
+		return nil, true
+	case e.pidsGone || e.filesComplete:
+		return w.finish(more), false
 	}
-	f.turn((*subject.LockedFeed).DecideEarly)
-	for _, n := range f.paths {
-		for i := len(n.open) - 1; i >= 0 && !more; i-- {
-			n.flush(i, e.gone)
-			n.open[i].rest(&f.spare)
-		}
-	}
-	f.turn(func(feed *subject.LockedFeed) {
-		if feed.HoldDone(false); more {
-			feed.Note(f.unread()+" were not read", false)
-		}
-		end = new(f.conclude(feed))
+	w.withLock(func(feed *subject.LockedFeed) {
+		w.confirmed = feed.HasDoneLines()
+		feed.HoldDone(!w.confirmed)
 	})
-	return end, false
+	w.ending = ending{}
+	return nil, false
 }
 
-func (f *Subject) unread() string {
+// finish reports the lines that have no end, and returns the outcome unless one of them decides.
+func (w *watcher) finish(unread bool) (end *subject.Outcome) {
+	w.withLock((*subject.LockedFeed).DecideEarly)
+	for _, l := range w.set.logs {
+		for i := len(l.cursors) - 1; i >= 0 && !unread; i-- {
+			l.flush(i, w.ending.pidsGone, "")
+		}
+	}
+	w.withLock(func(feed *subject.LockedFeed) {
+		feed.HoldDone(false)
+		if unread {
+			feed.Note(w.unread()+" were not read", false)
+		}
+		end = new(w.conclude(feed))
+	})
+	return end
+}
+
+func (w *watcher) unread() string {
 	var bytes int64
-	for _, n := range f.paths {
-		for _, g := range n.open {
-			bytes += max(0, g.target-g.Offset)
+	for _, l := range w.set.logs {
+		for _, c := range l.cursors {
+			if !c.Finished {
+				bytes += max(0, c.target-c.Offset)
+			}
 		}
 	}
 	return fmt.Sprintf("the last %d MiB of the log", (bytes+1<<20-1)>>20)
 }
 
 // obstacles lists the files that are awaited. It returns an outcome if one cannot be read.
-func (f *Subject) obstacles() (obstacles []string, end *subject.Outcome) {
-	for _, d := range f.done {
-		if finding := d.finding(); finding != "" {
-			obstacles = append(obstacles, finding)
+func (w *watcher) obstacles() (obstacles []string, end *subject.Outcome) {
+	for _, d := range w.doneFiles {
+		if obstacle := d.obstacle(); obstacle != "" {
+			obstacles = append(obstacles, obstacle)
 		}
 	}
-	missing := func(what string, since time.Time, noted *bool) {
-		if obstacles = append(obstacles, what); !*noted && time.Since(since) >= failingTime {
-			*noted = f.turn(func(feed *subject.LockedFeed) { feed.Note(what+"; still waiting for it", true) })
+	missing := func(what string, a *absence) {
+		obstacles = append(obstacles, what)
+		if !a.noted && time.Since(a.since) >= failingTime {
+			a.noted = true
+			w.withLock(func(feed *subject.LockedFeed) { feed.Note(what+"; still waiting for it", true) })
 		}
 	}
-	for _, p := range f.patterns {
-		if p.matches == 0 {
-			missing("no file matches "+p.text, p.matchedAt, &p.noted)
+	for _, p := range w.patterns {
+		if !p.matches {
+			missing("no file matches "+p.text, &p.absence)
 		}
 	}
-	for _, n := range f.paths {
+	for _, l := range w.set.logs {
 		switch {
-		case n.failure == nil, n.matched && absent(n.failure):
-		case absent(n.failure):
-			missing(n.path+" does not exist", n.failingSince, &n.noted)
-		case time.Since(n.failingSince) >= failingTime || f.ending.gone || len(n.open) == 0 && f.resumed:
-			return nil, unreadable(n.path, n.failure)
+		case l.failure == nil, l.matched && isAbsent(l.failure):
+		case isAbsent(l.failure):
+			missing(l.path+" does not exist", &l.absence)
+		case time.Since(l.absence.since) >= failingTime || w.ending.pidsGone || len(l.cursors) == 0 && w.resumed:
+			return nil, unreadable(l.path, l.failure)
 		default:
-			obstacles = append(obstacles, unreadable(n.path, n.failure).Reason)
+			obstacles = append(obstacles, unreadable(l.path, l.failure).Reason)
 		}
 	}
 	return obstacles, nil
 }
 
-// conclude is called within a turn, when the files have been read to their end.
-func (f *Subject) conclude(feed *subject.LockedFeed) subject.Outcome {
-	var all, unseen []string
-	for _, id := range f.pids {
-		if all = append(all, strconv.Itoa(id.Pid)); !id.Seen || id.Hidden() {
-			unseen = append(unseen, strconv.Itoa(id.Pid))
-		}
+// conclude gives the verdict of the done files and the pids.
+func (w *watcher) conclude(feed *subject.LockedFeed) subject.Outcome {
+	written := strings.Join(w.DoneFiles, ", ") + " is written"
+	if len(w.DoneFiles) > 1 {
+		written = strings.Join(w.DoneFiles, ", ") + " are written"
 	}
-	written := strings.Join(f.DoneFiles, ", ") + " is written"
-	if len(f.DoneFiles) > 1 {
-		written = strings.Join(f.DoneFiles, ", ") + " are written"
-	}
-	var outcome subject.Outcome
-	switch findings := feed.Obstacles(); {
-	case f.ending.complete && f.ending.gone && feed.EndsInCrash():
-		outcome = subject.Says(emit.Unknown, written+", but the output of "+pidNames(all)+" ends in a crash")
-	case f.ending.complete && f.State.Follow.Missed && f.Select.Failed.Given():
-		return subject.Says(emit.Done, written, "lines may have been missed")
-	case f.ending.complete:
+	pids := pidNames(w.pids)
+	unseen := slices.DeleteFunc(slices.Clone(w.pids), func(id proc.Identity) bool { return id.Seen && !id.Hidden() })
+	obstacles := feed.Obstacles()
+	switch e := w.ending; {
+	case e.filesComplete && e.pidsGone && feed.EndsInCrash():
+		return subject.Says(emit.Unknown, written+", but the output of "+pids+" ends in a crash")
+	case e.filesComplete:
 		return subject.Says(emit.Done, written)
 	case len(unseen) > 0:
-		outcome = subject.Says(emit.Unknown, pidNames(unseen)+" not found", append([]string{"it ended before the watch began, or a sandbox hides it"}, findings...)...)
-	case f.Select.Done.Given() && f.State.Follow.Missed:
-		outcome = subject.Says(emit.Unknown, pidNames(all)+" ended, and lines may be missed, the done line among them", findings...)
-	case f.AwaitsSuccess:
-		outcome = subject.Says(emit.Failed, pidNames(all)+" ended without success", findings...)
-	default:
-		outcome = subject.Says(emit.Unknown, pidNames(all)+" ended", append(findings, "its exit status is not to be had, so judge by the output")...)
+		details := append([]string{"it ended before the watch began, or a sandbox hides it"}, obstacles...)
+		return subject.Says(emit.Unknown, pidNames(unseen)+" not found", details...)
+	case w.Select.Done.Given() && w.stored.Missed:
+		return subject.Says(emit.Unknown, pids+" ended, and lines may be missed, the done line among them", obstacles...)
+	case w.AwaitsSuccess && !w.doneFilesMayBeWhole():
+		return subject.Says(emit.Failed, pids+" ended without success", obstacles...)
 	}
-	return outcome
+	return subject.Says(emit.Unknown, pids+" ended", append(obstacles, "its exit status is not to be had, so judge by the output")...)
 }
 
-func pidNames(pids []string) string {
+// doneFilesMayBeWhole reports that all that speaks against the done files is that their writer had them open.
+func (w *watcher) doneFilesMayBeWhole() bool {
+	return len(w.doneFiles) > 0 && !slices.ContainsFunc(w.doneFiles, func(d *doneFile) bool { return !d.isNew() || d.malformed })
+}
+
+func pidNames(ids []proc.Identity) string {
+	var pids []string
+	for _, id := range ids {
+		pids = append(pids, strconv.Itoa(id.Pid))
+	}
 	if len(pids) == 1 {
 		return "pid " + pids[0]
 	}

@@ -1,15 +1,14 @@
 package follow
 
 import (
-	"bytes"
 	"cmp"
 	"compress/gzip"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
 	"evt/internal/kind"
@@ -18,44 +17,46 @@ import (
 )
 
 const (
-	// printBytes is how much of a file's start, and of what was read last, must
+	// sampleBytes is how much of a file's start, and of what was read last, must
 	// stay the same for it to count as the same text.
-	printBytes = 256
+	sampleBytes = 256
 	// maxUnpacked is the most text that is taken from a compressed rotation.
 	maxUnpacked = 4 << 30
-	gzipSuffix  = ".gz"
 )
 
-// An identity tells a file from all others that exist at the same time.
-type identity struct {
-	state.FileID
-	device uint64
+var errMoved = errors.New("the file is no longer as it was")
+
+// IsCompressed reports the name of a file that is no text. Of these, only a gzipped rotation is read.
+func IsCompressed(path string) bool {
+	return slices.Contains([]string{".gz", ".xz", ".zst", ".bz2", ".lz4", ".zip"}, filepath.Ext(path))
 }
 
-// A sighting is a file as it was when it was opened.
-type sighting struct {
-	identity
+// An inode tells a file from all others that exist at the same time.
+type inode struct{ device, number uint64 }
+
+func inodeOf(info fs.FileInfo) inode {
+	stat := sysStat(info)
+	return inode{uint64(stat.Dev), stat.Ino} //nolint:unconvert,nolintlint // Its type differs between systems.
+}
+
+// fileInfo describes a file as it was when it was last looked at.
+type fileInfo struct {
+	inode          inode
 	path           string
 	size, modified int64
 }
 
-func (s sighting) compressed() bool { return strings.HasSuffix(s.path, gzipSuffix) }
+func infoOf(path string, info fs.FileInfo) fileInfo {
+	return fileInfo{inodeOf(info), path, info.Size(), info.ModTime().UnixNano()}
+}
 
 // A file is open for reading.
 type file struct {
 	*os.File
-	sighting
-	// unpacked says that File is a private copy of the text, and size its size.
+	fileInfo
+	id state.FileID
+	// unpacked says that File is a private copy of a compressed file's text, and size that text's.
 	unpacked bool
-	// spare, if set, counts the descriptors that may stay open, of which this took one.
-	spare *int
-}
-
-func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
-
-func sysStat(info fs.FileInfo) *syscall.Stat_t {
-	stat, _ := info.Sys().(*syscall.Stat_t)
-	return stat
 }
 
 // openFile also makes NFS ask the server, which a stat would not.
@@ -73,43 +74,43 @@ func openFile(path string) (*file, error) {
 	case !info.Mode().IsRegular():
 		err = errors.New("it is not a regular file; give it to evt on standard input")
 	default:
-		return &file{File: opened, sighting: sighting{identityOf(opened, info), path, info.Size(), info.ModTime().UnixNano()}}, nil
+		stat := sysStat(info)
+		return &file{File: opened, fileInfo: infoOf(path, info), id: state.FileID{Inode: stat.Ino, Born: bornAt(opened, stat)}}, nil
 	}
 	_ = opened.Close()
 	return nil, err
 }
 
-func identityOf(opened *os.File, info fs.FileInfo) identity {
-	stat := sysStat(info)
-	return identity{state.FileID{Inode: stat.Ino, Born: bornAt(opened, stat)}, uint64(stat.Dev)} //nolint:unconvert,nolintlint // Its type differs between systems.
-}
-
-var errMoved = errors.New("the file is no longer as it was")
-
-// reopen returns the file's text, unless another file has its path by now.
-func (s sighting) reopen(unpack bool) (*file, error) {
-	f, err := openFile(s.path)
+// reopen returns a file's text, or errMoved if the file no longer has that path.
+func reopen(path string, want inode) (*file, error) {
+	f, err := openFile(path)
 	switch {
-	case absent(err):
+	case isAbsent(err):
 		return nil, errMoved
 	case err != nil:
 		return nil, err
-	case f.identity != s.identity:
+	case f.inode != want:
 		f.close()
 		return nil, errMoved
-	case !unpack:
-		return f, nil
+	case IsCompressed(path):
+		defer f.close()
+		return f.unpack()
 	}
-	defer f.close()
+	return f, nil
+}
+
+func (f *file) unpack() (*file, error) {
 	packed, err := gzip.NewReader(f)
 	if err != nil {
 		return nil, err
 	}
-	text := &file{sighting: f.sighting, unpacked: true}
-	if text.File, err = spool.Scratch(); err != nil {
+	scratch, err := spool.Scratch()
+	if err != nil {
 		return nil, err
 	}
-	if text.size, err = io.CopyN(text.File, packed, maxUnpacked); !errors.Is(err, io.EOF) {
+	text := &file{File: scratch, fileInfo: f.fileInfo, id: f.id, unpacked: true}
+	text.size, err = io.CopyN(scratch, packed, maxUnpacked)
+	if !errors.Is(err, io.EOF) {
 		text.close()
 		return nil, cmp.Or(err, errors.New("it holds more than 4 GiB"))
 	}
@@ -117,63 +118,82 @@ func (s sighting) reopen(unpack bool) (*file, error) {
 }
 
 func (f *file) close() {
-	if f == nil {
-		return
-	}
-	if _ = f.Close(); f.spare != nil {
-		*f.spare++
-		f.spare = nil
+	if f != nil {
+		_ = f.Close()
 	}
 }
 
-// update takes the file's size and time anew, and reports whether it still has a name.
-func (f *file) update() (linked bool) {
+// refresh takes the file's size and time anew, and reports whether it has lost its last name.
+func (f *file) refresh() (deleted bool) {
 	info, err := f.Stat()
 	if err != nil || f.unpacked {
-		return false
+		return true
 	}
-	f.size, f.modified = info.Size(), info.ModTime().UnixNano()
-	return sysStat(info).Nlink > 0
+	f.size = info.Size()
+	f.modified = info.ModTime().UnixNano()
+	return sysStat(info).Nlink == 0
 }
 
-// A fingerprint is the first and the last bytes before some offset.
-type fingerprint struct{ head, tail []byte }
-
-func (p fingerprint) equal(other fingerprint) bool {
-	return bytes.Equal(p.head, other.head) && bytes.Equal(p.tail, other.tail)
+// bytesAt comes out short if the file is.
+func (f *file) bytesAt(offset, size int64) []byte {
+	text := make([]byte, size)
+	n, _ := f.ReadAt(text, offset)
+	return text[:n]
 }
 
-// extend moves the fingerprint past further bytes.
-func (p *fingerprint) extend(data []byte) {
-	p.head = slices.Concat(p.head, data[:min(len(data), printBytes-len(p.head))])
-	p.tail = slices.Concat(p.tail[max(0, min(len(p.tail), len(p.tail)+len(data)-printBytes)):], data[max(0, len(data)-printBytes):])
+// A sample is the first and the last bytes before some offset.
+type sample struct{ head, tail []byte }
+
+func (f *file) sampleAt(offset int64) sample {
+	size := min(offset, sampleBytes)
+	return sample{f.bytesAt(0, size), f.bytesAt(offset-size, size)}
 }
 
-// stamp puts the fingerprint's hashes in a mark.
-func (p fingerprint) stamp(m state.Mark) state.Mark {
-	m.Head, m.Tail = kind.Exact(p.head), kind.Exact(p.tail)
-	return m
+func (s sample) matches(m state.Mark) bool {
+	return kind.Exact(s.head) == m.Head && kind.Exact(s.tail) == m.Tail
 }
 
-// printAt reads a fingerprint, which comes out short if the file is.
-func (f *file) printAt(offset int64) fingerprint {
-	size := min(offset, printBytes)
-	read := func(at int64) []byte {
-		text := make([]byte, size)
-		n, _ := f.ReadAt(text, at)
-		return text[:n]
-	}
-	return fingerprint{read(0), read(offset - size)}
+// extended returns the sample as it is after further bytes.
+func (s sample) extended(data []byte) sample {
+	head := slices.Concat(s.head, data[:min(len(data), sampleBytes-len(s.head))])
+	tail := slices.Concat(s.tail, data[max(0, len(data)-sampleBytes):])
+	return sample{head, tail[max(0, len(tail)-sampleBytes):]}
 }
 
-// holds reports whether the file has the text that was read up to a mark.
+// markAt returns the mark of a reader that has come as far as offset.
+func (f *file) markAt(offset int64) state.Mark {
+	s := f.sampleAt(offset)
+	return state.Mark{Offset: offset, Head: kind.Exact(s.head), Tail: kind.Exact(s.tail)}
+}
+
+// holds reports whether the file has all the bytes that a mark knows of.
 func (f *file) holds(m state.Mark) bool {
-	p := f.printAt(m.Offset)
-	found := p.stamp(m)
-	return int64(len(p.tail)) == min(m.Offset, printBytes) && found.Head == m.Head && found.Tail == m.Tail
+	return f.sampleAt(m.Offset).matches(m) && (m.Seen == 0 || kind.Exact(f.bytesAt(0, m.Seen)) == m.Start)
 }
 
-// end returns a mark at the end of the file.
-func (f *file) end() state.Mark {
-	return f.printAt(f.size).stamp(state.Mark{FileID: f.FileID, Offset: f.size, Modified: f.modified})
+func sysStat(info fs.FileInfo) *syscall.Stat_t {
+	stat, _ := info.Sys().(*syscall.Stat_t)
+	return stat
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func absolute(path string) string {
+	whole, _ := filepath.Abs(path)
+	return whole
+}
+
+// realPath returns an absolute path without symlinks, as far as it exists.
+func realPath(path string) string {
+	path = absolute(path)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	dir := filepath.Dir(path)
+	if dir == path {
+		return path
+	}
+	return filepath.Join(realPath(dir), filepath.Base(path))
 }

@@ -1,13 +1,28 @@
-// Package follow watches files by name, processes, and done files. A file is
-// known by its inode and its text, never by its name alone.
+// Package follow watches files by name, processes, and done files.
+//
+// It reads a file as part of a log only where that can be proven, by five rules:
+//
+//  1. A file is known by its inode, an offset, and the hashes of the first and the last
+//     bytes before that. An open file is read to its end whatever becomes of its name.
+//  2. When the path no longer holds it, reading goes on in the one sibling that has its
+//     inode or its bytes, gzipped or not.
+//  3. Then come the newer files of that sibling's series (a.3.gz, a.2.gz, a.1), in order.
+//  4. In every other case nothing more is read, and a note names the files concerned.
+//  5. After such a gap, a verdict that rests on the absence of a line is UNKNOWN.
+//
+// An empty log has no bytes to prove a copy by. There the rotation before it shows the
+// series, and if there was none, the lines of new siblings are shown but decide nothing.
+//
+// A watcher (this file, start.go, ending.go) looks at a logSet again and again. Each log
+// has a cursor in each of its files, and when files move, a survey (trace.go) finds them again.
 package follow
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -53,206 +68,253 @@ type Subject struct {
 	From             From
 	// Need is how many files must have their done line.
 	Need int
-	// State, if it has progress, beats From. StatePath is absolute.
-	State     *state.File
-	StatePath string
+	// State, if it has progress, beats From.
+	State *state.File
 	// Outputs are never followed.
 	Outputs []*os.File
+}
 
-	feed     *subject.Feed
-	labelled bool
-	// arguments has an entry for each of Paths, nil for a pattern. paths has those
-	// and the patterns' matches, and changes only within a turn.
-	arguments, paths []*followed
-	patterns         []*pattern
-	byPath, byHome   map[string]*followed
-	pids             []proc.Identity
-	done             []*doneFile
+// A watcher is a Subject while it is watched.
+type watcher struct {
+	*Subject
+	feed *subject.Feed
+	// closed says that the feed takes no more.
+	closed            bool
+	labelled, resumed bool
 
-	// readers says whose generation a file is, and pathOf which followed path has it.
-	readers map[identity]*followed
-	pathOf  map[state.FileID]string
-	outputs []identity
-	folders listings
-	reader  reader
-	// spare counts the descriptors that may yet stay open.
-	spare, looks int
-
-	ending ending
+	set *logSet
+	// arguments has an entry for each of Paths, which is nil for a pattern or a file that is passed over.
+	arguments  []*log
+	patterns   []*pattern
+	expandedAt time.Time
+	// crowded says that too many files have matched.
+	crowded   bool
+	pids      []proc.Identity
+	doneFiles []*doneFile
+	ending    ending
 	// confirmed says that all files were read after the done lines came.
-	resumed, crowded, confirmed bool
-	// over says that the feed takes no more.
-	over bool
+	confirmed bool
+
+	// stored and positions are guarded by the feed's lock. They stand where the reported text ends.
+	stored    *state.Follow
+	positions map[*log]state.Position
 }
 
 // Watch follows until lines decide, the pids are gone or the done files are complete.
-func (f *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
-	f.labelled = len(f.Paths) > 1 || len(f.Paths) == 1 && f.isPattern(0)
-	f.feed = subject.NewFeed(sink, subject.FeedConfig{Options: f.Options, Labelled: f.labelled, Checkpoint: f.checkpoint})
-	f.turn(func(feed *subject.LockedFeed) {
-		feed.SetNeed(max(f.Need, 0))
-		feed.ResumeSilence(f.State.ActiveAt)
-		feed.SetBehind(true)
-		feed.HoldDone(true)
-	})
-	if end := f.start(); end != nil {
+func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
+	w := newWatcher(s, sink)
+	if end := w.start(); end != nil {
 		return *end
 	}
 	var end *subject.Outcome
-	result := f.feed.Run(ctx, func(ctx context.Context) { end = f.read(ctx) })
-	if outcome, ok := result.Decided(); ok {
-		return outcome
-	}
-	if !result.ReadEnded || end == nil {
+	result := w.feed.Run(ctx, func(ctx context.Context) { end = w.follow(ctx) })
+	outcome, decided := result.Decided()
+	switch {
+	case decided:
+	case result.ReadEnded && end != nil:
+		outcome = *end
+		if outcome.Word != emit.Done && outcome.Evidence == nil {
+			outcome.Evidence = result.Cause()
+		} else if outcome.Word == emit.Done {
+			outcome.Details = append(outcome.Details, result.MissingFields()...)
+		}
+	default:
 		return result.Undecided(ctx)
 	}
-	if end.Word != emit.Done && end.Evidence == nil {
-		end.Evidence = result.Cause()
+	if outcome.Word == emit.Done && w.stored.Missed && w.Select.Failed.Given() {
+		outcome.Word = emit.Unknown
+		outcome.Reason += ", but lines may be missed, a failed one among them"
 	}
-	return *end
+	return outcome
 }
 
-func (f *Subject) checkpoint(read *subject.Progress, verdict *emit.Verdict) func() error {
-	progress := f.State.Follow
+// withLock is the feed's, and notices when that has closed.
+func (w *watcher) withLock(work func(*subject.LockedFeed)) {
+	w.closed = !w.feed.WithLock(work)
+}
+
+// report hands a log's news to the feed in one step with its position, so that both are stored together.
+func (w *watcher) report(l *log, n news) {
+	w.withLock(func(feed *subject.LockedFeed) {
+		for _, gap := range n.gaps {
+			w.noteGap(feed, gap)
+		}
+		if n.doubt != "" && feed.Rules().FirstVerdict(n.text.Block) != nil {
+			w.noteGap(feed, n.doubt+", though one fits a verdict")
+		} else if n.doubt != "" {
+			feed.NoteOnce(n.doubt)
+		}
+		if n.text != nil {
+			feed.Take(l.label, *n.text)
+		}
+		w.storePosition(feed, l)
+	})
+}
+
+func (w *watcher) noteGap(feed *subject.LockedFeed, why string) {
+	feed.Note(why+"; lines may be missed", false)
+	w.stored.Missed = true
+	// The missed lines may have been progress, so the silence starts anew when the reader has caught up.
+	feed.Reconnected()
+	feed.SetBehind(true)
+	feed.RequestCheckpoint()
+}
+
+func (w *watcher) storePosition(feed *subject.LockedFeed, l *log) {
+	if !w.State.Kept() {
+		return
+	}
+	position := l.position()
+	position.DoneLines = feed.DoneLines(l.label)
+	if l.matched {
+		position.Path = absolute(l.path)
+	}
+	if w.labelled {
+		position.Label = l.label
+	}
+	w.positions[l] = position
+	feed.RequestCheckpoint()
+}
+
+func (w *watcher) checkpoint(progress *subject.Progress, verdict *emit.Verdict) (store func() error) {
 	// A refusal of old lines must leave --from free to say what they mean.
-	if !f.State.Kept() || progress.Unchecked && (verdict == nil || verdict.Word == emit.Unknown) {
+	if !w.State.Kept() || w.stored.Unchecked && (verdict == nil || verdict.Word == emit.Unknown) {
 		return nil
 	}
-	progress.Positions = make([]state.Position, len(f.arguments))
-	for i, n := range f.arguments {
-		if n != nil {
-			progress.Positions[i] = n.position
+	var arguments, matches []state.Position
+	for _, l := range w.arguments {
+		arguments = append(arguments, w.positions[l])
+	}
+	for _, p := range w.positions {
+		if p.Path != "" && len(p.Open)+p.DoneLines > 0 {
+			matches = append(matches, p)
 		}
 	}
-	for _, n := range f.paths {
-		if n.matched && len(n.position.Open)+n.position.DoneLines > 0 {
-			progress.Positions = append(progress.Positions, n.position)
-		}
+	slices.SortFunc(matches, func(a, b state.Position) int { return cmp.Compare(a.Path, b.Path) })
+	w.stored.Positions = slices.Concat(arguments, matches)
+	w.State.Follow = w.stored
+	w.State.ActiveAt = progress.ActiveAt()
+	if verdict != nil && verdict.Word == emit.Stalled {
+		// Whoever re-arms after STALLED has chosen to wait for another spell.
+		w.State.ActiveAt = time.Now()
 	}
-	// Whoever re-arms after STALLED has chosen to wait for another spell.
-	if f.State.ActiveAt = read.ActiveAt(); verdict != nil && verdict.Word == emit.Stalled {
-		f.State.ActiveAt = time.Now()
-	}
-	return f.State.Checkpoint(verdict)
+	return w.State.Checkpoint(verdict)
 }
 
-func (f *Subject) turn(work func(*subject.LockedFeed)) bool {
-	f.over = !f.feed.WithLock(work)
-	return !f.over
-}
-
-func (f *Subject) noteGap(feed *subject.LockedFeed, why string) {
-	if feed.Note(why+"; lines may be missed", false); f.State.Follow != nil {
-		f.State.Follow.Missed = true
-	}
-}
-
-func (f *Subject) read(ctx context.Context) *subject.Outcome {
-	f.turn(func(feed *subject.LockedFeed) {
-		feed.SetObstacles([]string{"the files' old lines were still being read"})
-	})
-	if end := f.recall(); end != nil {
+// follow looks until there is an outcome. It returns nil if the feed or ctx has ended the watch.
+func (w *watcher) follow(ctx context.Context) *subject.Outcome {
+	if end := w.recall(); end != nil {
 		return end
 	}
 	notifier := subject.NewNotifier()
 	defer notifier.Close()
 	var watchedAt time.Time
-	for !f.over {
+	for !w.closed {
 		if time.Since(watchedAt) > lookInterval/2 {
-			notifier.Watch(f.places()...)
+			notifier.Watch(w.watchedPaths()...)
 			watchedAt = time.Now()
 		}
-		end, more, cost := f.look()
+		end, more, cost := w.look()
 		if end != nil {
 			return end
 		}
-		if more {
-			continue
-		}
-		wait := time.Until(time.Now().Truncate(lookInterval).Add(lookInterval))
-		if at, settling := f.settlesAt(); settling {
-			wait = min(wait, time.Until(at))
-		} else {
-			f.turn(func(feed *subject.LockedFeed) { feed.SetBehind(false) })
-		}
-		if rest := restFactor * cost; rest > 2*time.Millisecond && !subject.Sleep(ctx, rest) {
-			return nil
-		}
-		select {
-		case <-notifier.Changed:
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !more && !w.pause(ctx, notifier, restFactor*cost) {
 			return nil
 		}
 	}
 	return nil
 }
 
-// places returns the starts of the paths that are worth a notification.
-func (f *Subject) places() (paths []string) {
-	for _, p := range f.patterns {
+// pause waits until another look is worthwhile, and at least for rest. It reports whether ctx is still live.
+func (w *watcher) pause(ctx context.Context, notifier *subject.Notifier, rest time.Duration) bool {
+	wait := time.Until(time.Now().Truncate(lookInterval).Add(lookInterval))
+	settling := false
+	for _, d := range w.doneFiles {
+		wait = min(wait, d.nextLook())
+		settling = settling || d.isSettling()
+	}
+	if !settling {
+		w.withLock(func(feed *subject.LockedFeed) { feed.SetBehind(false) })
+	}
+	if rest > 2*time.Millisecond && !subject.Sleep(ctx, rest) {
+		return false
+	}
+	select {
+	case <-notifier.Changed:
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+func (w *watcher) watchedPaths() []string {
+	paths := slices.Clone(w.DoneFiles)
+	for _, p := range w.patterns {
 		dir, _ := doublestar.SplitPattern(p.text)
 		paths = append(paths, dir+string(filepath.Separator))
 	}
-	for _, n := range f.paths {
-		paths = append(paths, strings.TrimSuffix(n.path, filepath.Ext(n.path)), strings.TrimSuffix(n.home, filepath.Ext(n.home)))
+	for _, l := range w.set.logs {
+		paths = append(paths, l.path, l.home)
 	}
-	return append(paths, f.DoneFiles...)
-}
-
-// survey finds out what each path has now. All are glanced at before any folder
-// is listed: a file that is still as it was then has no copy that the listing lacks.
-func (f *Subject) survey() {
-	f.looks++
-	clear(f.pathOf)
-	for _, n := range f.paths {
-		n.glance()
-	}
-	// Those with a history go first, to claim their files under any new names.
-	for _, fresh := range []bool{false, true} {
-		for _, n := range f.paths {
-			if (len(n.open) == 0) == fresh && n.updatedAt != f.looks {
-				n.updatedAt = f.looks
-				n.update()
-			}
-		}
-	}
+	return paths
 }
 
 // look takes in what is new. It returns an outcome if that ends the watch, and
 // otherwise whether there is more to read, and how long it took to find what is new.
-func (f *Subject) look() (end *subject.Outcome, more bool, cost time.Duration) {
+func (w *watcher) look() (end *subject.Outcome, more bool, cost time.Duration) {
 	began := time.Now()
-	// This comes before the reading, so that the last words are never missed.
-	if end = f.noticeEnding(); end != nil {
-		return end, false, 0
+	// Once an ending is seen, one more look sets the targets. A log that grows on must not put it off.
+	frozen := w.ending.isDue()
+	if !frozen {
+		// This comes before the reading, so that the last words are never missed.
+		end = w.noticeEnding()
+		if end != nil {
+			return end, false, 0
+		}
 	}
-	if len(f.patterns) > 0 {
-		f.expand()
-	}
-	f.survey()
-	for _, n := range f.paths {
-		for _, g := range n.open {
-			if g.target = min(g.target, g.seen.size); !f.ending.aimed {
-				g.target = g.seen.size
+	w.locate()
+	for _, l := range w.set.logs {
+		for _, c := range l.cursors {
+			if !frozen || c.Size < c.target {
+				c.target = c.Size
 			}
 		}
 	}
-	f.ending.aimed, cost = f.ending.due(), time.Since(began)
-	behind := slices.Clone(f.paths)
-	for deadline := time.Now().Add(max(readTime, restFactor*cost)); len(behind) > 0 && time.Now().Before(deadline) && !f.over; {
-		behind = slices.DeleteFunc(behind, func(n *followed) bool {
-			unread, err := n.read()
-			if err != nil {
-				end = unreadable(n.path, err)
-			}
-			more = more || n.disturbed
-			return !unread || n.disturbed
-		})
+	cost = time.Since(began)
+	end, more = w.readLogs(max(readTime, restFactor*cost))
+	if end == nil {
+		end, more = w.judge(more)
 	}
-	if more = more || len(behind) > 0; end != nil {
-		return end, false, 0
-	}
-	end, more = f.judge(more)
 	return end, more, cost
+}
+
+func (w *watcher) locate() {
+	w.expandPatterns()
+	w.set.locate()
+	w.withLock(w.forgetMatches)
+}
+
+// readLogs lets the logs take turns until all are at their targets, or the time is up.
+func (w *watcher) readLogs(limit time.Duration) (end *subject.Outcome, more bool) {
+	deadline := time.Now().Add(limit)
+	queue := slices.Clone(w.set.logs)
+	for len(queue) > 0 && !w.closed {
+		var behind []*log
+		for _, l := range queue {
+			unread, err := l.read()
+			if err != nil {
+				return unreadable(l.path, err), false
+			}
+			if l.disturbed {
+				more = true
+			} else if unread {
+				behind = append(behind, l)
+			}
+		}
+		queue = behind
+		if time.Now().After(deadline) {
+			break
+		}
+	}
+	return nil, more || len(queue) > 0
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"evt/internal/spool"
-	"evt/internal/state"
 	"evt/internal/subject"
 )
 
@@ -26,101 +25,83 @@ func IsPattern(argument string) bool {
 
 // A pattern is an argument that is expanded as time goes on.
 type pattern struct {
-	text      string
-	matchedAt time.Time
-	matches   int
-	noted     bool
+	text    string
+	matches bool
+	absence absence
 }
 
-// compressedSuffixes mark files that are no text.
-var compressedSuffixes = []string{gzipSuffix, ".xz", ".zst", ".bz2", ".lz4", ".zip"}
+// glob expands a pattern as bash does: * may stand for a symlinked folder, but ** never
+// enters one, since that could lead in circles.
+func glob(pattern string) (paths []string) {
+	before, after, recursive := strings.Cut(pattern, "**")
+	if !recursive {
+		paths, _ = doublestar.FilepathGlob(pattern, doublestar.WithNoHidden())
+		return paths
+	}
+	patterns := []string{pattern}
+	if dir, name := filepath.Split(before); strings.ContainsAny(dir, "*?[") {
+		patterns = nil
+		escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
+		for _, root := range glob(filepath.Clean(dir)) {
+			patterns = append(patterns, escape.Replace(root)+"/"+name+"**"+after)
+		}
+	}
+	for _, p := range patterns {
+		matches, _ := doublestar.FilepathGlob(p, doublestar.WithNoFollow(), doublestar.WithNoHidden())
+		paths = append(paths, matches...)
+	}
+	return paths
+}
 
-// expand follows the files that have come to match, and lets go of those that are gone.
-func (f *Subject) expand() {
-	for _, p := range f.patterns {
-		paths, _ := doublestar.FilepathGlob(p.text, doublestar.WithFilesOnly(), doublestar.WithNoFollow(), doublestar.WithNoHidden())
+// expandPatterns follows the files that have come to match.
+func (w *watcher) expandPatterns() {
+	for _, p := range w.patterns {
+		p.matches = false
 		// The argument may be the name of a file that has yet to be made.
-		paths, p.matches = append(paths, p.text), 0
-		for _, path := range paths {
-			switch {
-			case f.byPath[absolute(path)] != nil:
-			case !f.wanted(path):
+		for _, path := range append(glob(p.text), p.text) {
+			known := w.set.byPath[absolute(path)] != nil
+			if !known && !w.wants(path) {
 				continue
-			case len(f.paths) < maxFiles:
-				f.add(path, true)
-			case !f.crowded:
-				f.crowded = f.turn(func(feed *subject.LockedFeed) {
-					f.noteGap(feed, fmt.Sprintf("more than %d files match, and the rest are not read", maxFiles))
+			}
+			p.matches = true
+			p.absence.since = time.Now()
+			switch {
+			case known:
+			case len(w.set.logs) < maxFiles:
+				w.set.add(path, w.expandedAt.Add(-clockSlack).UnixNano()).matched = true
+			case !w.crowded:
+				w.crowded = true
+				w.withLock(func(feed *subject.LockedFeed) {
+					w.noteGap(feed, fmt.Sprintf("more than %d files match, and the rest are not read", maxFiles))
 				})
 			}
-			p.matches, p.matchedAt = p.matches+1, time.Now()
 		}
 	}
-	f.turn(func(feed *subject.LockedFeed) {
-		f.paths = slices.DeleteFunc(f.paths, func(n *followed) bool {
-			gone := n.matched && absent(n.failure) && len(n.open) == 0 && !n.disturbed && time.Since(n.failingSince) > failingTime && feed.DoneLines(n.label) == 0
-			if gone {
-				delete(f.byPath, absolute(n.path))
-				feed.Forget(n.label)
-			}
-			return gone
-		})
-		f.arrange(feed)
-	})
+	w.expandedAt = time.Now()
 }
 
-func (f *Subject) wanted(path string) bool {
-	if slices.Contains(compressedSuffixes, filepath.Ext(path)) || f.isOwn(path) {
-		return false
-	}
+func (w *watcher) wants(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
+	return err == nil && info.Mode().IsRegular() && !IsCompressed(path) && !spool.Holds(absolute(path)) && !w.set.isState(realPath(path))
 }
 
-// isOwn reports a file that this watch writes, apart from its output.
-func (f *Subject) isOwn(path string) bool {
-	path = absolute(path)
-	return spool.Holds(path) || f.StatePath != "" && slices.Contains([]string{"", state.LockSuffix, state.DraftSuffix}, strings.TrimPrefix(path, f.StatePath))
-}
-
-func absolute(path string) string {
-	whole, _ := filepath.Abs(path)
-	return whole
-}
-
-// add follows a path from now on.
-func (f *Subject) add(path string, matched bool) *followed {
-	n := &followed{follow: f, path: path, label: path, matched: matched, home: resolve(path), failingSince: time.Now()}
-	if matched {
-		n.position.Path = absolute(path)
-	}
-	f.byPath[absolute(path)] = n
-	f.turn(func(feed *subject.LockedFeed) { f.paths = append(f.paths, n) })
-	return n
-}
-
-// arrange puts each path before those that may be its rotations.
-func (f *Subject) arrange(feed *subject.LockedFeed) {
-	slices.SortStableFunc(f.paths, func(a, b *followed) int { return len(filepath.Base(a.home)) - len(filepath.Base(b.home)) })
-	clear(f.byHome)
-	need := max(f.Need, 0)
-	for _, n := range f.paths {
-		if f.byHome[n.home] = n; f.Need == NeedAll && (!n.matched || n.current != nil || n.base == nil && n.failure == nil || feed.DoneLines(n.label) > 0) {
-			need++
+// forgetMatches lets go of the matches that are gone, and counts the files that --need all needs.
+func (w *watcher) forgetMatches(feed *subject.LockedFeed) {
+	needed := 0
+	w.set.logs = slices.DeleteFunc(w.set.logs, func(l *log) bool {
+		if !l.matched || l.isAwaited() || feed.DoneLines(l.label) > 0 {
+			needed++
+			return false
 		}
-	}
-	feed.SetNeed(need)
-}
-
-// names reports that a path is followed in its own right, or soon will be.
-func (f *Subject) names(path string) bool {
-	return f.byHome[path] != nil || !slices.Contains(compressedSuffixes, filepath.Ext(path)) && slices.ContainsFunc(f.patterns, func(p *pattern) bool {
-		matches, _ := doublestar.PathMatch(absolute(p.text), path)
-		return matches
+		gone := isAbsent(l.failure) && len(l.cursors) == 0 && time.Since(l.absence.since) > failingTime
+		if gone {
+			delete(w.set.byPath, absolute(l.path))
+			delete(w.positions, l)
+			feed.Forget(l.label)
+		}
+		return gone
 	})
-}
-
-// othersRead reports a file that is evt's output, or a generation of another path.
-func (f *Subject) othersRead(n *followed, id identity) bool {
-	return f.readers[id] != nil && f.readers[id] != n || slices.Contains(f.outputs, id)
+	if w.Need == NeedAll {
+		feed.SetNeed(needed)
+	}
 }
