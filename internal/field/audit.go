@@ -27,10 +27,11 @@ const (
 type Audit struct {
 	// absent has the fields that no line has given a value yet.
 	absent []*absentField
-	// doubted has the fields whose value has been noted.
-	doubted map[string]bool
-	notes   []string
-	sample  *rate.Limiter
+	// doubts has a text for each field in doubted. Notes has given the first doubtsNoted of them.
+	doubted     map[string]bool
+	doubts      []string
+	doubtsNoted int
+	sample      *rate.Limiter
 }
 
 type absentField struct {
@@ -82,7 +83,7 @@ func (a *Audit) doubt(c *comparison, v value) {
 	case c.scale == times:
 		reason = "it is not a time"
 	}
-	a.notes = append(a.notes, fmt.Sprintf("%s %s %s cannot compare the value %.60q: %s", c.key.name, c.operator, c.text, v.text, reason))
+	a.doubts = append(a.doubts, fmt.Sprintf("%s %s %s cannot compare the value %.60q: %s", c.key.name, c.operator, c.text, v.text, reason))
 }
 
 // Observe looks in a block of lines for the fields that have not come yet. It passes over
@@ -140,7 +141,7 @@ func (f *absentField) awaitsNote() bool { return f.similar != "" && !f.noted && 
 
 // Due returns when Notes will next have something to say, if no more lines come.
 func (a *Audit) Due() (at time.Time, ok bool) {
-	if len(a.notes) > 0 {
+	if len(a.doubts) > a.doubtsNoted {
 		return time.Time{}, true
 	}
 	for _, f := range a.absent {
@@ -154,8 +155,8 @@ func (a *Audit) Due() (at time.Time, ok bool) {
 
 // Notes returns what is new to say. Each is worth an event, since a condition may be of no use as it is.
 func (a *Audit) Notes(now time.Time) []string {
-	notes := a.notes
-	a.notes = nil
+	notes := slices.Clone(a.doubts[a.doubtsNoted:])
+	a.doubtsNoted = len(a.doubts)
 	for _, f := range a.absent {
 		if f.awaitsNote() && !f.noteAt.After(now) {
 			f.noted = true
@@ -164,6 +165,9 @@ func (a *Audit) Notes(now time.Time) []string {
 	}
 	return notes
 }
+
+// Problems returns all that keeps the conditions from working, whether it was noted or not.
+func (a *Audit) Problems() []string { return slices.Concat(a.doubts, a.Missing()) }
 
 // Missing returns a verdict's details on the fields that never came.
 func (a *Audit) Missing() []string {

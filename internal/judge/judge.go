@@ -65,6 +65,8 @@ type Judge struct {
 	silence  silence
 	ending   ending
 	link     link
+	// conditionNoteAt is when the next note on conditions is to be given, or zero.
+	conditionNoteAt time.Time
 }
 
 // New returns the Judge of a job that starts now.
@@ -138,6 +140,7 @@ func (j *Judge) next(now time.Time) (next valve.Deadline) {
 		if !j.Stopping() {
 			j.considerReady(&next, now)
 			j.considerSilence(&next, now)
+			j.considerConditions(&next, now)
 		}
 	}
 	return next

@@ -50,7 +50,9 @@ func (j *Judge) sawOutput(size int, now time.Time) {
 func (j *Judge) sawProgress(now time.Time) {
 	j.silence.clock.Progress(now)
 	j.drop(state.Stall)
-	j.drop(state.Note)
+	if j.conditionNote() == nil {
+		j.drop(state.Note)
+	}
 	if unready := j.verdicts.Find(state.Unready); unready != nil && unready.Word == emit.Stalled {
 		j.drop(state.Unready)
 	}
@@ -78,7 +80,7 @@ func (j *Judge) considerSilence(next *valve.Deadline, now time.Time) {
 	if since := j.success.refusedSince; !since.IsZero() {
 		j.considerIdle(next, since, ready.RefusalTime, now, func() {
 			details := append(j.obstacles(), ready.RefusalAdvice)
-			j.standUnready(says(state.Unready, emit.Unknown, "the server answers, but not with success", details...).showing(j.stream.Last()), now)
+			j.standUnready(says(state.Unready, emit.Unknown, "the job is idle, and its checks look as if they will never hold", details...).showing(j.stream.Last()), now)
 		})
 	}
 }

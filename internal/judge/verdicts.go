@@ -75,6 +75,7 @@ func (j *Judge) drop(kind state.VerdictKind) {
 
 // summarize brings up to date what readers need to know between verdicts.
 func (j *Judge) summarize() {
+	j.summarizeConditions()
 	coming := j.coming()
 	var obstacles []string
 	if j.awaitsSuccess() && !j.Ended() {
@@ -110,7 +111,7 @@ func (j *Judge) successObstacles() []string {
 
 // obstacles says all that stands in the way of a verdict.
 func (j *Judge) obstacles() []string {
-	return slices.Concat(j.success.round.Obstacles, j.stream.Obstacles(), j.rules.Audit.Missing())
+	return slices.Concat(j.success.round.Obstacles, j.stream.Obstacles())
 }
 
 // Changed reports that Publish has news that a watch should get at once.

@@ -68,6 +68,8 @@ type Verdicts struct {
 	WasReady bool `json:"was_ready,omitempty"`
 	// MayBuffer says that the job has no terminal, and has yet to show that it flushes its lines.
 	MayBuffer bool `json:"may_buffer,omitempty"`
+	// ConditionProblems names the fields that have not come, and the values that could not be compared.
+	ConditionProblems []string `json:"condition_problems,omitempty"`
 	// LinkError is set while the link to a remote job is lost, and OutputError once its disk has refused some output.
 	LinkError   string `json:"link_error,omitempty"`
 	OutputError string `json:"output_error,omitempty"`
@@ -128,6 +130,8 @@ type Verdict struct {
 	Repeats int `json:"repeats,omitempty"`
 	// Kills says that the keeper stops the job for it, by the run's --kill.
 	Kills bool `json:"kills,omitempty"`
+	// OnConditions says, of a note, that it tells of ConditionProblems, and so outlasts new output.
+	OnConditions bool `json:"on_conditions,omitempty"`
 	// NoStatus says, of an end, that the exit status is not known.
 	NoStatus bool `json:"no_status,omitempty"`
 	// Unsure says that the job may well be healthy, so no --kill applies.

@@ -48,6 +48,8 @@ type Subject struct {
 	reached state.JobPosition
 	reading bool
 	given   *finding
+	// ownProblems is what keeps the conditions of Own from working. It changes only with the feed's lock.
+	ownProblems []string
 	// spared says that the verdict is Unsure. Close may ask while a stuck Watch has the lock.
 	spared atomic.Bool
 }

@@ -68,6 +68,7 @@ func (s *Subject) decided(found *finding, result subject.Result) subject.Outcome
 		end = result.Offset(s.Job.Name)
 		delivered = result.Delivered(s.Job.Name)
 	}
+	found.Details = slices.Concat(found.Details, result.MissingFields())
 	outcome := s.outcomeOf(found, end)
 	switch {
 	case !found.hasEvidence && s.reading && found.Line == "":
@@ -100,6 +101,7 @@ func (s *Subject) outcomeOf(found *finding, end int64) subject.Outcome {
 		outcome.Details = slices.Insert(outcome.Details, 0, emit.Count(found.Later, "more failed line")+" since")
 	}
 	status := found.status
+	outcome.Details = s.withConditionProblems(outcome.Details, status)
 	if !found.over {
 		outcome.Details = append(outcome.Details, s.fate(status, s.kills(0) || found.Kills)...)
 	} else if !status.Lost && !status.End.NoStatus {
@@ -113,6 +115,16 @@ func (s *Subject) outcomeOf(found *finding, end int64) subject.Outcome {
 		outcome.Details = append(outcome.Details, "the job was stopped by --kill")
 	}
 	return s.sign(outcome, status)
+}
+
+// withConditionProblems adds what keeps the run's conditions, and the watch's own, from working.
+func (s *Subject) withConditionProblems(details []string, status job.Status) []string {
+	for _, problem := range slices.Concat(status.ConditionProblems, s.ownProblems) {
+		if !slices.Contains(details, problem) {
+			details = append(details, problem)
+		}
+	}
+	return details
 }
 
 // restore returns stored lines, less those that a wait's own --exclude hides. The line that decided stays.
@@ -157,7 +169,7 @@ func (s *Subject) undecided(ctx context.Context, result subject.Result) (outcome
 
 // obstacles says what stands in the way of a verdict, with the last lines, or the cause for a server that does not answer.
 func (s *Subject) obstacles(status job.Status, result subject.Result) (obstacles []string, evidence []batch.Line) {
-	obstacles = result.Obstacles()
+	obstacles = s.withConditionProblems(result.Obstacles(), status)
 	if status.LinkError != "" {
 		obstacles = append(obstacles, "the link to the job is lost: "+status.LinkError)
 	}

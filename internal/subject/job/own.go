@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"evt/emit"
@@ -63,6 +64,8 @@ type ownJudge struct {
 	checked chan ready.Round
 	// resumed says that the silence has been dated back to the job's last output.
 	resumed bool
+	// noted is the last note that was passed on. The judge cannot know that, so its next one starts with it.
+	noted string
 	// What the judge has published.
 	verdicts state.Verdicts
 	evidence map[int]state.Evidence
@@ -136,6 +139,13 @@ func (o *ownJudge) publish(logSize int64) {
 	for _, e := range evidence {
 		o.evidence[e.Number] = e
 	}
+	o.feed.WithLock(func(feed *subject.LockedFeed) {
+		o.ownProblems = verdicts.ConditionProblems
+		if note := verdicts.Find(state.Note); note != nil && note.OnConditions && note.Reason != o.noted {
+			feed.Note(strings.TrimPrefix(note.Reason, o.noted+"; "), true)
+			o.noted = note.Reason
+		}
+	})
 }
 
 func (o *ownJudge) finding(status job.Status, verdict *state.Verdict) *finding {
