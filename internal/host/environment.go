@@ -14,14 +14,38 @@ import (
 //
 // When one host runs another, a command inherits the ids of both. Its conversation is then
 // "claude:A codex:B", which is not the outer "claude:A". So evt need not know which host is inside.
-func Conversation() string {
+func Conversation() string { return conversation(Host.inheritedID) }
+
+// ConversationOf returns what Conversation gives in the commands of the session that runs this hook.
+func (h Host) ConversationOf(s Session) string {
+	return conversation(func(other Host) string {
+		switch {
+		case other.Name != h.Name:
+			return other.inheritedID()
+		case h.ShellMark != "":
+			return strconv.Itoa(s.Process.Pid)
+		}
+		return s.ID
+	})
+}
+
+func conversation(idIn func(Host) string) string {
 	var ids []string
 	for _, h := range All {
-		if id := os.Getenv(h.Variable); id != "" {
+		if id := idIn(h); id != "" {
 			ids = append(ids, h.Name+":"+id)
 		}
 	}
 	return strings.Join(ids, " ")
+}
+
+// inheritedID is empty unless evt runs somewhere below this host.
+func (h Host) inheritedID() string {
+	if !isSet(h.ShellMark) {
+		return os.Getenv(h.Variable)
+	}
+	p := findAncestor(func(p Process) bool { return !p.startedWith(h.ShellMark) })
+	return strconv.Itoa(p.Pid)
 }
 
 // InSandbox reports that a host says it has confined this process.

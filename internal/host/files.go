@@ -1,0 +1,101 @@
+package host
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// ProgramPlaceholder stands for the path of evt in a Hook's Script.
+const ProgramPlaceholder = `"EVT_PROGRAM"`
+
+// A Folder is where a host keeps the user's settings.
+type Folder struct {
+	// Default is relative to the home folder.
+	Default string
+	// Variable, if it is set, names the folder instead, or the one that has it Below.
+	Variable, Below string
+}
+
+// Path returns the folder, which may not exist.
+func (f Folder) Path(home string) string {
+	if chosen := os.Getenv(f.Variable); chosen != "" {
+		return filepath.Join(chosen, f.Below)
+	}
+	return filepath.Join(home, f.Default)
+}
+
+// SkillsFolder returns where the host looks for the user's skills.
+func (h Host) SkillsFolder(home string) string {
+	if h.OwnSkills {
+		return filepath.Join(h.Folder.Path(home), "skills")
+	}
+	return filepath.Join(home, ".agents", "skills")
+}
+
+// An Entry is an item in an event's list in a host's settings: a hook, or a group of Hooks.
+type Entry struct {
+	Matcher     string  `json:"matcher,omitempty"`
+	Hooks       []Entry `json:"hooks,omitempty"`
+	Type        string  `json:"type,omitempty"`
+	Command     string  `json:"command,omitempty"`
+	Bash        string  `json:"bash,omitempty"`
+	Timeout     int     `json:"timeout,omitempty"`
+	TimeoutSec  int     `json:"timeoutSec,omitempty"`
+	AsyncRewake bool    `json:"asyncRewake,omitempty"`
+}
+
+// week is how many seconds a hook may wait. By default hosts end one within 10 minutes, and tell the model nothing.
+const week = 7 * 24 * 60 * 60
+
+func group(hook Entry) []Entry {
+	hook.Type = "command"
+	return []Entry{{Hooks: []Entry{hook}}}
+}
+
+func claudeEntries(command string) map[string][]Entry {
+	return map[string][]Entry{
+		"SessionStart":     group(Entry{Command: command}),
+		"UserPromptSubmit": group(Entry{Command: command}),
+		"Stop":             group(Entry{Command: command, Timeout: week, AsyncRewake: true}),
+		"SessionEnd":       group(Entry{Command: command}),
+	}
+}
+
+// codexEntries should not change between releases: the user has to trust a changed hook again.
+func codexEntries(command string) map[string][]Entry {
+	return map[string][]Entry{
+		"SessionStart": group(Entry{Command: command}),
+		"PostToolUse":  group(Entry{Command: command}),
+		"Stop":         group(Entry{Command: command, Timeout: week}),
+		"SessionEnd":   group(Entry{Command: command}),
+	}
+}
+
+func geminiEntries(command string) map[string][]Entry {
+	return map[string][]Entry{
+		"SessionStart": group(Entry{Command: command}),
+		"AfterAgent":   group(Entry{Command: command, Timeout: week * 1000}),
+	}
+}
+
+func qwenEntries(command string) map[string][]Entry {
+	return map[string][]Entry{
+		"SessionStart": group(Entry{Command: command}),
+		"Stop":         group(Entry{Command: command}),
+		"SessionEnd":   group(Entry{Command: command}),
+	}
+}
+
+func copilotEntries(command string) map[string][]Entry {
+	return map[string][]Entry{
+		"sessionStart": {{Type: "command", Bash: command}},
+		"agentStop":    {{Type: "command", Bash: command, TimeoutSec: week}},
+	}
+}
+
+func grokEntries(command string) map[string][]Entry {
+	return map[string][]Entry{
+		"SessionStart": group(Entry{Command: command}),
+		"Stop":         group(Entry{Command: command, Timeout: week}),
+	}
+}

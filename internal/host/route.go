@@ -1,0 +1,163 @@
+package host
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Session is one conversation, as its hook sees it.
+type Session struct {
+	ID      string
+	Process Process
+	// Headless is what a Script says when its host will exit unless the hook holds it.
+	Headless bool
+}
+
+// A Route is how a verdict gets from the end of a turn to the model.
+type Route struct {
+	Answer Answer
+	// Waiting says where the hook waits for a verdict that has yet to come.
+	Waiting Waiting
+	// Send is how a Detached waiter wakes the model.
+	Send func(ctx context.Context, text string) error
+}
+
+// An Answer is the form in which the hook itself hands text to the host.
+type Answer uint8
+
+const (
+	// Decision is {"decision":"block","reason":TEXT} on standard output.
+	Decision Answer = iota
+	// ExitCode is the text on standard error, and exit 2.
+	ExitCode
+	// Confirmed is a Decision for a Script, which closes the hook's input once the host has taken the text.
+	Confirmed
+)
+
+// Waiting is where a hook waits.
+type Waiting uint8
+
+const (
+	// Blocking holds the turn, or keeps a headless host from exiting.
+	Blocking Waiting = iota
+	// Background is in the hook, while the host goes on.
+	Background
+	// Detached is in a process that the hook leaves behind.
+	Detached
+	// Nowhere is for a host that can be neither held nor woken.
+	Nowhere
+)
+
+func blockingRoute(Session) Route { return Route{} }
+
+func claudeRoute(Session) Route {
+	if os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0" {
+		// claude -p does not exit while the hook runs.
+		return Route{Answer: ExitCode, Waiting: Blocking}
+	}
+	return Route{Answer: ExitCode, Waiting: Background}
+}
+
+// claudeTaskOutput reads the notice that a background command has ended, which shows none of its output.
+func claudeTaskOutput(prompt string) string {
+	if !strings.HasPrefix(prompt, "<task-notification>") || !strings.Contains(prompt, "<summary>Background command") {
+		return ""
+	}
+	_, rest, _ := strings.Cut(prompt, "<output-file>")
+	path, _, _ := strings.Cut(rest, "</output-file>")
+	if filepath.Ext(path) != ".output" {
+		return ""
+	}
+	return path
+}
+
+func codexRoute(s Session) Route {
+	// The hook's input does not say that this is codex exec, which exits at the end of the turn.
+	if slices.Contains(s.Process.Args, "exec") || slices.Contains(s.Process.Args, "e") {
+		return Route{Waiting: Blocking}
+	}
+	// Inside an editor or an app, Codex need not be on the PATH.
+	program := s.Process.Program
+	if filepath.Base(program) != "codex" {
+		program = "codex"
+	}
+	send := func(ctx context.Context, text string) error {
+		output, err := exec.CommandContext(ctx, program, "queue", "--thread", s.ID, "--message", text).CombinedOutput()
+		if err != nil {
+			return fmt.Errorf("codex queue: %w: %s", err, bytes.TrimSpace(output))
+		}
+		return nil
+	}
+	return Route{Waiting: Detached, Send: send}
+}
+
+func qwenRoute(s Session) Route {
+	inbox := os.Getenv("QWEN_CODE_MESSAGING_SOCKET")
+	if inbox == "" {
+		// qwen -p has no inbox, and crashes if a hook holds it for a minute.
+		return Route{Waiting: Nowhere}
+	}
+	send := func(ctx context.Context, text string) error { return sendToQwen(ctx, inbox, s.ID, text) }
+	return Route{Waiting: Detached, Send: send}
+}
+
+// A qwenFrame is a line of Qwen Code's cross-session protocol.
+type qwenFrame struct {
+	Version  int          `json:"msgV"`
+	Type     string       `json:"type"`
+	Token    string       `json:"token,omitempty"`
+	ID       string       `json:"msgId,omitempty"`
+	Session  string       `json:"toSessionId,omitempty"`
+	Priority string       `json:"priority,omitempty"`
+	Message  *qwenMessage `json:"message,omitempty"`
+}
+
+type qwenMessage struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+func sendToQwen(ctx context.Context, inbox, session, text string) error {
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: inbox})
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
+	auth := qwenFrame{Version: 1, Type: "auth", Token: os.Getenv("QWEN_CODE_MESSAGING_TOKEN")}
+	user := qwenFrame{Version: 1, Type: "user", ID: rand.Text(), Session: session, Priority: "next", Message: &qwenMessage{"user", text}}
+	frames := json.NewEncoder(conn)
+	if err := cmp.Or(frames.Encode(auth), frames.Encode(user), conn.CloseWrite()); err != nil {
+		return err
+	}
+	// It closes its side when it has read the message.
+	_, err = io.Copy(io.Discard, conn)
+	return err
+}
+
+func opencodeRoute(s Session) Route {
+	// opencode run exits when the turn ends, whatever a plugin does.
+	if slices.Contains(s.Process.Args, "run") {
+		return Route{Answer: Confirmed, Waiting: Nowhere}
+	}
+	return Route{Answer: Confirmed, Waiting: Background}
+}
+
+func piRoute(s Session) Route {
+	if s.Headless {
+		return Route{Answer: Confirmed, Waiting: Blocking}
+	}
+	return Route{Answer: Confirmed, Waiting: Background}
+}
