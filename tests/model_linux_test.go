@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -22,7 +23,7 @@ var sideRequest = regexp.MustCompile(`Write an ultra-short dashboard line|\[SUGG
 
 func say(c call) step { return func(string) call { return c } }
 
-// model is a scripted language model that speaks the three APIs of the hosts.
+// model is a scripted language model that speaks the four APIs of the hosts.
 type model struct {
 	mu     sync.Mutex
 	script []step
@@ -55,24 +56,30 @@ func (m *model) answer(request string) (id int, next step) {
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request struct {
-		Stream                 bool
-		Tools, Messages, Input []json.RawMessage
+		Stream                           bool
+		Tools, Messages, Input, Contents []json.RawMessage
 	}
 	body, _ := io.ReadAll(r.Body)
 	_ = json.Unmarshal(body, &request)
 	id, reply := 0, call{}
 	var conversation strings.Builder
-	for _, message := range append(request.Messages, request.Input...) {
+	for _, message := range slices.Concat(request.Messages, request.Input, request.Contents) {
 		conversation.Write(message)
 	}
+	hasTools := len(request.Tools) > 1
+	if r.URL.Path == geminiPath {
+		// All its tools are one entry.
+		hasTools = len(request.Tools) > 0
+		request.Stream = true
+	}
 	// Hosts also ask for titles, summaries and suggestions, in which no tool is to be used.
-	if len(request.Tools) > 1 && request.Stream && !sideRequest.MatchString(conversation.String()) {
+	if hasTools && request.Stream && !sideRequest.MatchString(conversation.String()) {
 		var next step
 		id, next = m.answer(conversation.String())
 		reply = next(conversation.String())
 	}
 	events := map[string]func(int, call) []string{
-		"/v1/messages": messagesEvents, "/v1/responses": responsesEvents, "/v1/chat/completions": chatEvents,
+		"/v1/messages": messagesEvents, "/v1/responses": responsesEvents, "/v1/chat/completions": chatEvents, geminiPath: geminiEvents,
 	}[r.URL.Path]
 	switch {
 	case r.URL.Path == "/v1/models":
@@ -129,4 +136,15 @@ func chatEvents(id int, c call) []string {
 		chunk + `"delta":{},"finish_reason":"` + reason + `"}],"usage":{"prompt_tokens":1,"completion_tokens":1,"total_tokens":2}}`,
 		"[DONE]",
 	}
+}
+
+const geminiPath = "/v1beta/models/gemini-2.5-flash:streamGenerateContent"
+
+func geminiEvents(_ int, c call) []string {
+	part := `{"text":"Noted."}`
+	if c.tool != "" {
+		part = fmt.Sprintf(`{"functionCall":{"name":%q,"args":%s}}`, c.tool, c.arguments)
+	}
+	return []string{`{"candidates":[{"content":{"role":"model","parts":[` + part + `]},"finishReason":"STOP"}],` +
+		`"usageMetadata":{"promptTokenCount":1,"candidatesTokenCount":1,"totalTokenCount":2}}`}
 }

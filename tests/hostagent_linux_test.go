@@ -1,0 +1,188 @@
+//go:build realtools
+
+package tests
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/creack/pty"
+)
+
+const (
+	madeUpKey = "made-up-key-for-the-mock-model"
+	nobody    = 65534
+)
+
+// An agent is one conversation: a host with a model, alone in their network. Its project is the folder work.
+type agent struct {
+	*box
+	host
+	model     *model
+	url       string
+	variables []string
+	process   *running
+	keyboard  io.Writer
+}
+
+func newAgent(b *box, h host) *agent {
+	b.Helper()
+	if os.Getenv("EVT_HOSTS") == "" {
+		b.Fatal("scripts/test-hosts.sh runs this")
+	}
+	b.goOffline()
+	b.write("home/.profile", "")
+	b.write("work/.git/HEAD", "ref: refs/heads/main\n")
+	return addAgent(b, h)
+}
+
+// addAgent returns another conversation with the same home and project.
+func addAgent(b *box, h host) *agent {
+	b.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	b.must(err)
+	s := &agent{box: b, host: h, model: &model{idle: say(call{})}, url: "http://" + listener.Addr().String()}
+	server := &http.Server{Handler: s.model, ReadHeaderTimeout: patience}
+	go server.Serve(listener) //nolint:errcheck // It ends when closed.
+	b.Cleanup(func() {
+		_ = server.Close()
+		if b.Failed() && s.process != nil {
+			printed := escapeSequence.ReplaceAllString(s.process.stdout.String()+s.process.stderr.String(), " ")
+			b.Logf("the model got %d requests: …%s", len(s.model.seen()), lastBytes(s.conversation()))
+			b.Logf("the host printed: …%s", lastBytes(strings.Join(strings.Fields(printed), " ")))
+		}
+	})
+	// Only the suite's own copy of a host is on the PATH.
+	path := []string{filepath.Dir(evt), filepath.Dir(s.programPath()), os.Getenv("EVT_HOSTS") + "/node/bin", "/usr/bin", "/bin"}
+	s.variables = []string{
+		"HOME=" + b.path("home"),
+		"TMPDIR=" + b.dir,
+		"SHELL=/bin/bash",
+		"TERM=xterm-256color",
+		"LANG=C.UTF-8",
+		"PATH=" + strings.Join(path, ":"),
+	}
+	h.configure(s)
+	return s
+}
+
+var escapeSequence = regexp.MustCompile(`\x1b\[[0-9;?<>=]*[ a-zA-Z]`)
+
+func lastBytes(text string) string { return text[max(0, len(text)-3000):] }
+
+func (s *agent) programPath() string {
+	return filepath.Join(os.Getenv("EVT_HOSTS"), s.name, "node_modules/.bin", s.name)
+}
+
+// userCommand runs a program as an ordinary user, with nothing of this machine's environment.
+func (s *agent) userCommand(program string, args ...string) *exec.Cmd {
+	// A host that runs already may delete a file meanwhile.
+	_ = s.command("chown", "-R", fmt.Sprintf("%d:%[1]d", nobody), s.dir).Run()
+	cmd := s.command(program, args...)
+	cmd.Dir = s.path("work")
+	cmd.Env = s.variables
+	cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+	return cmd
+}
+
+// launchAsUser starts a program that has no input.
+func (s *agent) launchAsUser(program string, args ...string) *running {
+	cmd := s.userCommand(program, args...)
+	cmd.Stdin = strings.NewReader("")
+	return s.launch(cmd)
+}
+
+// succeed runs a program to its end.
+func (s *agent) succeed(program string, args ...string) result {
+	s.Helper()
+	r := s.launchAsUser(program, args...).wait()
+	if r.exit != 0 {
+		s.Fatal(args, r.stdout, r.stderr)
+	}
+	return r
+}
+
+// onPipes keeps the input open, so that the host stays to wake the model.
+func (s *agent) onPipes(args ...string) {
+	s.process = s.launch(s.userCommand(s.programPath(), args...))
+	s.process.send(`{"type":"user","message":{"role":"user","content":"Go."}}` + "\n")
+}
+
+func (s *agent) onScreen(args ...string) {
+	s.process, s.keyboard = s.launchOnTerminal(s.userCommand(s.programPath(), args...), pty.Winsize{Rows: 40, Cols: 120})
+}
+
+// enter types a line, whose last word must not be on the screen yet.
+func (s *agent) enter(line string) {
+	s.Helper()
+	s.put(s.keyboard, line)
+	s.process.awaitScreen(line[strings.LastIndex(line, " ")+1:])
+	s.put(s.keyboard, "\r")
+}
+
+// playAtTerminal has the model take these steps in a host that a person sits at.
+func (s *agent) playAtTerminal(steps ...step) {
+	s.model.script = steps
+	s.onScreen(s.terminal...)
+	if s.greet != nil {
+		s.greet(s)
+	}
+}
+
+func (s *agent) playHeadless(steps ...step) {
+	s.model.script = steps
+	s.process = s.launchAsUser(s.programPath(), s.headless...)
+}
+
+func (s *agent) conversation() string {
+	if seen := s.model.seen(); len(seen) > 0 {
+		return seen[len(seen)-1]
+	}
+	return ""
+}
+
+// receive waits until the model has been given each text.
+func (s *agent) receive(texts ...string) {
+	s.Helper()
+	for _, text := range texts {
+		s.until(text+" to reach the model", func() bool { return strings.Contains(s.conversation(), text) })
+	}
+}
+
+// wakeUps counts the requests from the answer to the last step to the one that brought the verdict.
+func (s *agent) wakeUps(verdict string) int {
+	s.Helper()
+	s.receive(verdict)
+	bringsVerdict := func(request string) bool { return strings.Contains(request, verdict) }
+	count := slices.IndexFunc(s.model.seen(), bringsVerdict) - len(s.model.script)
+	s.Logf("wake-ups: %d", count)
+	return count
+}
+
+func (s *agent) awaitEndOfScript() {
+	s.Helper()
+	s.until("the end of the script", func() bool { return len(s.model.seen()) > len(s.model.script) })
+}
+
+// runs reports a process of this test whose arguments include these.
+func (s *agent) runs(args ...string) bool {
+	return slices.ContainsFunc(s.leftovers(), func(pid int) bool {
+		return strings.Contains(s.read(fmt.Sprint("/proc/", pid, "/cmdline")), strings.Join(args, "\x00")+"\x00")
+	})
+}
+
+// awaitGo holds a job back until the test writes work/go.
+const awaitGo = "until [ -e go ]; do sleep .1; done; "
+
+// crash has its cause far above its end, and in no command that the model sends.
+const crash = `python3 -c 'def load(): return {}["batch" + "_size"]
+load()'; seq -f 'cleaning up %g' 300; exit 7`
