@@ -21,7 +21,7 @@ var commands = []command{
 	followCommand,
 	pollCommand,
 	wsCommand,
-	whyCommand,
+	whyCommand, setupCommand, hookCommand,
 }
 
 type command struct {

@@ -38,6 +38,7 @@ type followFlags struct {
 	stateFlag
 	watchFlags
 	onceFlag
+	nameFlags
 }
 
 func (f *followFlags) execute([]string) (int, error) {
@@ -56,6 +57,10 @@ func (f *followFlags) execute([]string) (int, error) {
 		followed.Need = int(*f.Need)
 		p.options.Select.ReadsOn = true
 	}
+	if f.isJob() {
+		return f.runAsJob(f, p, true)
+	}
+	followed.Began = tellBegan
 	if err := p.resume(f.stateFlag, sources); err != nil {
 		return 0, err
 	}

@@ -16,10 +16,14 @@ import (
 const verdictSpacing = 600 * time.Millisecond
 
 // watchAll runs one ordinary watch after another, each for the next verdict that nobody waits for.
+// Inside a conversation it takes only that conversation's jobs.
 func (f *jobsFlags) watchAll(inbox *job.Inbox) (int, error) {
 	p, err := defaultPlan(f.outputFlags)
 	if err != nil {
 		return 0, err
+	}
+	if job.CurrentConversation() != "" {
+		inbox.Wants = func(j *job.Job) bool { return job.Conversation(j.Conversation) == job.CurrentConversation() }
 	}
 	// A standing monitor has no reader to keep awake, and no status to show.
 	p.hidesStatus = true

@@ -17,10 +17,13 @@ var version = "0.2.0"
 // Main runs evt and returns its exit code.
 func Main(args []string) int {
 	exit, err := dispatch(args)
-	if err != nil {
-		return reportError(err, args)
+	switch {
+	case err == nil:
+		return exit
+	case len(args) > 0 && args[0] == hookCommand.Name:
+		return reportHookError(err)
 	}
-	return exit
+	return reportError(err, args)
 }
 
 func dispatch(args []string) (exit int, err error) {

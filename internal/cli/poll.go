@@ -32,6 +32,7 @@ type pollFlags struct {
 	stateFlag
 	watchFlags
 	onceFlag
+	nameFlags
 }
 
 type probeFlags struct {
@@ -66,6 +67,9 @@ func (f *pollFlags) execute(argv []string) (int, error) {
 	program, err := f.Place.probe(argv, time.Duration(probe.ProbeTimeout))
 	if err != nil {
 		return 0, err
+	}
+	if f.isJob() {
+		return f.runAsJob(f, p, false)
 	}
 	if err := p.resume(f.stateFlag, state.Sources{Probe: f.Place.qualify(argv)}); err != nil {
 		return 0, err

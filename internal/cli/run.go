@@ -42,6 +42,10 @@ type runFlags struct {
 	jobFlags
 	watchFlags
 	logFlag
+
+	// These are for a watch that runs as a job; see runAsJob.
+	endless bool
+	began   *beganPipe
 }
 
 // signalGrace is how long a signalled job has where nobody can signal again.
@@ -63,6 +67,9 @@ func (f *runFlags) execute(argv []string) (int, error) {
 		return 0, err
 	}
 	request.Inherited = inherited
+	if f.began != nil {
+		request.Inherited = map[int]*os.File{beganFd: f.began.writer}
+	}
 	project, err := job.Here()
 	if err != nil && record.Named {
 		return 0, err
@@ -82,7 +89,8 @@ func (f *runFlags) execute(argv []string) (int, error) {
 	case err != nil:
 		return 0, err
 	case f.Detach:
-		return p.settle(watched.Started(started.Job)), nil
+		f.began.await(started)
+		return p.settle(startedOutcome(started.Job)), nil
 	}
 	return p.watch(f.subject(started, p)), nil
 }
@@ -90,6 +98,7 @@ func (f *runFlags) execute(argv []string) (int, error) {
 // record returns what the flags say of the job.
 func (f *runFlags) record(argv []string) (state.Job, error) {
 	record := state.Job{
+		Endless:       f.endless,
 		Named:         f.Name != nil || f.Detach,
 		Command:       argv,
 		Conversation:  host.Conversation(),

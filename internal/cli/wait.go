@@ -37,6 +37,7 @@ type waitFlags struct {
 	jobFlags
 	watchFlags
 	onceFlag
+	nameFlags
 }
 
 func (f *jobFlags) addTo(r state.Rules) state.Rules {
@@ -63,6 +64,9 @@ func (f *waitFlags) execute([]string) (int, error) {
 	p.hidesStatus = f.Tee
 	if len(f.Names) == 0 {
 		return f.awaitChecks(p)
+	}
+	if f.isJob() {
+		return 0, errors.New("a job's verdict is kept already, so --name and -d are only for a wait for --port, --http or --ready")
 	}
 	jobs, err := findJobs(f.Names)
 	if err != nil {
@@ -140,6 +144,9 @@ func (f *waitFlags) awaitChecks(p *plan) (int, error) {
 		return 0, errors.New("name a job, or give --port, --http or --ready; evt jobs lists the jobs")
 	case selection.Reports() || selection.Decides() || f.Kill || f.Need != nil || p.options.Stall > 0:
 		return 0, errors.New("patterns, conditions, --stall, --kill and --need are for a job; name one")
+	}
+	if f.isJob() {
+		return f.runAsJob(f, p, false)
 	}
 	p.expireByDefault()
 	p.connect()

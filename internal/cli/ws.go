@@ -28,6 +28,7 @@ type wsFlags struct {
 	Grace  duration `default:"2m" placeholder:"TIME" group:"The socket" help:"End as UNKNOWN after an outage this long (${default})."`
 	watchFlags
 	onceFlag
+	nameFlags
 	quietFlag
 }
 
@@ -48,6 +49,9 @@ func (f *wsFlags) execute([]string) (int, error) {
 			return 0, errors.New("--header: write one line, as in 'Authorization: Bearer TOKEN'")
 		}
 		socket.Header.Add(name, strings.TrimSpace(value))
+	}
+	if f.isJob() {
+		return f.runAsJob(f, p, false)
 	}
 	p.Outbox.Once = f.Once
 	p.expireByDefault()

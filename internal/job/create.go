@@ -162,6 +162,9 @@ func (d *Draft) write(watched bool) (err error) {
 	if err := j.Write(j.path(jobFile)); err != nil {
 		return err
 	}
+	if err := j.link(); err != nil {
+		return err
+	}
 	return j.Write(d.recordPath())
 }
 

@@ -109,8 +109,9 @@ func (j *Job) released(name string) <-chan struct{} {
 }
 
 // LockShared says, until evt exits, that the job is being watched. Failing to is no reason not to watch.
+// A foreign watch does not count, since it tells the owner nothing.
 func (j *Job) LockShared() {
-	if j.dir != "" && j.watchLock == nil {
+	if j.dir != "" && j.watchLock == nil && !j.IsForeign() {
 		j.watchLock, _ = j.lockWatches(unix.LOCK_SH, lockPatience)
 	}
 }

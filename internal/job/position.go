@@ -66,17 +66,21 @@ func (j *Job) exists() bool {
 	return err == nil
 }
 
-// Position returns how far the job has been reported, by all its readers together.
-func (j *Job) Position() (position state.JobPosition, err error) {
+// Position returns how far the job has been reported, by its owner's readers and those of this conversation.
+func (j *Job) Position() (state.JobPosition, error) { return j.mergePositions(j.positionFiles()) }
+
+func (j *Job) mergePositions(names []string) (position state.JobPosition, err error) {
 	if j.dir == "" {
 		return position, nil
 	}
-	for _, path := range j.readerFiles(positionFile) {
-		stored, err := state.ReadJobPosition(path)
-		if err != nil {
-			return position, err
+	for _, name := range names {
+		for _, path := range j.readerFiles(name) {
+			stored, err := state.ReadJobPosition(path)
+			if err != nil {
+				return position, err
+			}
+			position = position.Merge(stored)
 		}
-		position = position.Merge(stored)
 	}
 	return position, nil
 }
@@ -96,6 +100,7 @@ func (j *Job) Advance(to state.JobPosition) error {
 		if err != nil {
 			return err
 		}
-		return position.Merge(to).Write(filepath.Join(dir, positionFile))
+		names := j.positionFiles()
+		return position.Merge(to).Write(filepath.Join(dir, names[len(names)-1]))
 	})
 }

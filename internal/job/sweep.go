@@ -26,6 +26,7 @@ func sweep(minAge time.Duration) {
 		}
 		leftovers = append(leftovers, home.SavedLines()...)
 		leftovers = append(leftovers, readerLeftovers(home)...)
+		leftovers = append(leftovers, conversationLeftovers(home)...)
 		for _, folder := range Everywhere.foldersIn(home) {
 			leftovers = append(leftovers, endedRuns(folder, minAge)...)
 		}

@@ -207,8 +207,7 @@ func (w world) Leftovers() int {
 }
 
 func (w world) Reported(verdict *state.Verdict) bool {
-	position, err := w.writer.Job.Position()
-	return err == nil && verdict.IsReported(position)
+	return w.writer.Job.ReportedToAnyone(verdict)
 }
 
 func (w world) FailedBefore() []string { return w.writer.Job.FailedBefore() }

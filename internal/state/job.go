@@ -42,6 +42,8 @@ type Job struct {
 	Sandboxed bool `json:"sandboxed,omitempty"`
 	// PassesVerdict says that the program is evt, whose verdict is the job's.
 	PassesVerdict bool `json:"passes_verdict,omitempty"`
+	// Endless says that the program is a watch of evt's that awaits no verdict.
+	Endless bool `json:"endless,omitempty"`
 	// ReaderHomes are the folders in which the keeper looks for what a reader could not write to the record.
 	ReaderHomes []string `json:"reader_homes,omitempty"`
 	Rules       Rules    `json:"rules,omitzero"`

@@ -18,6 +18,10 @@ type JobPosition struct {
 	Verdict   int       `json:"verdict,omitempty"`
 	VerdictAt time.Time `json:"verdict_at,omitzero"`
 	Note      int       `json:"note,omitempty"`
+	// Delivered is the Number of the last verdict that a hook knows to have reached the model.
+	Delivered int `json:"delivered,omitempty"`
+	// LetGo says that a hook has stopped holding turns for the job, which was idle.
+	LetGo bool `json:"let_go,omitempty"`
 	// Met is from version 1, and says that the job was ready, which its status does not.
 	Met bool `json:"met,omitempty"`
 
@@ -49,6 +53,8 @@ func (p JobPosition) Merge(other JobPosition) JobPosition {
 	}
 	merged.Verdict = max(p.Verdict, other.Verdict)
 	merged.Note = max(p.Note, other.Note)
+	merged.Delivered = max(p.Delivered, other.Delivered)
+	merged.LetGo = p.LetGo || other.LetGo
 	merged.Met = p.Met || other.Met
 	merged.VerdictAt = p.VerdictAt
 	if other.VerdictAt.After(p.VerdictAt) {

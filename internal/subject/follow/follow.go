@@ -72,6 +72,8 @@ type Subject struct {
 	State *state.File
 	// Outputs are never followed.
 	Outputs []*os.File
+	// Began, if set, is called once the files' ends are known, after which no line is missed.
+	Began func()
 }
 
 // A watcher is a Subject while it is watched.
@@ -105,6 +107,9 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 	w := newWatcher(s, sink)
 	if end := w.start(); end != nil {
 		return *end
+	}
+	if s.Began != nil {
+		s.Began()
 	}
 	var end *subject.Outcome
 	result := w.feed.Run(ctx, func(ctx context.Context) { end = w.follow(ctx) })

@@ -1,0 +1,148 @@
+package hook
+
+import (
+	"time"
+
+	"evt/emit"
+	"evt/internal/host"
+	"evt/internal/job"
+	"evt/internal/proc"
+	"evt/internal/state"
+	"evt/valve"
+)
+
+const (
+	// idleTime is how long an idle job may hold a turn. It may be a server that was given no check.
+	idleTime = 10 * time.Minute
+	// cpuInterval is how often the CPU time of a job that holds a turn is read.
+	cpuInterval = 30 * time.Second
+	// A job that uses less than one part in busyShare of a core is idle.
+	busyShare = 20
+)
+
+// A tracked job is one that a waiter has met.
+type tracked struct {
+	*job.Job
+	host host.Host
+	// unread says that the job has a watch whose output the model is not reading. What that
+	// watch reports is then no delivery, and only the verdicts up to seen have arrived.
+	unread bool
+	seen   int
+	// locked says that this hook is keeping watches out.
+	locked bool
+
+	// cpu is what the job had used at cpuAt, and busyAt when it was last found to use more.
+	cpu           time.Duration
+	cpuAt, busyAt time.Time
+}
+
+// noteUnreadWatch is called at the end of the turn, when any watch that is still open was left running by the model.
+func (t *tracked) noteUnreadWatch() {
+	watched := t.Watched()
+	position, err := t.Position()
+	if err != nil || t.host.WakesAtExit {
+		return
+	}
+	t.seen = position.Verdict
+	if t.host.Hook.SeesResults {
+		// A watch may have ended since the model last looked.
+		t.seen = position.Delivered
+	}
+	t.unread = watched || t.seen < position.Verdict
+}
+
+func (t *tracked) lockWatchesOut() (release func()) {
+	unlock, ok := t.LockExclusive()
+	t.locked = ok
+	return func() {
+		t.locked = false
+		unlock()
+	}
+}
+
+// look returns what the model should be told of the job now, or else whether that is worth waiting for.
+func (t *tracked) look(blocking bool, now time.Time) (found *report, pending bool, err error) {
+	// In this order, a watch that has just ended has stored its position.
+	watched := !t.locked && t.Watched()
+	status, err := t.Status()
+	if err != nil {
+		return nil, false, err
+	}
+	position, err := t.Position()
+	if err != nil {
+		return nil, false, err
+	}
+	if watched && !t.unread {
+		// That watch will tell the model, unless it expires first.
+		return nil, !blocking, nil
+	}
+	if verdict := t.nextVerdict(status, position); verdict != nil {
+		return newReport(job.News{Job: t.Job, Status: status, Verdict: *verdict}, position), false, nil
+	}
+	switch {
+	case status.End != nil:
+		t.finish(position)
+		return nil, false, nil
+	case !blocking:
+		return nil, true, nil
+	case !t.mayHoldTurn(status, position):
+		return nil, false, nil
+	case t.isIdle(status, now):
+		return t.letGo(status, position, now), false, nil
+	}
+	return nil, true, nil
+}
+
+func (t *tracked) nextVerdict(status job.Status, position state.JobPosition) *state.Verdict {
+	if t.unread && !status.WasStopped() {
+		position.Verdict = max(t.seen, position.Delivered)
+	}
+	unreported := status.Unreported(position)
+	if len(unreported) == 0 {
+		return nil
+	}
+	return &unreported[0]
+}
+
+// finish forgets a job whose end has been reported, unless the host has yet to say that the model read it.
+func (t *tracked) finish(position state.JobPosition) {
+	if !t.host.Hook.SeesResults || t.unread || position.Delivered >= position.Verdict {
+		t.Unlink()
+	}
+}
+
+// mayHoldTurn is false for a job that may well run for ever, and for one whose result the model has.
+func (t *tracked) mayHoldTurn(status job.Status, position state.JobPosition) bool {
+	isServer := status.WasReady || status.Find(state.Unready) != nil
+	return !isServer && !t.Endless && !position.LetGo && status.Find(state.Failure) == nil
+}
+
+// isIdle is false for one of evt's own watches, which is quiet by nature and expires by itself,
+// and for a job on another machine.
+func (t *tracked) isIdle(status job.Status, now time.Time) bool {
+	if t.PassesVerdict || t.Link != nil {
+		return false
+	}
+	if span := now.Sub(t.cpuAt); span >= cpuInterval {
+		cpu := proc.Identity(status.Process).CPU()
+		// The sum falls when a child has ended, which is work too.
+		if (cpu - t.cpu).Abs() > span/busyShare {
+			t.busyAt = now
+		}
+		t.cpu = cpu
+		t.cpuAt = now
+	}
+	return now.Sub(valve.Later(status.OutputAt, t.busyAt)) >= idleTime
+}
+
+func (t *tracked) letGo(status job.Status, position state.JobPosition, now time.Time) *report {
+	verdict := state.Verdict{
+		Word:    emit.Pending,
+		Reason:  "idle for " + emit.Duration(idleTime),
+		Details: []string{"it may be a server, so evt no longer waits for it at the end of a turn"},
+		At:      now,
+	}
+	found := &report{News: job.News{Job: t.Job, Status: status, Verdict: verdict}, before: position, after: position}
+	found.after.LetGo = true
+	return found
+}
