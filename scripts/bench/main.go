@@ -20,7 +20,11 @@ func main() {
 	benchmarks := map[string]func(){"speed": speed, "watches": watches, "resources": resources, "jobs": jobs, "fields": fields}
 	if len(os.Args) == 3 {
 		own := must(filepath.Abs(os.Args[2]))
-		benchmarks = map[string]func(){"storms": func() { check(os.Symlink(own, "own.log")); storms("own.log") }}
+		benchmarks = map[string]func(){"storms": func() {
+			check(os.Symlink(own, "own.log"))
+			storms("own.log")
+			literals("own.log")
+		}}
 	}
 	if len(os.Args) < 2 || len(os.Args) > 3 || benchmarks[os.Args[1]] == nil {
 		log.Fatal("usage: go run ./scripts/bench speed|fields|jobs|watches|resources, or storms LOG")
