@@ -2,6 +2,7 @@ package scan
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"evt/batch"
@@ -9,12 +10,17 @@ import (
 	"evt/internal/line"
 )
 
-// linesAfterDone is how many of the lines after a done line show with it.
-const linesAfterDone = 10
+const (
+	// linesAfterDone is how many of the lines after a done line show with it.
+	linesAfterDone = 10
+	// endBytes of the history answer a question about the last lines, at a fraction of the cost of allBytes.
+	endBytes = 128 << 10
+	allBytes = math.MaxInt
+)
 
 // Explain says why the stream failed.
 func (s *Scanner) Explain() cause.Explanation {
-	log, start := s.recent()
+	log, start := s.recent(allBytes)
 	explanation := s.rules.Formats.Explain(log, s.rules.exclude)
 	s.place(explanation.Lines, start)
 	return explanation
@@ -29,7 +35,7 @@ func (s *Scanner) ExplainWhole(reread func(take func(block []byte)) error, faile
 	switch {
 	case remembered:
 		var log []byte
-		log, start = s.recent()
+		log, start = s.recent(allBytes)
 		sample.Add(log)
 	case reread(sample.Add) == nil:
 		start = s.offset - sample.Size()
@@ -46,22 +52,27 @@ func (s *Scanner) ExplainWhole(reread func(take func(block []byte)) error, faile
 
 // Last returns the stream's last lines, last first.
 func (s *Scanner) Last() []batch.Line {
-	log, start := s.recent()
+	log, start := s.recent(endBytes)
 	lines := s.rules.Formats.Last(log, s.rules.exclude)
+	// Excluded lines, such as those of a health check, may fill all of that end.
+	if len(lines) == 0 {
+		log, start = s.recent(allBytes)
+		lines = s.rules.Formats.Last(log, s.rules.exclude)
+	}
 	s.place(lines, start)
 	return lines
 }
 
 // EndsInCrash reports that the last lines are those of a crash report.
 func (s *Scanner) EndsInCrash() bool {
-	log, _ := s.recent()
+	log, _ := s.recent(endBytes)
 	return s.rules.Formats.EndsInCrash(log, s.rules.exclude)
 }
 
 // Success returns what shows with DONE: the done line and those around it, a
 // runner's tally, and for a stream that has ended a summary of it. What was delivered is left out.
 func (s *Scanner) Success(ended bool) (lines []batch.Line) {
-	log, start := s.recent()
+	log, start := s.recent(allBytes)
 	if ended {
 		lines, _ = s.rules.Formats.Summary(log, start > 0, s.rules.exclude)
 	} else {
@@ -95,15 +106,17 @@ func (s *Scanner) Obstacles() (obstacles []string) {
 	return obstacles
 }
 
-func (s *Scanner) recent() (log []byte, start int64) {
+// recent returns a copy of at least the history's last size bytes, in whole lines, and its offset.
+func (s *Scanner) recent(size int) (log []byte, start int64) {
 	if s.history == nil {
 		return nil, s.offset
 	}
-	log = slices.Concat(s.history.chunks...)
-	start = s.offset - int64(len(log))
+	var lastLine []byte
 	if text := line.Clean(s.unfinished); len(text) > 0 {
-		log = append(append(log, text...), '\n')
+		lastLine = append(text, '\n')
 	}
+	log = slices.Concat(append(slices.Clone(s.history.lastChunks(size)), lastLine)...)
+	start = s.offset - int64(len(log)-len(lastLine))
 	if len(s.deciding) > 0 {
 		// What came after the deciding line's trace has no part in the verdict.
 		if last := s.deciding[len(s.deciding)-1]; last.Offset < s.offset {

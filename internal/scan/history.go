@@ -73,6 +73,16 @@ func (h *history) shrink(limit int) {
 	}
 }
 
+// lastChunks returns the fewest chunks that hold the last size bytes.
+func (h *history) lastChunks(size int) [][]byte {
+	first := len(h.chunks)
+	for first > 0 && size > 0 {
+		first--
+		size -= len(h.chunks[first])
+	}
+	return h.chunks[first:]
+}
+
 // backward yields the lines of the history and then block, last first, each
 // with its offset from the start of block.
 func (h *history) backward(block []byte) iter.Seq2[int, []byte] {

@@ -144,3 +144,20 @@ func TestEvidenceHasThePromptThatHasNoEnd(t *testing.T) {
 		t.Errorf("the last lines are %q", got)
 	}
 }
+
+func TestLastLinesAreFoundBehindManyExcludedOnes(t *testing.T) {
+	t.Parallel()
+	w := newWriter()
+	w.write("first\nloading\n")
+	for range 4 {
+		w.write(strings.Repeat(strings.Repeat("noise ", 100)+"\n", 400))
+	}
+	if last := w.Last(); textOf(last) != "loading\nfirst\n" || last[0].Offset != int64(len("first\n")) {
+		t.Errorf("the last lines are %+v", last)
+	}
+	end := w.Offset()
+	w.write("over\n")
+	if last := w.Last(); len(last) == 0 || last[0].Offset != end {
+		t.Errorf("the last lines are %+v, want the first at %d", last, end)
+	}
+}
