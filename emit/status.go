@@ -63,8 +63,8 @@ func NewStatus(terminal *os.File, out io.Writer, timeout time.Duration, colour b
 	return s
 }
 
-// Saw takes note of a block of lines.
-func (s *Status) Saw(block []byte) {
+// Observe takes note of a block of lines.
+func (s *Status) Observe(block []byte) {
 	s.progress.Lock()
 	defer s.progress.Unlock()
 	s.lines += bytes.Count(block, []byte{'\n'})

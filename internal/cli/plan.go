@@ -102,16 +102,16 @@ func (p *plan) connect(others ...*subject.Options) {
 	p.ReaderGone = emit.ReaderGone(os.Stdout)
 	p.Outbox.Output = os.Stdout
 	colour := os.Getenv("NO_COLOR") == ""
-	var saw func([]byte)
+	var onBlock func([]byte)
 	if isCapableTerminal(os.Stderr) && !p.hidesStatus {
 		status := emit.NewStatus(os.Stderr, os.Stdout, p.Timeout, colour)
 		p.Outbox.Output = status
-		p.Told = status.Close
-		saw = status.Saw
+		p.OnPrinted = status.Close
+		onBlock = status.Observe
 	}
 	var selections []scan.Options
 	for _, o := range append(others, &p.options) {
-		o.Saw = saw
+		o.OnBlock = onBlock
 		selections = append(selections, o.Select)
 		p.Outbox.CountsEvents = p.Outbox.CountsEvents || o.Select.Reports()
 	}

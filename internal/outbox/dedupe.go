@@ -109,6 +109,6 @@ func (d *dedupe) takeCounts() (notes []string) {
 	d.Tallies = nil
 	d.Others = 0
 	d.Since = time.Time{}
-	d.Told = d.Told + 1
+	d.Told++
 	return notes
 }

@@ -8,12 +8,6 @@ import (
 	"evt/valve"
 )
 
-const (
-	// A done line that Settles waits for this much quiet, but no longer than maxSettle.
-	settleQuiet = time.Second
-	maxSettle   = 3 * time.Second
-)
-
 // meetDeadlines does all that is due, which may close the feed, and returns the next deadline.
 func (f *LockedFeed) meetDeadlines(now time.Time) (next valve.Deadline) {
 	f.clock.Tick(now)
@@ -117,9 +111,5 @@ func (f *Findings) decisionDue() (at time.Time, deciding bool) {
 	if !f.HasDoneLines() || f.doneHeld {
 		return time.Time{}, false
 	}
-	last := f.done[len(f.done)-1]
-	if f.config.Settles {
-		return valve.Earlier(last.DecidedAt().Add(maxSettle), last.GrewAt().Add(settleQuiet)), true
-	}
-	return last.DecisionDue(), true
+	return f.done[len(f.done)-1].DecisionDue(), true
 }

@@ -21,8 +21,8 @@ type Options struct {
 	Window time.Duration
 	// DoneKey tells one set of done patterns and conditions from another.
 	DoneKey kind.Kind
-	// Saw, if set, is shown each block of new lines.
-	Saw func(block []byte)
+	// OnBlock, if set, is shown each block of new lines.
+	OnBlock func(block []byte)
 }
 
 // NeedsHistory reports whether an outcome can call for evidence.
@@ -33,8 +33,6 @@ type FeedConfig struct {
 	Options
 	// Labelled puts a stream's name before its lines.
 	Labelled bool
-	// Settles makes a done line wait for the output to go quiet.
-	Settles bool
 	// ConditionNote, if set, takes the notes on conditions instead of the Sink.
 	ConditionNote func(text string)
 	// Checkpoint, if set, does what PendingSource.Checkpoint says. It is called

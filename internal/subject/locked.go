@@ -63,8 +63,8 @@ func newLockedFeed(config FeedConfig, now time.Time) *LockedFeed {
 
 // Take scans new text of a stream.
 func (f *LockedFeed) Take(name string, text line.Text) {
-	if f.config.Saw != nil {
-		f.config.Saw(text.Block)
+	if f.config.OnBlock != nil {
+		f.config.OnBlock(text.Block)
 	}
 	if text.Cut {
 		f.NoteOnce(line.CutNote)

@@ -6,7 +6,6 @@ import (
 
 	"evt/batch"
 	"evt/emit"
-	"evt/internal/line"
 )
 
 // A Result is what came of a Feed's Run. It needs no lock, since the Feed takes no more text.
@@ -19,17 +18,16 @@ type Result struct {
 // Decided returns the outcome that a line or silence has brought, if there is
 // one. A done line that is held brings none.
 func (r Result) Decided() (outcome Outcome, ok bool) {
-	now := time.Now()
-	at, deciding := r.decisionDue()
+	_, deciding := r.decisionDue()
 	switch {
 	case r.failed != nil:
 		outcome = Says(emit.Failed, r.failed.Reason(), r.MissingFields()...).Showing(r.failed.Explain().Lines)
 		outcome.Deciding = r.failed.Deciding()
 		return outcome, true
 	case r.stalled:
-		reason := "no progress for " + emit.Duration(r.clock.Silence(now))
+		reason := "no progress for " + emit.Duration(r.clock.Silence(time.Now()))
 		return Says(emit.Stalled, reason, r.Obstacles()...).Showing(r.Cause()), true
-	case !deciding || r.config.Settles && at.After(now):
+	case !deciding:
 		return Outcome{}, false
 	}
 	return r.doneOutcome(), true
@@ -42,9 +40,7 @@ func (r Result) doneOutcome() Outcome {
 	}
 	outcome.Deciding = r.doneLines()
 	for _, s := range r.done {
-		if r.config.Settles {
-			outcome.Evidence = s.Success(false)
-		} else if r.config.Select.ReadsOn {
+		if r.config.Select.ReadsOn {
 			// The reading went on, so the done line was not set aside as Deciding.
 			evidence := s.Success(false)
 			outcome.Evidence = append(outcome.Evidence, evidence[:min(1, len(evidence))]...)
@@ -72,9 +68,3 @@ func (r Result) doneLines() (lines []batch.Line) {
 	}
 	return lines
 }
-
-// Success returns the lines that show with the DONE of the only stream, which has ended.
-func (r Result) Success() []batch.Line { return r.streams[0].Success(true) }
-
-// Remember gives the only stream history that the Feed had no need to read.
-func (r Result) Remember(text line.Text) { r.streams[0].Remember(text) }

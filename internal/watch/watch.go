@@ -39,8 +39,8 @@ type Config struct {
 	Signals <-chan os.Signal
 	// ReaderGone closes when nobody reads the output, and Wanted when another watch waits for the state.
 	ReaderGone, Wanted <-chan struct{}
-	// Told, if set, is called after the last write, before any wait for a process.
-	Told func()
+	// OnPrinted, if set, is called after the last write, before any wait for a process.
+	OnPrinted func()
 }
 
 // A Result is how a watch ended.
@@ -247,8 +247,8 @@ func (w *watch) printVerdict() {
 // finishPrinting takes the result of the last write, which may change the exit code.
 func (w *watch) finishPrinting(err error) {
 	w.phase = closing
-	if w.Told != nil {
-		w.Told()
+	if w.OnPrinted != nil {
+		w.OnPrinted()
 	}
 	switch {
 	case errors.Is(err, errReaderGone), errors.Is(err, unix.EPIPE), errors.Is(err, unix.ECONNRESET):

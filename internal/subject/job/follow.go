@@ -42,7 +42,7 @@ func newFollower(s *Subject) *follower { return &follower{Subject: s} }
 // follow returns nil if ctx ends first.
 func (f *follower) follow(ctx context.Context) *finding {
 	var changed <-chan struct{}
-	if f.needsLines() || f.Tee != nil || f.Saw != nil {
+	if f.needsLines() || f.Tee != nil || f.OnBlock != nil {
 		// For any other watch, a notification of each write would only slow the job down.
 		notifier := subject.NewNotifier()
 		defer notifier.Close()

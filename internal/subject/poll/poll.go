@@ -93,8 +93,8 @@ func (s *Subject) ask(ctx context.Context, start int64) *answer {
 	a := newAnswer(s.rules, newComparison(s.State.Poll.Lines, s.reportsChanges()), start)
 	readOutput := func(text line.Text) {
 		a.readOutput(text)
-		if s.Saw != nil {
-			s.Saw(text.Block)
+		if s.OnBlock != nil {
+			s.OnBlock(text.Block)
 		}
 	}
 	a.finish(s.Probe.Run(ctx, readOutput, a.readErrors))
