@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -22,14 +23,43 @@ func (m *CPUMeter) Add(sum time.Duration) time.Duration {
 	return m.total
 }
 
+// An Observer says what a job's processes are doing.
+type Observer struct {
+	// tree is nil for a job that cannot be seen from here.
+	tree *tree
+	// input describes the job's standard input, or is nil.
+	input fs.FileInfo
+	cpu   CPUMeter
+}
+
+// Observe looks at a job from outside its keeper. So it misses a daemon that has left the job's process group.
+func Observe(main Identity) *Observer {
+	if !main.Alive() {
+		return new(Observer)
+	}
+	return &Observer{tree: newTree(main, Native()), input: openFile(main.Pid, 0)}
+}
+
+// Activity takes one look.
+func (o *Observer) Activity() Activity { return o.look(0) }
+
 // Activity implements Process.
 func (l *Local) Activity() Activity {
-	now := l.tree.look()
-	activity := Activity{Known: now.listed, Count: len(now.members)}
-	sum := time.Duration(l.orphanCPU.Load())
+	reaped := time.Duration(l.orphanCPU.Load())
 	if isClosed(l.child.exited) {
-		sum += l.child.cpu
+		reaped += l.child.cpu
 	}
+	return l.observer.look(reaped)
+}
+
+// look adds the CPU time of the living processes to that of those which the keeper has reaped.
+func (o *Observer) look(reaped time.Duration) Activity {
+	if o.tree == nil {
+		return Activity{}
+	}
+	now := o.tree.look()
+	activity := Activity{Known: now.listed, Count: len(now.members)}
+	sum := reaped
 	for _, p := range now.members {
 		cpu, ok := cpuTime(p.pid)
 		if !ok && exists(p.pid) {
@@ -37,18 +67,18 @@ func (l *Local) Activity() Activity {
 		}
 		sum += cpu
 		activity.Stopped = activity.Stopped || p.stopped
-		activity.ReadsInput = activity.ReadsInput || l.readsInput(p)
+		activity.ReadsInput = activity.ReadsInput || o.readsInput(p)
 	}
-	activity.CPU = l.cpu.Add(sum)
+	activity.CPU = o.cpu.Add(sum)
 	return activity
 }
 
 // readsInput reports a process that is blocked on the job's standard input.
 // One that waits on a pipe within the job, as tee does, is merely asleep.
-func (l *Local) readsInput(p process) bool {
-	if !l.tree.system.ShowsFiles {
+func (o *Observer) readsInput(p process) bool {
+	if !o.tree.system.ShowsFiles {
 		return false
 	}
 	file := fileBeingRead(p.pid)
-	return os.SameFile(file, l.input) && !file.Mode().IsRegular()
+	return os.SameFile(file, o.input) && !file.Mode().IsRegular()
 }

@@ -74,6 +74,8 @@ func (id Identity) Stop(grace time.Duration, hurry <-chan struct{}) StopResult {
 	switch {
 	case id.OnAnotherMachine():
 		return StopResult{Err: fmt.Errorf("pid %d is on another machine", id.Pid)}
+	case !id.Alive() && startedBeforeBoot(id.Started):
+		return StopResult{}
 	case id.Hidden():
 		return StopResult{Err: fmt.Errorf("pid %d is in another sandbox or container", id.Pid)}
 	case !id.Alive():
@@ -89,7 +91,7 @@ func (id Identity) Stop(grace time.Duration, hurry <-chan struct{}) StopResult {
 func (id Identity) checkGroupGone() error {
 	p, taken := lookUp(id.Pid)
 	reused := taken && p.started != id.Started
-	if !id.Seen || reused || !startedSinceBoot(id.Started) {
+	if !id.Seen || reused {
 		return nil
 	}
 	if left := newTree(id, Native()).look(); !left.empty() {

@@ -2,7 +2,6 @@ package proc
 
 import (
 	"errors"
-	"io/fs"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,8 +14,6 @@ type Local struct {
 	child  *Child
 	tree   *tree
 	output *output
-	// input describes the program's standard input, or is nil.
-	input fs.FileInfo
 	// adopts says that the program's orphans become children of this process.
 	adopts bool
 
@@ -27,7 +24,7 @@ type Local struct {
 
 	// orphanCPU is the time, in nanoseconds, of the orphans that were reaped.
 	orphanCPU atomic.Int64
-	cpu       CPUMeter
+	observer  Observer
 }
 
 var _ Process = (*Local)(nil)
@@ -65,7 +62,7 @@ func StartLocal(c Command, system System) (*Local, error) {
 		outputClosed: make(chan struct{}),
 		childless:    make(chan struct{}),
 	}
-	l.input, _ = c.Input.Stat()
+	l.observer.input, _ = c.Input.Stat()
 	l.child, err = StartChild(c.prepare(stdout, stderr))
 	if err != nil {
 		stdout.close()
@@ -75,6 +72,7 @@ func StartLocal(c Command, system System) (*Local, error) {
 	}
 	l.tree = newTree(Identify(l.child.Pid), system)
 	l.tree.adopts = l.adopts
+	l.observer.tree = l.tree
 	if !stdout.terminal || !system.TerminalDiscards {
 		stdout.closeTheirs()
 	}

@@ -29,7 +29,7 @@ func (t *tree) stop(grace, delay time.Duration, hurry <-chan struct{}) StopResul
 		return t.kill()
 	}
 	orderly := shutdown{tree: t, order: NewOrder(t.main.Pid)}
-	if waitUntil(orderly.step, hurry, time.After(grace)) {
+	if grace > 0 && waitUntil(orderly.step, hurry, time.After(grace)) {
 		return StopResult{}
 	}
 	if !isClosed(hurry) {

@@ -49,14 +49,15 @@ func machineID() string {
 // hasBootID is false, since a start time on macOS does not name its boot.
 func hasBootID(string) bool { return false }
 
-func startedSinceBoot(started string) bool {
+// startedBeforeBoot is false if that cannot be told.
+func startedBeforeBoot(started string) bool {
 	boot, err := unix.SysctlTimeval("kern.boottime")
 	if err != nil {
 		return false
 	}
 	whole, _, _ := strings.Cut(started, ".")
-	seconds, _ := strconv.ParseInt(whole, 10, 64)
-	return seconds >= boot.Sec
+	seconds, err := strconv.ParseInt(whole, 10, 64)
+	return err == nil && seconds < boot.Sec
 }
 
 func namespace() string { return "" }
@@ -134,6 +135,8 @@ func cpuTime(pid int) (time.Duration, bool) {
 func isNamedKeeper(int) bool { return false }
 
 // evt does not look at the files of other processes on macOS.
+
+func openFile(int, int) fs.FileInfo { return nil }
 
 func inputPipe(int) string { return "" }
 

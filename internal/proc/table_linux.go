@@ -54,7 +54,11 @@ func hasBootID(started string) bool {
 	return bootID() != "" && strings.HasPrefix(started, bootID()+"/")
 }
 
-func startedSinceBoot(started string) bool { return hasBootID(started) }
+// startedBeforeBoot is false if that cannot be told.
+func startedBeforeBoot(started string) bool {
+	boot, _, _ := strings.Cut(started, "/")
+	return boot != "" && bootID() != "" && boot != bootID()
+}
 
 // procPath returns the path of one of a process's files in /proc.
 func procPath(pid int, name string) string {
