@@ -102,7 +102,7 @@ func (f *runFlags) record(argv []string) (state.Job, error) {
 		Named:         f.Name != nil || f.Detach,
 		Command:       argv,
 		Conversation:  host.Conversation(),
-		Sandboxed:     proc.Sandboxed(),
+		Sandboxed:     proc.DiesWithSandbox(),
 		PassesVerdict: keeper.IsEvt(argv[0]),
 		Rules:         f.addTo(f.rules()),
 	}

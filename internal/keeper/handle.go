@@ -44,6 +44,7 @@ type Frame struct {
 func StartProbe(argv []string, dir string) (*Handle, error) {
 	s := &spec{Cwd: dir}
 	s.setArgv(argv)
+	s.setInherited(proc.InheritedFiles())
 	return start(s)
 }
 

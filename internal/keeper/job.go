@@ -21,8 +21,6 @@ import (
 const (
 	// choreInterval is how often a keeper looks for a stop request, and does its other chores.
 	choreInterval = 200 * time.Millisecond
-	// lastWordsTime is how long a stopped job's result is waited for. A log on a stuck disk must not hold the keeper.
-	lastWordsTime = 3 * time.Second
 	// sweepBytes is the size from which a log that has ended may put all logs over their budget.
 	sweepBytes = 64 << 10
 )
@@ -135,18 +133,9 @@ func (k *jobKeeper) runChecks(ctx context.Context, checks ready.Checks) {
 
 func (k *jobKeeper) doChores() {
 	// A stop must be seen even while the recorder is stuck, as on a --log that nobody reads.
-	go k.awaitStopRequest()
+	go k.relayStopRequests()
 	for range time.Tick(choreInterval) {
 		k.recorder.doChores()
-	}
-}
-
-func (k *jobKeeper) awaitStopRequest() {
-	for range time.Tick(choreInterval) {
-		if grace, ok := k.job.StopRequest(); ok {
-			k.stopRequests <- grace
-			return
-		}
 	}
 }
 
@@ -154,6 +143,7 @@ func (k *jobKeeper) awaitStopRequest() {
 // tied to evt. Once it is not, the keeper stands in for evt, and so passes signals on.
 func (k *jobKeeper) run(orders <-chan order, signals <-chan os.Signal) {
 	over := k.whenOver()
+	kills := k.recorder.kills
 	for {
 		// A tied keeper waits for its order, and leaves signals to evt, which gets them too.
 		ends := over
@@ -162,6 +152,7 @@ func (k *jobKeeper) run(orders <-chan order, signals <-chan os.Signal) {
 		}
 		select {
 		case <-ends:
+			k.recorder.allGone()
 			k.sweeping.Wait()
 			return
 		case s := <-signals:
@@ -171,24 +162,20 @@ func (k *jobKeeper) run(orders <-chan order, signals <-chan os.Signal) {
 		case o := <-orders:
 			orders = nil
 			if !o.releases() {
-				k.stop(o.code == orderStop, func() proc.StopResult { return o.carryOut(k.process) })
+				k.stopByOrder(o)
 				return
 			}
 		case grace := <-k.stopRequests:
-			k.stop(true, func() proc.StopResult { return k.process.Stop(grace, nil) })
-			return
-		case <-k.recorder.kills:
-			k.stop(true, k.stopForVerdict)
-			return
+			if !k.staysAfter(k.stopWithin(grace)) {
+				return
+			}
+		case <-kills:
+			kills = nil
+			if !k.staysAfter(k.stopForVerdict()) {
+				return
+			}
 		}
 	}
-}
-
-func (k *jobKeeper) stopForVerdict() proc.StopResult {
-	if k.job.Named {
-		return k.process.Stop(proc.DefaultGrace, nil)
-	}
-	return k.process.StopBriefly(nil)
 }
 
 // whenOver returns a channel that closes when the result is stored, and nothing of the job is left to log or to stop.
@@ -204,24 +191,4 @@ func (k *jobKeeper) whenOver() <-chan struct{} {
 		close(over)
 	}()
 	return over
-}
-
-// stop has end stop the processes, and waits for the result to be stored. asked
-// says that the job counts as stopped; after a signal to evt, its exit speaks for itself.
-func (k *jobKeeper) stop(asked bool, end func() proc.StopResult) {
-	if asked {
-		k.recorder.stopAsked.Store(true)
-	}
-	k.stopChecks()
-	result := end()
-	recorded := make(chan struct{})
-	go func() {
-		k.recorder.stopped(result)
-		<-k.recorder.stored
-		close(recorded)
-	}()
-	select {
-	case <-recorded:
-	case <-time.After(lastWordsTime):
-	}
 }

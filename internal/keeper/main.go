@@ -89,7 +89,7 @@ func (o order) carryOut(p process) proc.StopResult {
 func keepProbe(s *spec, lifeline *bufio.Reader, frames *frameWriter) error {
 	// Standard error must not get ahead of the news that the probe has started.
 	frames.mu.Lock()
-	probe, err := proc.StartLocal(proc.Command{Argv: s.argv(), Dir: s.Cwd, Input: s.input, ErrorOutput: errorFrames{frames}}, proc.Native())
+	probe, err := proc.StartLocal(proc.Command{Argv: s.argv(), Dir: s.Cwd, Input: s.input, Inherited: s.inheritedByNumber(), ErrorOutput: errorFrames{frames}}, proc.Native())
 	if err == nil {
 		(&frameWriter{out: frames.out}).send(started, nil)
 	}

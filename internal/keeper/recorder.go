@@ -129,18 +129,6 @@ func (r *recorder) vanished(why error) {
 	r.step(func(j *judge.Judge, now time.Time) { j.Vanished(why.Error(), now) })
 }
 
-func (r *recorder) stopped(result proc.StopResult) {
-	r.step(func(_ *judge.Judge, now time.Time) {
-		r.writer.Status.StopKilled = result.Killed
-		if result.Err != nil {
-			r.writer.Status.StopError = result.Err.Error()
-		}
-		if result.Killed || result.Err != nil {
-			r.save(now)
-		}
-	})
-}
-
 func (r *recorder) doChores() {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -13,9 +13,9 @@ const initialNamespace = "pid:[4026531836]"
 // wrappers run one command, and end with it.
 var wrappers = []string{"timeout", "env", "nice", "nohup"}
 
-// Sandboxed reports that all processes here die with the call that started evt:
+// DiesWithSandbox reports that all processes here die with the call that started evt:
 // they have a pid namespace of their own, whose first process is just that call.
-func Sandboxed() bool {
+func DiesWithSandbox() bool {
 	if namespace() == initialNamespace || namespace() == "" {
 		return false
 	}

@@ -35,8 +35,8 @@ func Self() (string, error) { return os.Executable() }
 
 func setSubreaper(bool) error { return errors.ErrUnsupported }
 
-// Sandboxed is false on macOS, whose sandboxes let processes live.
-func Sandboxed() bool { return false }
+// DiesWithSandbox is false on macOS, whose sandboxes let processes live.
+func DiesWithSandbox() bool { return false }
 
 // machineID is the hardware's id, since a laptop's name changes with its network.
 func machineID() string {

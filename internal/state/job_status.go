@@ -32,6 +32,8 @@ type JobStatus struct {
 	Signal int       `json:"signal,omitempty"`
 	// Stopped says that a stop was asked for before it exited.
 	Stopped bool `json:"stopped,omitempty"`
+	// StopFound says that a stop found processes to end.
+	StopFound bool `json:"stop_found,omitempty"`
 	// StopKilled says that a stop needed KILL, and StopError why it did not see everything gone.
 	StopKilled bool   `json:"stop_killed,omitempty"`
 	StopError  string `json:"stop_error,omitempty"`

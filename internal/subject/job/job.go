@@ -174,9 +174,6 @@ func (s *Subject) Close(hurry context.Context, signal unix.Signal) {
 
 // stop ignores errors: the verdict has gone out, and evt jobs shows a job that would not stop.
 func (s *Subject) stop(ctx context.Context) {
-	_ = s.Job.Stop(ctx, proc.DefaultGrace)
-	// Whoever asked for the stop needs no news of it.
-	if status, err := s.Job.Status(); err == nil && status.WasStopped() {
-		_ = s.Job.MarkReported(status.End)
-	}
+	_, _ = s.Job.Stop(ctx, proc.DefaultGrace)
+
 }

@@ -114,6 +114,9 @@ func (s *Subject) outcomeOf(found *finding, end int64) subject.Outcome {
 	if found.over && found.Kills && !found.NoStatus {
 		outcome.Details = append(outcome.Details, "the job was stopped by --kill")
 	}
+	if found.over && status.StopKilled {
+		outcome.Details = append(outcome.Details, "KILL was needed")
+	}
 	return s.sign(outcome, status)
 }
 

@@ -9,6 +9,7 @@ import (
 	"evt/internal/job"
 	"evt/internal/judge"
 	"evt/internal/kind"
+	"evt/internal/proc"
 	"evt/internal/ready"
 	"evt/internal/scan"
 	"evt/internal/state"
@@ -95,9 +96,17 @@ func (s *Subject) newOwnJudge(ctx context.Context, status job.Status, world judg
 	return o
 }
 
+// An onlooker is the World of a watch, which sees the job's processes from outside its keeper.
+type onlooker struct {
+	judge.Blind
+	observer *proc.Observer
+}
+
+func (o onlooker) Activity() proc.Activity { return o.observer.Activity() }
+
 // startOwnJudge goes on from the last watch of a running job.
 func startOwnJudge(ctx context.Context, s *Subject, status job.Status) *ownJudge {
-	o := s.newOwnJudge(ctx, status, judge.Blind{})
+	o := s.newOwnJudge(ctx, status, onlooker{observer: proc.Observe(proc.Identity(status.Process))})
 	if s.Position.DoneKey == s.Own.Key {
 		o.judge.ResumeDoneLines(s.Position.DoneLines, time.Now())
 	}

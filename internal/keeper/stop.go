@@ -1,0 +1,126 @@
+package keeper
+
+import (
+	"time"
+
+	"evt/internal/job"
+	"evt/internal/judge"
+	"evt/internal/proc"
+)
+
+// lastWordsTime is how long a stopped job's result is waited for. A log on a stuck disk must not hold the keeper.
+const lastWordsTime = 3 * time.Second
+
+// relayStopRequests passes on each request once.
+func (k *jobKeeper) relayStopRequests() {
+	var last job.StopRequest
+	for range time.Tick(choreInterval) {
+		request, ok := k.job.StopRequest()
+		if ok && request != last {
+			k.stopRequests <- request.Grace
+		}
+		last = request
+	}
+}
+
+func (k *jobKeeper) stopWithin(grace time.Duration) proc.StopResult {
+	k.recorder.stopAsked.Store(true)
+	return k.stop(time.Now().Add(grace), func() proc.StopResult { return k.process.Stop(grace, nil) })
+}
+
+func (k *jobKeeper) stopForVerdict() proc.StopResult {
+	if k.job.Named {
+		return k.stopWithin(proc.DefaultGrace)
+	}
+	k.recorder.stopAsked.Store(true)
+	return k.stop(time.Now(), func() proc.StopResult { return k.process.StopBriefly(nil) })
+}
+
+// stopByOrder ends a job that is tied to evt. After a signal to evt it does not count as stopped: its exit speaks for itself.
+func (k *jobKeeper) stopByOrder(o order) {
+	if o.code == orderStop {
+		k.recorder.stopAsked.Store(true)
+	}
+	k.stop(time.Time{}, func() proc.StopResult { return o.carryOut(k.process) })
+}
+
+// stop has end stop the processes, and waits for the result to be stored. graceEnd is zero if end may take any time.
+func (k *jobKeeper) stop(graceEnd time.Time, end func() proc.StopResult) proc.StopResult {
+	k.stopChecks()
+	found := true
+	select {
+	case <-k.process.Childless():
+		found = false
+	default:
+	}
+	results := make(chan proc.StopResult, 1)
+	go func() { results <- end() }()
+	result := k.awaitStop(results, graceEnd)
+
+	recorded := make(chan struct{})
+	go func() {
+		k.recorder.stopped(result, found)
+		<-k.recorder.stored
+		close(recorded)
+	}()
+	select {
+	case <-recorded:
+	case <-time.After(lastWordsTime):
+	}
+	return result
+}
+
+// awaitStop returns the result of the stop that is under way. A later request may bring the end of its grace forward.
+func (k *jobKeeper) awaitStop(results <-chan proc.StopResult, graceEnd time.Time) proc.StopResult {
+	var graceOver <-chan time.Time
+	for {
+		select {
+		case result := <-results:
+			return result
+		case grace := <-k.stopRequests:
+			end := time.Now().Add(grace)
+			if graceEnd.IsZero() || end.Before(graceEnd) {
+				graceEnd = end
+				graceOver = time.After(grace)
+			}
+		case <-graceOver:
+			return k.process.Stop(0, nil)
+		}
+	}
+}
+
+// staysAfter reports that the keeper goes on after a stop, since processes here have
+// survived it: without a keeper they would lose their output, and the next stop its
+// hold on them. It then tells whoever asked for the stop, by taking the request away.
+func (k *jobKeeper) staysAfter(result proc.StopResult) bool {
+	_, local := k.process.(*proc.Local)
+	if result.Err == nil || !local {
+		return false
+	}
+	k.job.DropStopRequests()
+	return true
+}
+
+// stopped stores what a stop has achieved. found says that the job still had processes.
+func (r *recorder) stopped(result proc.StopResult, found bool) {
+	r.step(func(_ *judge.Judge, now time.Time) {
+		status := &r.writer.Status
+		status.StopFound = found
+		status.StopKilled = result.Killed
+		status.StopError = ""
+		if result.Err != nil {
+			status.StopError = result.Err.Error()
+		}
+		r.save(now)
+	})
+}
+
+// allGone takes back a stop's error, once what survived it has ended too.
+func (r *recorder) allGone() {
+	r.step(func(_ *judge.Judge, now time.Time) {
+		if r.writer.Status.StopError != "" {
+			r.writer.Status.StopError = ""
+			r.save(now)
+		}
+	})
+}
