@@ -126,7 +126,8 @@ func (s *sshd) wantWholeStory(nan, code string) {
 	default:
 		end.is("DONE", 0)
 	}
-	if got := s.read(s.recordFile("far", "output.log")); got != want {
+	// The tries that did not start have empty logs.
+	if got := s.bash("cat evt-*/jobs-*/far-*/output.log").stdout; got != want {
 		s.Errorf("the log has %d bytes, and should have %d", len(got), len(want))
 	}
 	s.awaitNothingLeft()
