@@ -19,20 +19,25 @@ func spread(what string, times []time.Duration) {
 	row(what, times[len(times)/2].Round(100*time.Microsecond).String(), times[len(times)-1].Round(100*time.Microsecond).String())
 }
 
-// exitLatency times a job's exit until wait has printed its verdict.
 func exitLatency(code int) (times []time.Duration) {
 	for i := range 21 {
-		name := fmt.Sprint("exit", code, "-", i)
-		shell(fmt.Sprintf(`evt run -d --name %s -- sh -c 'seq 50; echo KeyError: 1; sleep 0.3; date +%%s%%N >ended; exit %d'`, name, code))
-		wait := exec.Command("evt", "wait", name)
-		output := must(wait.StdoutPipe())
-		check(wait.Start())
-		must(output.Read(make([]byte, 1)))
-		now := time.Now()
-		_ = wait.Wait()
-		times = append(times, now.Sub(time.Unix(0, must(strconv.ParseInt(strings.TrimSpace(string(must(os.ReadFile("ended")))), 10, 64)))))
+		times = append(times, untilVerdict(fmt.Sprint("exit", code, "-", i), "", 300*time.Millisecond, code))
 	}
 	return times
+}
+
+// untilVerdict times the exit of a job, which is quiet for a while before that, until wait has printed its verdict.
+func untilVerdict(name, flags string, quiet time.Duration, code int) time.Duration {
+	script := fmt.Sprintf("seq 50; echo KeyError: 1; sleep %f; date +%%s%%N >ended; exit %d", quiet.Seconds(), code)
+	shell(fmt.Sprintf("evt run -d --name %s %s -- sh -c '%s'", name, flags, script))
+	wait := exec.Command("evt", "wait", name)
+	output := must(wait.StdoutPipe())
+	check(wait.Start())
+	must(output.Read(make([]byte, 1)))
+	now := time.Now()
+	_ = wait.Wait()
+	ended := must(strconv.ParseInt(strings.TrimSpace(string(must(os.ReadFile("ended")))), 10, 64))
+	return now.Sub(time.Unix(0, ended))
 }
 
 // readiness times a port's opening, after each of some delays, until wait has exited.
