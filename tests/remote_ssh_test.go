@@ -111,7 +111,10 @@ func TestContainerThatGoesAway(t *testing.T) {
 	c := newSSHD(newBox(t), "dash").newContainer("1m")
 	c.run("run", "--on", c.link, "--name", "w0", "--grace", "300ms", "--done", "step 1", "--", "sh", "-c", "echo step 1; sleep 600").is("DONE", 0)
 	c.destroy()
-	c.run("wait", "w0").is("UNKNOWN", 3).has("no link", "No such container")
+	c.run("wait", "w0").is("UNKNOWN", 3).has("no link")
+	c.until("the link's own words", func() bool {
+		return strings.Contains(c.run("wait", "w0", "-t", "50ms").stdout, "No such container")
+	})
 	c.boot("1m")
 	c.run("wait", "w0").is("UNKNOWN", 3).has("is gone", "step 1")
 	c.run("wait", "w0", "--done", "step").is("UNKNOWN", 3).has("is gone")
@@ -158,6 +161,34 @@ func TestStopWithoutALinkFreesTheNameAndCanBeRepeated(t *testing.T) {
 	s.up()
 	s.run("stop", "b").is("DONE", 0)
 	s.awaitGone(b)
+}
+
+func TestFrozenLinkIsNoStall(t *testing.T) {
+	s := newSSHD(newBox(t), "dash")
+	s.run("run", "-d", "--on", "gpu1", "--name", "w0", "--stall", "4s", "--kill", "--",
+		"sh", "-c", "until [ -e go ]; do echo step; sleep .1; done").is("STARTED", 0)
+	s.run("wait", "w0", "--match", "step", "--once").has("step")
+	s.freeze()
+	s.run("wait", "w0", "-t", "6s").is("EXPIRED", 124)
+	s.thaw()
+	s.write("far/go", "")
+	s.run("wait", "w0").is("DONE", 0)
+}
+
+func TestKillWaitsForALostLink(t *testing.T) {
+	s := newSSHD(newBox(t), "dash")
+	// The job outlives its first TERM, which the test answers by cutting the link.
+	s.write("far/train", "trap 'trap - TERM; echo >termed' TERM; echo $$ >pid; echo loss=nan; while :; do sleep .1; done")
+	s.run("run", "--on", "gpu1", "--name", "w0", "--failed-if", "loss == nan", "--kill", "-d", "--", "sh", "train").is("STARTED", 0)
+	job := s.processesIn("far/pid", 1)
+	s.awaitFile("far/termed", "")
+	s.down()
+	s.run("wait", "w0").is("FAILED", 1)
+	// This is longer than a stop that someone waits for would try.
+	s.run("wait", "w0", "-t", "7s").is("EXPIRED", 124)
+	s.up()
+	s.awaitGone(job)
+	s.run("wait", "w0").is("FAILED", 1).has("loss=nan", "stopped by --kill")
 }
 
 func TestSixteenRemoteJobsStartAtOnce(t *testing.T) {

@@ -118,6 +118,7 @@ func TestCwdNamesALocalFolder(t *testing.T) {
 func TestRemoteJobRefusesWhatCannotWork(t *testing.T) {
 	b := newBox(t)
 	b.run("run", "--on=-oProxyCommand=x", "--", "true").refused("cannot start with -")
+	b.filter("echo script", "run", "--on", nearby, "--", "sh", "-s").refused("no standard input")
 	b.run("run", "--grace", "1m", "--", "true").refused("--on")
 	b.run("run", "--on", nearby, "--port", "3000", "--", "true").refused("--ready")
 	b.run("run", "--on", nearby, "--http", "http://127.0.0.1:3000/", "--", "true").refused("--ready")
@@ -192,6 +193,17 @@ func TestRemoteJobOutlivesAShutdownAndKeepsItsName(t *testing.T) {
 	if got := b.read("copy"); got != "one\nloss=nan\n" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestServerThatDiedWithoutAKeeperIsNotReady(t *testing.T) {
+	b := newBox(t)
+	job := b.startFar(b.breakable(), untilGo+"; exit 9", "--ready", "test -e pid")
+	b.awaitState("far", "ready")
+	b.endKeepers(syscall.SIGKILL)
+	b.write("go", "")
+	b.awaitGone(job)
+	b.until("the end of its output", func() bool { return len(b.leftovers()) == 0 })
+	b.run("wait", "far").is("FAILED", 1).has("exit 9")
 }
 
 func TestStopLeavesAResultThatCameUnseen(t *testing.T) {

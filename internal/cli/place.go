@@ -2,7 +2,10 @@ package cli
 
 import (
 	"errors"
+	"os"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"evt/internal/host"
 	"evt/internal/remote"
@@ -53,8 +56,31 @@ func (f *jobPlaceFlags) applyTo(record *state.Job) error {
 	override(&record.Link.Grace, f.Grace)
 	// A sandbox ends only its keeper.
 	record.Sandboxed = false
-	_, err := remote.ParseLink(*f.On)
-	return err
+	if _, err := remote.ParseLink(*f.On); err != nil {
+		return err
+	}
+	if hasText(jobInput()) {
+		// As `sh -s <script`, the job would do nothing and be DONE.
+		return errors.New("a job on another machine gets no standard input; pass a script as -- sh -c \"$(cat FILE)\", or add </dev/null if the input is not meant for it")
+	}
+	return nil
+}
+
+// hasText reports a file, or a pipe, with something to read. input may be nil.
+func hasText(input *os.File) bool {
+	const writerStartMillis = 100
+	if input == nil {
+		return false
+	}
+	if info, err := input.Stat(); err == nil && info.Mode().IsRegular() {
+		return info.Size() > 0
+	}
+	events := []unix.PollFd{{Fd: int32(input.Fd()), Events: unix.POLLIN}}
+	if ready, _ := unix.Poll(events, writerStartMillis); ready <= 0 {
+		return false
+	}
+	n, _ := input.Read(make([]byte, 1))
+	return n > 0
 }
 
 // qualify tells a probe from the same one elsewhere, for --state.

@@ -146,8 +146,6 @@ func (j *Job) TakeOver(stored state.Verdicts, logSize int64) func(*judge.Judge, 
 		// What the log no longer has, the earlier keeper has judged.
 		oldest, _ := j.segments()
 		j.Replay(to, oldest*segmentBytes, logSize, now)
-		// A position that cannot be read is an error for each watch to report.
-		position, _ := j.Position()
-		to.TakeOver(stored, position.Verdict, now)
+		to.TakeOver(stored, now)
 	}
 }

@@ -8,6 +8,9 @@ import (
 	"evt/valve"
 )
 
+// maxOutage is how long a lost link is worth trying.
+const maxOutage = 24 * time.Hour
+
 // link is what is known about the way to a job on another machine.
 type link struct {
 	// heardAt is the last time by which all of the job's output is known to have come.
@@ -16,9 +19,9 @@ type link struct {
 	lostAt time.Time
 }
 
-// Heard says that a remote job's output has all come, as of now.
-func (j *Judge) Heard(now time.Time) {
-	j.link.heardAt = now
+// Heard says that all output which a remote job had written by a time has come.
+func (j *Judge) Heard(upTo, now time.Time) {
+	j.link.heardAt = upTo
 	j.Tick(now)
 }
 
@@ -36,6 +39,11 @@ func (j *Judge) LinkLost(reason string, now time.Time) {
 		j.changed = true
 	}
 	j.Tick(now)
+}
+
+// GivesUpLink reports an outage so long that the keeper should leave the job to a later one.
+func (j *Judge) GivesUpLink(now time.Time) bool {
+	return !j.link.lostAt.IsZero() && now.Sub(j.link.lostAt) >= maxOutage
 }
 
 // LinkRestored ends an outage.
@@ -104,13 +112,17 @@ func (j *Judge) Vanished(reason string, now time.Time) {
 // TakeOver makes a Judge that has been given the log so far, and no Tick, go on
 // from the verdicts that an earlier keeper stored. So none of those is given twice,
 // while a failed line which that keeper had no time to judge still is.
-// reported is the highest Number that a reader has been told.
-func (j *Judge) TakeOver(stored state.Verdicts, reported int, now time.Time) {
+func (j *Judge) TakeOver(stored state.Verdicts, now time.Time) {
 	j.verdicts = stored
 	// A reader who found no keeper was told so under the next number.
-	j.verdicts.Count = max(stored.Count, reported)
+	j.verdicts.Count = stored.Count + 1
 	j.changed = true
 	j.LinkRestored(now)
+	if stall := stored.Find(state.Stall); stall != nil && !stall.Kills {
+		// The job may have gone on meanwhile. If not, it is stalled again as soon as it is heard.
+		j.drop(state.Stall)
+		j.ResumeSilence(now.Add(-j.config.Stall))
+	}
 	if stored.OutputError != "" {
 		j.Missed()
 	}

@@ -12,7 +12,7 @@ func isRemote(b *bench) {
 	b.judge.config.Grace = 5 * time.Minute
 }
 
-func isHeard(b *bench)     { b.judge.Heard(b.now) }
+func isHeard(b *bench)     { b.judge.Heard(b.now, b.now) }
 func losesLink(b *bench)   { b.judge.LinkLost("no route", b.now) }
 func regainsLink(b *bench) { b.judge.LinkRestored(b.now) }
 func losesOutput(b *bench) { b.judge.OutputLost("disk full", b.now) }
@@ -25,7 +25,7 @@ func getsNewKeeper(log string) step {
 	return func(b *bench) {
 		b.judge = New(b.judge.config, b.now)
 		b.judge.Output([]byte(log), b.now)
-		b.judge.TakeOver(b.verdicts, b.reported, b.now)
+		b.judge.TakeOver(b.verdicts, b.now)
 	}
 }
 
@@ -48,7 +48,27 @@ func TestLostLink(t *testing.T) {
 		"and so is the time that a frozen link takes to time out": {
 			rules: stall, steps: []step{isRemote, isHeardFor(4), passes(30 * second), losesLink, regainsLink, isHeardFor(5)},
 		},
+		"an answer that was held up shows no stall": {
+			rules: stall, steps: []step{isRemote, passes(20 * second), func(b *bench) { b.judge.Heard(b.start, b.now) }, passes(second)},
+		},
 	})
+}
+
+func TestLinkIsGivenUpAfterADay(t *testing.T) {
+	b := newBench(t, scenario{})
+	for i, c := range []struct {
+		steps []step
+		want  bool
+	}{
+		{[]step{isRemote, passes(48 * time.Hour), repeats(23, losesLink, passes(time.Hour))}, false},
+		{[]step{regainsLink, repeats(23, losesLink, passes(time.Hour))}, false},
+		{[]step{passes(time.Hour)}, true},
+	} {
+		b.do(c.steps)
+		if got := b.judge.GivesUpLink(b.now); got != c.want {
+			t.Errorf("after part %d: got %t", i, got)
+		}
+	}
 }
 
 func TestLostOutputAndLostJobs(t *testing.T) {
@@ -90,6 +110,14 @@ func TestNewKeeper(t *testing.T) {
 		"--kill goes on": {
 			rules: killOnFatal, steps: []step{prints("FATAL\n"), passes(second), getsNewKeeper("FATAL\n"), exits(143)},
 			want: list("…FAILED…[kills]…", "1s FAILED: …[kills] | FATAL…"),
+		},
+		"a stall stands again once the job is heard to be silent": {
+			rules: state.Rules{Stall: 10 * second}, steps: []step{isRemote, isHeardFor(10), getsNewKeeper(""), isHeardFor(1)},
+			want: list("10s STALLED…", "11s STALLED…"), standing: stands(state.Stall),
+		},
+		"and not if the job has gone on": {
+			rules: state.Rules{Stall: 10 * second}, steps: []step{isRemote, isHeardFor(10), getsNewKeeper(""), passes(second), prints("a\n"), isHeardFor(1)},
+			want: list("10s STALLED…"),
 		},
 		"the old keeper's outage is dropped": {
 			steps: []step{isRemote, losesLink, passes(time.Hour), getsNewKeeper("")}, want: list("5m0s UNKNOWN…"),

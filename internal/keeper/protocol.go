@@ -43,6 +43,8 @@ const (
 	ErrorOutput
 	// unsavedStatus has an update, in JSON, that the record may lack.
 	unsavedStatus
+	// caughtUp says that a keeper which has taken a job over has its news, or has no link.
+	caughtUp
 	// Exited is the last frame. A probe's has its proc.Status, in JSON.
 	Exited
 )

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,8 +19,8 @@ import (
 )
 
 const (
-	// maxOutage is how long a keeper goes on trying a lost link. The next command on the job starts another.
-	maxOutage = 24 * time.Hour
+	// clearPatience is how long a keeper goes on trying to clear away a job that it cannot reach.
+	clearPatience = 24 * time.Hour
 	// clearInterval is the longest pause between looks for what an ended job has left running.
 	clearInterval = 30 * time.Second
 	// copyPatience is how long a stopped job's last output and exit status may take to come.
@@ -31,8 +32,8 @@ const (
 type remoteProcess struct {
 	*remote.Job
 	keeper *jobKeeper
-	// lostAt belongs to Next, and is zero unless the link is lost.
-	lostAt time.Time
+	// tellCaughtUp lets the evt that has started a new keeper go on.
+	tellCaughtUp func()
 	// cleared closes when nothing of the job is left there.
 	cleared chan struct{}
 	// stopped says that a stop has ended all processes.
@@ -63,6 +64,11 @@ func keepRemoteJob(s *spec, writer *job.Writer, config judge.Config, lifeline *b
 	defer far.Close()
 
 	p := &remoteProcess{Job: far, cleared: make(chan struct{}), stopped: make(chan struct{}, 1)}
+	p.tellCaughtUp = sync.OnceFunc(func() {
+		if s.Resumes {
+			frames.send(caughtUp, nil)
+		}
+	})
 	k := newJobKeeper(writer, config, p, frames, prepare)
 	p.keeper = k
 	// A job that had ended unseen when a stop was asked for keeps its own result.
@@ -115,13 +121,12 @@ func (p *remoteProcess) Next(buffer []byte) proc.Event {
 		case proc.CaughtUp:
 			r.step(func(j *judge.Judge, now time.Time) {
 				r.writer.Status.Remote.Pid = p.Place().Pid
-				j.Heard(now)
+				j.Heard(event.At, now)
 			})
+			p.tellCaughtUp()
 		case proc.LinkLost:
-			p.noteOutage()
-			r.step(func(j *judge.Judge, now time.Time) { j.LinkLost(event.Err.Error(), now) })
+			p.loseLink(event.Err)
 		case proc.LinkRestored:
-			p.lostAt = time.Time{}
 			r.step((*judge.Judge).LinkRestored)
 		case proc.OutputLost:
 			r.step(func(j *judge.Judge, now time.Time) { j.OutputLost(event.Err.Error(), now) })
@@ -131,13 +136,16 @@ func (p *remoteProcess) Next(buffer []byte) proc.Event {
 	}
 }
 
-func (p *remoteProcess) noteOutage() {
-	if p.lostAt.IsZero() {
-		p.lostAt = time.Now()
-	}
-	if time.Since(p.lostAt) > maxOutage {
+func (p *remoteProcess) loseLink(why error) {
+	var givesUp bool
+	p.keeper.recorder.step(func(j *judge.Judge, now time.Time) {
+		j.LinkLost(why.Error(), now)
+		givesUp = j.GivesUpLink(now)
+	})
+	if givesUp {
 		p.leave()
 	}
+	p.tellCaughtUp()
 }
 
 // leave ends the keeper, and leaves the job to a later one.
@@ -157,6 +165,7 @@ func (p *remoteProcess) Childless() <-chan struct{} { return p.cleared }
 func (p *remoteProcess) clear() {
 	r := p.keeper.recorder
 	<-r.stored
+	p.tellCaughtUp()
 	<-p.keeper.drained
 	answeredAt := time.Now()
 	for pause := time.Second; ; pause = min(2*pause, clearInterval) {
@@ -168,7 +177,7 @@ func (p *remoteProcess) clear() {
 		if err == nil && left == 0 {
 			break
 		}
-		if time.Since(answeredAt) > maxOutage {
+		if time.Since(answeredAt) > clearPatience {
 			p.leave()
 		}
 		select {
@@ -234,16 +243,4 @@ func (p *remoteProcess) killsForVerdict() bool {
 	default:
 		return false
 	}
-}
-
-// Resume starts a new keeper for a job on another machine that has lost its own.
-// If that fails, the job's Status says why.
-func Resume(j *job.Job) {
-	j.Resume(func(files job.Files, userLog *os.File) error {
-		handle, err := start(&spec{Job: &j.Job, Dir: j.Dir(), Detached: true, Resumes: true, record: files, userLog: userLog})
-		if err == nil {
-			handle.Release()
-		}
-		return err
-	})
 }

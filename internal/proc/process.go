@@ -40,7 +40,7 @@ const (
 	ProgramVanished
 	// OutputLost says, with Err, that some output will never come, as when a remote disk is full.
 	OutputLost
-	// CaughtUp says that all output so far has come through the link.
+	// CaughtUp says that all output up to the time At has come through the link.
 	CaughtUp
 )
 
@@ -50,6 +50,7 @@ type Event struct {
 	N      int
 	Status Status
 	Err    error
+	At     time.Time
 }
 
 // A StopResult is what a stop has achieved.

@@ -71,7 +71,7 @@ func (j *Job) advance() {
 		j.pause = min(max(2*j.pause, shortestPause), longestPause)
 	}
 	j.queueEnding(seen, askedAt)
-	j.events = append(j.events, proc.Event{Kind: proc.CaughtUp})
+	j.events = append(j.events, proc.Event{Kind: proc.CaughtUp, At: askedAt})
 }
 
 // queueEnding queues the job's end, if it has come. All output up to this look has been copied.

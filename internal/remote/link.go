@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"evt/emit"
 )
 
 // A Link is a way to another machine.
@@ -93,11 +95,11 @@ func splitWords(text string) ([]string, error) {
 	return words, nil
 }
 
-// Quote returns shell code for words, in which each stays one word of text.
-func Quote(words ...string) string {
+// quote returns shell code for words, in which each stays one word of text.
+func quote(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		quoted[i] = emit.ShellWord(word)
 	}
 	return strings.Join(quoted, " ")
 }

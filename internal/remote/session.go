@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -74,6 +75,8 @@ func connect(ctx context.Context, link Link, patience time.Duration) (*session, 
 	// What comes before the marker is a login script's chatter.
 	_, err = s.exchange(ctx, hello, io.Discard)
 	if err == nil {
+		// A login banner is no part of a later error.
+		s.complaints.take()
 		return s, nil
 	}
 	s.close()
@@ -139,7 +142,7 @@ func (s *session) askInto(ctx context.Context, answer *bytes.Buffer, function st
 }
 
 func request(function string, arguments []string) string {
-	return fmt.Sprintf("(%s %s) 3<&0 </dev/null 2>&1\nevt_end $?", function, Quote(arguments...))
+	return fmt.Sprintf("(%s %s) 3<&0 </dev/null 2>&1\nevt_end $?", function, quote(arguments...))
 }
 
 // exchange sends shell code, passes on its answer, and returns the answer's exit code.
@@ -227,7 +230,7 @@ func (s *session) explain(ctx context.Context, err error) error {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		reason = fmt.Errorf("the link was silent for %s", emit.Duration(s.patience))
 	}
-	if complaint := lastLines(string(s.complaints.text)); complaint != "" {
+	if complaint := lastLines(s.complaints.take()); complaint != "" {
 		return fmt.Errorf("%w: %s", reason, complaint)
 	}
 	return reason
@@ -245,11 +248,25 @@ func (s *session) close() {
 	}
 }
 
-// lastBytes keeps the end of what a link writes to standard error. It is read once the link has exited.
-type lastBytes struct{ text []byte }
+// lastBytes keeps the end of what a link writes to standard error.
+type lastBytes struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+// take returns the text, and forgets it.
+func (l *lastBytes) take() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	text := string(l.text)
+	l.text = nil
+	return text
+}
 
 func (l *lastBytes) Write(p []byte) (int, error) {
 	const limit = 1000
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.text = append(l.text, p...)
 	l.text = l.text[max(0, len(l.text)-limit):]
 	return len(p), nil

@@ -100,7 +100,7 @@ func (j *Job) prepare(ctx context.Context, s *session, command Command, name str
 		return err
 	}
 	words := slices.Concat([]string{"env", "--", "PYTHONUNBUFFERED=1", Place{Folder: name}.mark()}, command.Argv)
-	script := fmt.Sprintf("cd %s && exec %s", Quote(dir), Quote(words...))
+	script := fmt.Sprintf("cd %s && exec %s", quote(dir), quote(words...))
 	folder, err := s.ask(ctx, "evt_make", slices.Concat([]string{name, keepScript, script}, abandoned)...)
 	if err != nil {
 		return err

@@ -1,0 +1,44 @@
+package keeper
+
+import (
+	"os"
+	"sync"
+	"time"
+
+	"evt/internal/job"
+)
+
+// catchUpPatience is how long a command waits for a new keeper to copy what its job has done meanwhile.
+const catchUpPatience = 5 * time.Second
+
+// Resume starts a new keeper for each job on another machine that has lost its
+// own. If that fails, the job's Status says why. A hook must never call it.
+func Resume(jobs ...*job.Job) {
+	var all sync.WaitGroup
+	for _, j := range jobs {
+		all.Go(func() {
+			j.Resume(func(files job.Files, userLog *os.File) error {
+				handle, err := start(&spec{Job: &j.Job, Dir: j.Dir(), Detached: true, Resumes: true, record: files, userLog: userLog})
+				if err == nil {
+					handle.awaitCatchUp()
+				}
+				return err
+			})
+		})
+	}
+	all.Wait()
+}
+
+// awaitCatchUp keeps a command from reporting as ready a server that died while it had no keeper.
+func (h *Handle) awaitCatchUp() {
+	defer h.Release()
+	timer := time.AfterFunc(catchUpPatience, h.Release)
+	defer timer.Stop()
+	for {
+		frame, err := h.Next()
+		if err != nil || frame.Kind == caughtUp {
+			return
+		}
+		frame.bytes()
+	}
+}
