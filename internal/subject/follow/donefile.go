@@ -24,6 +24,8 @@ const (
 	// writerInterval is how often a done file is looked at while it is open, and how long a
 	// process must outlive the closing for that to have been its own doing.
 	writerInterval = 100 * time.Millisecond
+	// quickWrite is the time in which a job may write its result and end at once.
+	quickWrite = 200 * time.Millisecond
 )
 
 // A doneFile is a file that the job writes last.
@@ -75,7 +77,7 @@ func (d *doneFile) isJSON() bool { return strings.EqualFold(filepath.Ext(d.path)
 // nextLook returns how soon time alone may change the file's standing.
 func (d *doneFile) nextLook() time.Duration {
 	switch {
-	case d.wasOpen:
+	case d.wasOpen, d.isNew() && time.Since(d.newAt) < quickWrite:
 		return writerInterval
 	case d.isSettling():
 		return time.Until(d.seenAt.Add(settleTime))
@@ -113,8 +115,7 @@ func (d *doneFile) trackWriter(hasPids, pidsGone bool) {
 	if d.newAt.IsZero() {
 		d.newAt = d.seenAt
 	}
-	// A job that writes its result and ends at once is given the time for that.
-	if !d.wasOpen && time.Since(d.newAt) < settleTime && !pidsGone {
+	if !d.wasOpen && time.Since(d.newAt) < quickWrite && !pidsGone {
 		return
 	}
 	d.writer = findWriter(realPath(d.path), d.writer)

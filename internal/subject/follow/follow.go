@@ -145,7 +145,7 @@ func (w *watcher) report(l *log, n news) {
 			w.noteGap(feed, gap)
 		}
 		if n.doubt != "" && feed.Rules().FirstVerdict(n.text.Block) != nil {
-			w.noteGap(feed, n.doubt+", though one fits a verdict")
+			w.noteGap(feed, n.doubt+" (one would have)")
 		} else if n.doubt != "" {
 			feed.NoteOnce(n.doubt)
 		}

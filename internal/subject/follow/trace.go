@@ -2,11 +2,7 @@ package follow
 
 import (
 	"slices"
-	"time"
 )
-
-// maxCopyTime is how long a copy of a log may wait for the truncation that makes it a rotation.
-const maxCopyTime = 10 * time.Second
 
 // findings are what a survey makes of the files. The fields that a log has too mean the same.
 type findings struct {
@@ -26,14 +22,13 @@ type findings struct {
 func (s *survey) trace() {
 	l := s.log
 	for i, c := range l.cursors {
-		// An old rotation is forgotten, unless a followed path could then take it for new.
-		mayBeFollowed := !IsCompressed(c.path) && (l.matched || l.set.byHome[c.path] != nil)
-		if c != l.current && (!c.Finished || i >= len(l.cursors)-maxCursors || mayBeFollowed || c.path == "") {
+		if c != l.current && !l.mayForget(i) {
 			s.traceEarlier(new(*c))
 		}
 	}
 	switch {
 	case l.starting:
+		// Nothing is read, but the watch may have begun between a copy and its truncation.
 		s.copiesFor(newCursor())
 	case l.current == nil:
 		s.traceCurrent(newCursor())
@@ -42,6 +37,13 @@ func (s *survey) trace() {
 	}
 	s.placeHead()
 	s.accountForRest()
+}
+
+// mayForget reports an old rotation that no followed path could take for new.
+func (l *log) mayForget(index int) bool {
+	c := l.cursors[index]
+	isOld := c.Finished && c.path != "" && index < len(l.cursors)-maxCursors
+	return isOld && (IsCompressed(c.path) || !l.matched && l.set.byHome[c.path] == nil)
 }
 
 // traceEarlier finds a file that had left the path before. It may have been compressed, or cleared away.
@@ -72,8 +74,7 @@ func (s *survey) traceCurrent(c *cursor) {
 			return
 		}
 	}
-	// A replacement that starts with the same bytes, as rsync makes, is the same text.
-	atPath := s.head != nil && (inPlace || !c.isBlank()) && s.head.holds(c.Mark) && (!c.detached || s.head.holds(c.text.markAt(c.Size)))
+	atPath := s.pathHolds(c)
 	// Even so it may have been copied and truncated, if it was empty or starts again with the same banner.
 	seemsWhole := inPlace && atPath
 	copies := s.copiesFor(c)
@@ -82,7 +83,10 @@ func (s *survey) traceCurrent(c *cursor) {
 		copies = slices.DeleteFunc(copies, func(sib *sibling) bool { return sib.modified > c.Modified })
 	}
 	s.suspect = s.suspect || len(copies) > 0
-	s.eventful = s.eventful || s.suspect || existed && !atPath || (existed || !s.log.matched) && c.isBlank() && s.headEnd.Offset > 0
+	// An empty log's first bytes are its own only if no copy has come since the folder was listed.
+	// A pattern's new match is spared that check, since thousands can come at once.
+	hasFirstBytes := c.isBlank() && s.headEnd.Offset > 0 && (existed || !s.log.matched)
+	s.eventful = s.eventful || s.suspect || existed && !atPath || hasFirstBytes
 
 	first, proven := s.pickCopy(c, copies, seemsWhole)
 	switch {
@@ -100,29 +104,52 @@ func (s *survey) traceCurrent(c *cursor) {
 	}
 }
 
+// pathHolds reports that the file at the path has a cursor's bytes. That may be a
+// replacement which starts with all of the old text, as rsync makes.
+func (s *survey) pathHolds(c *cursor) bool {
+	switch {
+	case s.head == nil || !s.head.holds(c.Mark):
+		return false
+	case c.isBlank():
+		return s.isAtPath(c)
+	case c.detached:
+		return s.head.holds(c.text.markAt(c.Size))
+	}
+	return true
+}
+
 // copiesFor returns the new siblings that hold a cursor's bytes. It leaves out those
 // whose whole text is still at the path, since no truncation has followed them.
 func (s *survey) copiesFor(c *cursor) (copies []*sibling) {
-	replaced := s.log.current != nil && !s.isAtPath(c)
 	for _, sib := range slices.Backward(s.siblings) {
-		compressed := IsCompressed(sib.path)
 		// Compression keeps a file's time, which may be older than that of other siblings.
-		wasReplaced := replaced && compressed && !c.isBlank() && !sib.claimed && sib.modified >= c.Modified
-		if !s.isNew(sib) && !wasReplaced || s.log.starting && compressed {
+		packed := s.mayBePacked(c, sib)
+		isCandidate := s.isNew(sib) || packed && !c.isBlank() && !sib.claimed && sib.modified >= c.Modified
+		if !isCandidate || s.log.starting && IsCompressed(sib.path) {
 			continue
 		}
 		s.eventful = true
-		hasNewer := len(copies) > 0 && sib.series != "" && copies[0].series == sib.series
-		sib.repeats = s.head != nil && !hasNewer && !(replaced && compressed) && s.test(sib, func(text *file) bool {
-			return s.head.holds(text.markAt(text.size)) && (text.size > 0 || !compressed)
-		})
+		isNewest := len(copies) == 0 || !copies[0].follows(sib)
+		sib.repeats = isNewest && !packed && s.test(sib, s.isStartOfHead)
 		if !sib.repeats && s.test(sib, c.isIn) {
 			copies = slices.Insert(copies, 0, sib)
 		}
 		// One that cannot be read, such as a.1.xz, may be a copy too.
-		s.suspect = s.suspect || sib.err != nil && c.isBlank() && !s.log.starting
+		if sib.err != nil && c.isBlank() && !s.log.starting {
+			s.suspect = true
+		}
 	}
 	return copies
+}
+
+// mayBePacked reports a compressed sibling of a log whose own file is gone.
+func (s *survey) mayBePacked(c *cursor, sib *sibling) bool {
+	return s.log.current != nil && !s.isAtPath(c) && IsCompressed(sib.path)
+}
+
+// isStartOfHead holds for an empty file too, which may be a copy that was just begun, unless it is compressed.
+func (s *survey) isStartOfHead(text *file) bool {
+	return s.head != nil && s.head.holds(text.markAt(text.size)) && (text.size > 0 || !text.unpacked)
 }
 
 // pickCopy returns the copy in which a cursor goes on, or nil if that is not clear.
@@ -141,8 +168,8 @@ func (s *survey) pickCopy(c *cursor, copies []*sibling, seemsWhole bool) (first 
 	if len(copies) == 0 || copies[0].series != copies[len(copies)-1].series || s.head == nil && s.log.current == nil {
 		return nil, false
 	}
-	// If its own file is gone and there is a compressed one instead, it is the rotation.
-	return copies[0], s.log.current != nil && !s.isAtPath(c) && IsCompressed(copies[0].path)
+	// If its own file has gone and a compressed one has come, that is where it went.
+	return copies[0], s.mayBePacked(c, copies[0])
 }
 
 // goOnIn moves the cursor of the text that was at the path into its copy, and takes up the rotations after that.
@@ -200,57 +227,4 @@ func (s *survey) placeHead() {
 	}
 	c.moveTo(s.head)
 	s.cursors = append(s.cursors, c)
-}
-
-// accountForRest passes over the siblings that are left. If some of the log's text may be in them, it notes a gap.
-func (s *survey) accountForRest() {
-	l := s.log
-	var doubtful []*sibling
-	var newest int64
-	awaited := time.Now().Add(maxCopyTime).UnixNano()
-	for _, sib := range s.siblings {
-		followed := l.set.byHome[sib.path] != nil
-		// A truncation may be about to make this a rotation. It may as well be a backup,
-		// or worker-1.log with the same banner as worker.log, so it is not awaited for long.
-		pending := sib.repeats && !l.set.ending && time.Since(time.Unix(0, sib.modified)).Abs() < maxCopyTime && !(l.starting && followed)
-		switch {
-		case pending && sib.size > 0:
-			awaited = min(awaited, sib.modified)
-		case pending:
-		case followed:
-			s.cleared = append(s.cleared, sib.inode)
-		case s.isNew(sib) && !sib.repeats && sib.size > 0 && (s.lost || s.suspect && sib.series != ""):
-			doubtful = append(doubtful, sib)
-		}
-		if !pending && !s.isMisdated(sib) {
-			newest = max(newest, sib.modified)
-		}
-	}
-	s.known = max(s.known, min(newest, awaited-1))
-	s.eventful = s.eventful || s.known != l.known
-	switch {
-	case s.lost && len(doubtful) > 0:
-		s.gaps = append(s.gaps, l.label+" was replaced, truncated or deleted, and nothing proves that it goes on in "+names(doubtful))
-	case s.lost:
-		s.gaps = append(s.gaps, l.label+" was replaced, truncated or deleted")
-	case len(doubtful) > 0:
-		s.gaps = append(s.gaps, "did not read "+names(doubtful)+", which may be a rotation of "+l.label)
-	}
-	if len(doubtful) > 0 {
-		// They must not count as new again, even by a tie.
-		s.known = max(s.known, newest+1)
-	}
-}
-
-// isNew reports a sibling that has come or changed since the last survey. Quick
-// rotations can have the same time, and there the name tells.
-func (s *survey) isNew(sib *sibling) bool {
-	isLater := sib.modified > s.known || sib.modified == s.known && sib.follows(s.lastClaimed)
-	return isLater && !sib.claimed && !s.isMisdated(sib)
-}
-
-// isMisdated reports a time in the future, by both this machine's clock and the log's. No rotation would ever count as later.
-func (s *survey) isMisdated(sib *sibling) bool {
-	limit := sib.modified - int64(clockSlack)
-	return limit > time.Now().UnixNano() && (s.head == nil || limit > s.head.modified)
 }
