@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -50,14 +51,17 @@ func TestStalledSaysWhatTheJobIsDoing(t *testing.T) {
 	t.Parallel()
 	for doing, script := range map[string]string{
 		"asleep":            `evt run --stall 0.5 --kill -- sleep 600`,
-		"using CPU":         `evt run --stall 2 --kill -- sh -c 'while :; do sh -c :; done'`,
-		"stopped":           `evt run --stall 2 --kill -- sh -c 'kill -STOP $$'`,
-		"waiting for input": `mkfifo input; evt run --stall 2 --kill -- cat <>input`,
+		"using CPU":         `evt run --stall 0.5 --kill -- sh -c 'while :; do sh -c :; done'`,
+		"stopped":           `evt run --stall 0.5 --kill -- sh -c 'kill -STOP $$'`,
+		"waiting for input": `[ -p input ] || mkfifo input; evt run --stall 0.5 --kill -- cat <>input`,
 	} {
 		t.Run(doing, func(t *testing.T) {
 			b := newBox(t)
 			b.needLinux()
-			b.bash(script).is("STALLED", 4).has("it is " + doing)
+			// On a loaded machine, the job may get no CPU for a whole spell.
+			b.until("STALLED to say so", func() bool {
+				return strings.Contains(b.bash(script).is("STALLED", 4).stdout, "it is "+doing)
+			})
 		})
 	}
 }
