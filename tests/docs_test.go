@@ -73,7 +73,7 @@ func TestExamplesInTheDocsWork(t *testing.T) { tryExamples(t, "sh") }
 
 func tryExamples(t *testing.T, shells ...string) {
 	t.Parallel()
-	for _, doc := range []string{"README.md", "docs/recipes.md", "docs/hosts.md", "docs/json.md", "docs/follow.md", "internal/manual/SKILL.md"} {
+	for _, doc := range []string{"README.md", "docs/recipes.md", "docs/hosts.md", "docs/json.md", "docs/follow.md", "docs/stopping.md", "internal/manual/SKILL.md"} {
 		for _, shell := range shells {
 			t.Run(filepath.Base(doc)+" in "+shell, func(t *testing.T) {
 				b := newBox(t)

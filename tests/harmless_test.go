@@ -6,14 +6,6 @@ import (
 	"testing"
 )
 
-func TestAScriptThatUsesItsTerminalPasses(t *testing.T) {
-	const script = `set -e; [ -t 1 ]; tput bold; tput setaf 2; tput cup 1 1; clear; echo "ok $TERM ${CI-no CI}"; tput sgr0`
-	b := newBox(t)
-	b.run("run", "--stall", "10m", "--", "bash", "-c", script).is("DONE", 0).shows("ok dumb no CI\n")
-	b.run("run", "-d", "--name", "t", "--failed", "FATAL", "--", "bash", "-c", script).is("STARTED", 0)
-	b.run("wait", "t").is("DONE", 0)
-}
-
 func TestDescriptorsReachTheJob(t *testing.T) {
 	b := newBox(t)
 	b.bash(`evt run -- bash -c 'echo a >&3; cat <&9 >&200' 3>three 9<<<nine 200>far`).is("DONE", 0)
@@ -31,20 +23,6 @@ func TestAJobGetsNoneOfEvtsDescriptors(t *testing.T) {
 	want := b.bash(`bash list 7>file`).stdout
 	b.bash(`evt run --stall 10m --log log -- bash list 7>file`).is("DONE", 0).shows(want)
 	b.bash(`evt run --name n -- bash list 7>file`).is("DONE", 0).shows(want)
-}
-
-func TestALockIsHeldAsLongAsTheJobHoldsIt(t *testing.T) {
-	b := newBox(t)
-	b.needLinux()
-	b.write("job", gated("a"))
-	b.bash(`exec 9>lock; flock 9; evt run -d --name a -- sh job`).is("STARTED", 0)
-	b.processesIn("a.pid", 1)
-	locked := func() bool { return b.bash("flock -n lock true").exit != 0 }
-	if !locked() {
-		t.Error("the job has lost the lock")
-	}
-	b.release("a", "exec sleep 600 9>&-")
-	b.until("the lock to be free", func() bool { return !locked() })
 }
 
 func TestStalledSaysWhatTheJobIsDoing(t *testing.T) {

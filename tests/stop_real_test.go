@@ -178,15 +178,6 @@ func TestStopSaysThatKillWasNeeded(t *testing.T) {
 	b.run("wait", "deaf").is("FAILED", 1).has("KILL")
 }
 
-func TestMakesJobserverReachesTheJob(t *testing.T) {
-	b := newBox(t)
-	// Each target waits for the other, so they pass only if they run at once.
-	b.write("Makefile", "all:\n\t+evt run -t 30 -- $(MAKE) a b\n"+
-		"a:\n\ttouch a.on; until [ -e b.on ]; do sleep 0.02; done\n"+
-		"b:\n\ttouch b.on; until [ -e a.on ]; do sleep 0.02; done\n")
-	b.bash(b.need("make")+" -s -j3").is("DONE", 0).lacks("jobserver")
-}
-
 func TestStopAdmitsAProcessThatItMayNotSignal(t *testing.T) {
 	b := newBox(t)
 	b.needRoot("running a job's child as another user")

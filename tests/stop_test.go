@@ -79,7 +79,7 @@ func TestWhatAJobLeftIsMentionedAndStopped(t *testing.T) {
 	left := b.processesIn("pid", 1)
 	b.run("stop", "b").is("DONE", 0).has("exit 0", "left running is stopped").lacks("already")
 	b.mustBeGone(left...)
-	b.run("stop", "b").is("DONE", 0).has("had ended already")
+	b.run("stop", "b").is("DONE", 0).has("had ended already (done, exit 0)")
 	b.run("wait", "b").is("DONE", 0)
 }
 

@@ -215,8 +215,13 @@ func describeStop(name string, before job.Status, report job.StopReport) string 
 		return name + " is stopped"
 	case before.Lost:
 		return name + " was gone already"
-	case report.Found:
-		return fmt.Sprintf("%s had ended with %s, and what it left running is stopped", name, before.Exit())
 	}
-	return fmt.Sprintf("%s had ended already, with %s", name, before.End.Reason)
+	result := before.State()
+	if !before.End.NoStatus {
+		result += ", " + before.Exit().String()
+	}
+	if report.Found {
+		return fmt.Sprintf("%s had ended (%s), and what it left running is stopped", name, result)
+	}
+	return fmt.Sprintf("%s had ended already (%s)", name, result)
 }

@@ -90,7 +90,7 @@ func (c Command) prepare(stdout, stderr *output) *exec.Cmd {
 	cmd.Env = append(cmd.Environ(), "PYTHONUNBUFFERED=1")
 	if stdout.terminal {
 		cmd.Env = append(cmd.Env, plainTerminal...)
-		cmd.Env = append(cmd.Env, terminfoEnvironment(c.TerminfoDir)...)
+		cmd.Env = append(cmd.Env, terminfoVariable(c.TerminfoDir))
 	}
 	return cmd
 }

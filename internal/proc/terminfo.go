@@ -3,6 +3,7 @@ package proc
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/hex"
 	"os"
 	"path/filepath"
 )
@@ -98,25 +99,26 @@ func terminfoEntry() []byte {
 	return append(entry, table.Bytes()...)
 }
 
-// terminfoEnvironment writes the entry into dir, and returns the variable that
-// points to it. If it cannot, the job runs with the system's entry.
-func terminfoEnvironment(dir string) []string {
-	if dir == "" {
-		return nil
-	}
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return nil
-	}
+// terminfoVariable writes the entry into dir, and returns the variable that points to it.
+func terminfoVariable(dir string) string {
 	entry := terminfoEntry()
+	whole, err := filepath.Abs(dir)
+	if dir == "" || err != nil || writeEntry(whole, entry) != nil {
+		// A job may have no record, or a full disk. ncurses 6 also takes the entry itself.
+		return "TERMINFO=hex:" + hex.EncodeToString(entry)
+	}
+	return "TERMINFO=" + whole
+}
+
+func writeEntry(dir string, entry []byte) error {
 	// ncurses looks under the first letter, or on macOS under that letter's code.
 	for _, letter := range []string{"d", "64"} {
 		if err := os.MkdirAll(filepath.Join(dir, letter), 0o700); err != nil {
-			return nil
+			return err
 		}
 		if err := os.WriteFile(filepath.Join(dir, letter, "dumb"), entry, 0o600); err != nil {
-			return nil
+			return err
 		}
 	}
-	return []string{"TERMINFO=" + dir}
+	return nil
 }
