@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// WakeExit is the exit code of a host.ExitCode answer. Nothing else may exit with it, or the model would be woken for ever.
-	WakeExit = 2
+	// wakeExit is the exit code of a host.ExitCode answer. Nothing else may exit with it, or the model would be woken for ever.
+	wakeExit = 2
 	// sendPatience is how long a host may take to accept a message.
 	sendPatience = time.Minute
 )
@@ -40,7 +40,8 @@ type hook struct {
 	token  string
 	// detached says that this is the waiter that a hook has left behind.
 	detached bool
-	exit     int
+	// answered says that it has handed the host a wake-up.
+	answered bool
 }
 
 // Run handles the event on standard input, and returns the exit code. After an error the turn must be let end.
@@ -64,11 +65,17 @@ func Run(h host.Host) (exit int, err error) {
 	}
 	run.conversation.Enter()
 	err = run.handle()
-	if run.exit != 0 {
+	switch {
+	case !run.answered:
+		return 0, err
+	case run.route.Answer == host.ExitCode:
 		// Standard error has gone to the model.
-		return run.exit, nil
+		return wakeExit, nil
+	case err != nil:
+		// Any other exit code than 0 would make the host drop the answer.
+		fmt.Fprintln(os.Stderr, "evt hook:", err)
 	}
-	return 0, err
+	return 0, nil
 }
 
 func (h *hook) handle() (err error) {
@@ -138,8 +145,8 @@ func (h *hook) deliver(text string) error {
 		defer cancel()
 		return h.route.Send(ctx, text)
 	}
+	h.answered = true
 	if h.route.Answer == host.ExitCode {
-		h.exit = WakeExit
 		_, err := fmt.Fprintln(os.Stderr, text)
 		return err
 	}

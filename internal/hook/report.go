@@ -26,6 +26,8 @@ const (
 // A report is what the model is to be told of one job, with the job's position before and after that.
 type report struct {
 	job.News
+	// lines are matches, for a report that has no stored verdict.
+	lines         []batch.Line
 	before, after state.JobPosition
 }
 
@@ -52,6 +54,9 @@ func render(reports []report) string {
 		room := wakeUpBytes - text.Len() - leastBytes*(len(reports)-i-1)
 		config.Bytes = min(config.Bytes, max(room, leastBytes))
 		last := outbox.Last{Outcome: watched.Outcome(r.News)}
+		if r.lines != nil {
+			last.Evidence = r.lines
+		}
 		// A note, too, needs a line that names its job.
 		last.Quiet = false
 		box := outbox.Open(config)

@@ -31,6 +31,9 @@ type tracked struct {
 	// locked says that this hook is keeping watches out.
 	locked bool
 
+	// unmatched is how far the log is known to have no new match.
+	unmatched int64
+
 	// cpu is what the job had used at cpuAt, and busyAt when it was last found to use more.
 	cpu           time.Duration
 	cpuAt, busyAt time.Time
@@ -76,13 +79,22 @@ func (t *tracked) look(blocking bool, now time.Time) (found *report, pending boo
 		// That watch will tell the model, unless it expires first.
 		return nil, !blocking, nil
 	}
+	if status.AwaitsKeeper() {
+		return t.lostKeeper(status, position), false, nil
+	}
 	if verdict := t.nextVerdict(status, position); verdict != nil {
 		return newReport(job.News{Job: t.Job, Status: status, Verdict: *verdict}, position), false, nil
 	}
-	switch {
-	case status.End != nil:
+	if status.End != nil {
 		t.finish(position)
 		return nil, false, nil
+	}
+	if !watched {
+		found, err = t.findMatches(status, position, now)
+	}
+	switch {
+	case found != nil || err != nil:
+		return found, false, err
 	case !blocking:
 		return nil, true, nil
 	case !t.mayHoldTurn(status, position):
@@ -102,6 +114,17 @@ func (t *tracked) nextVerdict(status job.Status, position state.JobPosition) *st
 		return nil
 	}
 	return &unreported[0]
+}
+
+// lostKeeper says once that a job on another machine has no keeper, which a hook must not start.
+// That is only a note: once evt wait has started one, the job's true verdicts are still news.
+func (t *tracked) lostKeeper(status job.Status, position state.JobPosition) *report {
+	if position.Note >= status.End.Number {
+		return nil
+	}
+	found := &report{News: job.News{Job: t.Job, Status: status, Verdict: *status.End}, before: position, after: position}
+	found.after.Note = status.End.Number
+	return found
 }
 
 // finish forgets a job whose end has been reported, unless the host has yet to say that the model read it.

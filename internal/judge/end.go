@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -207,6 +208,8 @@ func (j *Judge) passedVerdict() (f finding, ok bool) {
 		return f, false
 	}
 	evidence := slices.DeleteFunc(j.stream.Explain().Lines, func(l batch.Line) bool { return l.Offset >= offset })
+	// The job's own verdict says how long it took.
+	reason = regexp.MustCompile(` \(after \d[^()]*\)`).ReplaceAllString(reason, "")
 	return says(state.Exit, word, reason).showing(evidence), true
 }
 

@@ -28,6 +28,8 @@ type JobPosition struct {
 	// Reported is how far lines were. The rest holds at that place.
 	Reported Place  `json:"reported,omitzero"`
 	Dedupe   Dedupe `json:"dedupe,omitzero"`
+	// MatchedAt is when a hook last woke the model for matches.
+	MatchedAt time.Time `json:"matched_at,omitzero"`
 	// DoneLines and ActiveAt are for the signs that a wait gave itself, which DoneKey hashes.
 	DoneLines int       `json:"done_lines,omitempty"`
 	DoneKey   kind.Kind `json:"done_key,omitempty"`
