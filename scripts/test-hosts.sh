@@ -17,4 +17,8 @@ node_modules $EVT_HOSTS/codex @openai/codex@0.177.4
 node_modules $EVT_HOSTS/qwen @qwen-code/qwen-code@0.24.4
 node_modules $EVT_HOSTS/grok @xai-official/grok@1.0.41
 node_modules $EVT_HOSTS/letta @letta-ai/letta-code@0.34.98
+node_modules $EVT_HOSTS/gemini @google/gemini-cli@0.72.0
+node_modules $EVT_HOSTS/opencode opencode-ai@1.19.5
+node_modules $EVT_HOSTS/pi @earendil-works/pi-coding-agent@1.11.0
+node_modules $EVT_HOSTS/copilot @github/copilot@1.0.102
 go test -tags realtools ./tests -run '^TestHost' -count 1 -parallel 4 -timeout 30m "$@"

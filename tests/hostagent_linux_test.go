@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/creack/pty"
 )
@@ -42,25 +43,13 @@ func newAgent(b *box, h host) *agent {
 	b.goOffline()
 	b.write("home/.profile", "")
 	b.write("work/.git/HEAD", "ref: refs/heads/main\n")
-	return addAgent(b, h)
-}
-
-// addAgent returns another conversation with the same home and project.
-func addAgent(b *box, h host) *agent {
-	b.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	b.must(err)
 	s := &agent{box: b, host: h, model: &model{idle: say(call{})}, url: "http://" + listener.Addr().String()}
 	server := &http.Server{Handler: s.model, ReadHeaderTimeout: patience}
 	go server.Serve(listener) //nolint:errcheck // It ends when closed.
-	b.Cleanup(func() {
-		_ = server.Close()
-		if b.Failed() && s.process != nil {
-			printed := escapeSequence.ReplaceAllString(s.process.stdout.String()+s.process.stderr.String(), " ")
-			b.Logf("the model got %d requests: …%s", len(s.model.seen()), lastBytes(s.conversation()))
-			b.Logf("the host printed: …%s", lastBytes(strings.Join(strings.Fields(printed), " ")))
-		}
-	})
+	b.Cleanup(func() { _ = server.Close() })
+	b.Cleanup(s.explainFailure)
 	// Only the suite's own copy of a host is on the PATH.
 	path := []string{filepath.Dir(evt), filepath.Dir(s.programPath()), os.Getenv("EVT_HOSTS") + "/node/bin", "/usr/bin", "/bin"}
 	s.variables = []string{
@@ -73,6 +62,43 @@ func addAgent(b *box, h host) *agent {
 	}
 	h.configure(s)
 	return s
+}
+
+// second returns another conversation with the same host, home and project.
+func (s *agent) second() *agent {
+	other := *s
+	other.model = &model{idle: say(call{})}
+	other.terminal = slices.Clone(s.terminal)
+	other.terminal[slices.Index(s.terminal, "Go.")] = secondPrompt
+	s.model.second = other.model
+	s.Cleanup(other.explainFailure)
+	return &other
+}
+
+// hostPatience is longer than a box's, since a host on a busy machine may take a minute just to start.
+const hostPatience = 4 * time.Minute
+
+func (s *agent) until(what string, condition func() bool) {
+	s.Helper()
+	for deadline := time.Now().Add(hostPatience); !condition(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+func (s *agent) awaitScreen(text string) {
+	s.Helper()
+	s.until(text+" on the screen", func() bool { return strings.Contains(s.process.stdout.String(), text) })
+}
+
+func (s *agent) explainFailure() {
+	if !s.Failed() || s.process == nil {
+		return
+	}
+	printed := escapeSequence.ReplaceAllString(s.process.stdout.String()+s.process.stderr.String(), " ")
+	s.Logf("the model got %d requests: …%s", len(s.model.seen()), lastBytes(s.conversation()))
+	s.Logf("the host printed: …%s", lastBytes(strings.Join(strings.Fields(printed), " ")))
 }
 
 var escapeSequence = regexp.MustCompile(`\x1b\[[0-9;?<>=]*[ a-zA-Z]`)
@@ -121,11 +147,15 @@ func (s *agent) onScreen(args ...string) {
 	s.process, s.keyboard = s.launchOnTerminal(s.userCommand(s.programPath(), args...), pty.Winsize{Rows: 40, Cols: 120})
 }
 
-// enter types a line, whose last word must not be on the screen yet.
-func (s *agent) enter(line string) {
+// typePrompt starts a turn.
+func (s *agent) typePrompt() {
 	s.Helper()
-	s.put(s.keyboard, line)
-	s.process.awaitScreen(line[strings.LastIndex(line, " ")+1:])
+	// Hosts redraw only the cells that change, so the prompt has no letter of the hint that it replaces.
+	const prompt = "77777777"
+	s.put(s.keyboard, prompt)
+	s.awaitScreen(prompt)
+	// An Enter that comes at once is taken for part of a paste.
+	time.Sleep(time.Second)
 	s.put(s.keyboard, "\r")
 }
 

@@ -5,6 +5,9 @@ package tests
 import (
 	"fmt"
 	"regexp"
+	"strings"
+	"syscall"
+	"time"
 )
 
 // A host is a real coding agent, as scripts/test-hosts.sh installs it.
@@ -18,6 +21,10 @@ type host struct {
 	// greet, if set, is what a person has to type first.
 	greet   func(*agent)
 	execute func(command string) call
+	// leaveRunning is how a command outlasts the turn in a sandbox.
+	leaveRunning func(command string) call
+	// trust, if set, is what the user has to do after evt setup.
+	trust func(*agent)
 	// monitor is its own tool for long commands.
 	monitor *monitor
 }
@@ -60,26 +67,20 @@ var hosts = map[string]host{
 	"gemini": gemini, "qwen": qwen, "opencode": opencode, "pi": pi, "copilot": copilot, "grok": grok, "letta": letta,
 }
 
-// writeOnce leaves alone what another conversation, or evt setup, has written.
-func (s *agent) writeOnce(name, text string) {
-	if s.read(name) == "" {
-		s.write(name, text)
-	}
-}
-
 var claude = host{
 	name: "claude",
 	configure: func(s *agent) {
-		s.writeOnce("home/.claude/settings.json", fmt.Sprintf(`{"permissions":{"allow":["Bash","Monitor"],"defaultMode":"default"},
+		s.write("home/.claude/settings.json", fmt.Sprintf(`{"permissions":{"allow":["Bash","Monitor"],"defaultMode":"default"},
 "sandbox":{"enabled":%t,"failIfUnavailable":true}}`, s.sandboxed))
-		s.writeOnce("home/.claude.json", fmt.Sprintf(`{"hasCompletedOnboarding":true,"theme":"dark","customApiKeyResponses":{"approved":[%q]},
+		s.write("home/.claude.json", fmt.Sprintf(`{"hasCompletedOnboarding":true,"theme":"dark","customApiKeyResponses":{"approved":[%q]},
 "projects":{%q:{"hasTrustDialogAccepted":true}}}`, madeUpKey[len(madeUpKey)-20:], s.path("work")))
 		s.variables = append(s.variables, "ANTHROPIC_BASE_URL="+s.url, "ANTHROPIC_API_KEY="+madeUpKey, "CLAUDE_CODE_TMPDIR="+s.dir,
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1")
 	},
-	terminal: []string{"Go."},
-	headless: []string{"-p", "Go."},
-	execute:  toolCall("Bash", ""),
+	terminal:     []string{"Go."},
+	headless:     []string{"-p", "Go."},
+	execute:      toolCall("Bash", ""),
+	leaveRunning: toolCall("Bash", `,"run_in_background":true`),
 	monitor: &monitor{
 		pipes:   []string{"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"},
 		prelude: []step{say(call{"ToolSearch", `{"query":"select:Monitor,TaskStop"}`})},
@@ -97,6 +98,18 @@ func codexCall(yield int) func(string) call {
 	}
 }
 
+func trustInCodex(s *agent) {
+	s.onScreen()
+	s.awaitScreen("trusting")
+	s.until("Codex to trust the hooks", func() bool {
+		// It drops keys that come just after its question.
+		s.put(s.keyboard, "2\r")
+		time.Sleep(time.Second)
+		return strings.Count(s.read("home/.codex/config.toml"), "trusted_hash") == strings.Count(s.read("home/.codex/hooks.json"), "hook codex")
+	})
+	s.process.signal(syscall.SIGTERM).wait()
+}
+
 var codex = host{
 	name: "codex",
 	configure: func(s *agent) {
@@ -104,7 +117,7 @@ var codex = host{
 		if s.sandboxed {
 			mode = "workspace-write"
 		}
-		s.writeOnce("home/.codex/config.toml", fmt.Sprintf(`model = "mock"
+		s.write("home/.codex/config.toml", fmt.Sprintf(`model = "mock"
 model_provider = "mock"
 approval_policy = "never"
 sandbox_mode = %q
@@ -116,9 +129,11 @@ trust_level = "trusted"
 `, mode, s.url, s.path("work")))
 		s.variables = append(s.variables, "MOCK_KEY="+madeUpKey)
 	},
-	terminal: []string{"Go."},
-	headless: []string{"exec", "--skip-git-repo-check", "Go."},
-	execute:  codexCall(30000),
+	terminal:     []string{"Go."},
+	headless:     []string{"exec", "--skip-git-repo-check", "Go."},
+	execute:      codexCall(30000),
+	leaveRunning: codexCall(1000),
+	trust:        trustInCodex,
 	monitor: &monitor{
 		watch: codexCall(1000),
 		id:    `session ID (\d+)`,
@@ -136,9 +151,9 @@ trust_level = "trusted"
 var gemini = host{
 	name: "gemini",
 	configure: func(s *agent) {
-		s.writeOnce("home/.gemini/settings.json", `{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false},
+		s.write("home/.gemini/settings.json", `{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false},
 "general":{"enableAutoUpdate":false,"enableAutoUpdateNotification":false}}`)
-		s.writeOnce("home/.gemini/trustedFolders.json", fmt.Sprintf(`{%q:"TRUST_FOLDER"}`, s.path("work")))
+		s.write("home/.gemini/trustedFolders.json", fmt.Sprintf(`{%q:"TRUST_FOLDER"}`, s.path("work")))
 		s.variables = append(s.variables, "GEMINI_API_KEY="+madeUpKey, "GOOGLE_GEMINI_BASE_URL="+s.url)
 	},
 	terminal: []string{"--approval-mode", "yolo", "-m", "gemini-2.5-flash", "-i", "Go."},
@@ -153,7 +168,7 @@ func qwenCall(tool, arguments string) call {
 var qwen = host{
 	name: "qwen",
 	configure: func(s *agent) {
-		s.writeOnce("home/.qwen/settings.json", `{"security":{"auth":{"selectedType":"openai"}},"privacy":{"usageStatisticsEnabled":false},
+		s.write("home/.qwen/settings.json", `{"security":{"auth":{"selectedType":"openai"}},"privacy":{"usageStatisticsEnabled":false},
 "general":{"enableAutoUpdate":false},"memory":{"enableManagedAutoMemory":false}}`)
 		s.variables = append(s.variables, "OPENAI_BASE_URL="+s.url+"/v1", "OPENAI_API_KEY="+madeUpKey, "OPENAI_MODEL=mock")
 	},
@@ -172,7 +187,7 @@ var qwen = host{
 var opencode = host{
 	name: "opencode",
 	configure: func(s *agent) {
-		s.writeOnce("home/.config/opencode/opencode.json", fmt.Sprintf(`{"autoupdate":false,"model":"mock/mock","provider":{"mock":{
+		s.write("home/.config/opencode/opencode.json", fmt.Sprintf(`{"autoupdate":false,"model":"mock/mock","provider":{"mock":{
 "npm":"@ai-sdk/openai-compatible","options":{"baseURL":"%s/v1","apiKey":%q},"models":{"mock":{}}}}}`, s.url, madeUpKey))
 		s.variables = append(s.variables, "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true")
 	},
@@ -184,7 +199,7 @@ var opencode = host{
 var pi = host{
 	name: "pi",
 	configure: func(s *agent) {
-		s.writeOnce("home/.pi/agent/models.json", fmt.Sprintf(`{"providers":{"mock":{
+		s.write("home/.pi/agent/models.json", fmt.Sprintf(`{"providers":{"mock":{
 "baseUrl":"%s/v1","api":"openai-completions","apiKey":%q,"models":[{"id":"mock"}]}}}`, s.url, madeUpKey))
 		s.variables = append(s.variables, "PI_OFFLINE=1")
 	},
@@ -196,7 +211,7 @@ var pi = host{
 var copilot = host{
 	name: "copilot",
 	configure: func(s *agent) {
-		s.writeOnce("home/.copilot/config.json", fmt.Sprintf(`{"trustedFolders":[%q]}`, s.path("work")))
+		s.write("home/.copilot/config.json", fmt.Sprintf(`{"trustedFolders":[%q]}`, s.path("work")))
 		s.variables = append(s.variables, "COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL="+s.url+"/v1",
 			"COPILOT_PROVIDER_API_KEY="+madeUpKey, "COPILOT_MODEL=mock")
 	},
@@ -208,7 +223,7 @@ var copilot = host{
 var grok = host{
 	name: "grok",
 	configure: func(s *agent) {
-		s.writeOnce("home/.grok/config.toml", fmt.Sprintf(`cli.auto_update = false
+		s.write("home/.grok/config.toml", fmt.Sprintf(`cli.auto_update = false
 features = { telemetry = false, remote_fetch = false }
 model.mock = { model = "mock", base_url = "%s/v1", api_key = %q, api_backend = "chat_completions" }
 `, s.url, madeUpKey))
@@ -232,8 +247,8 @@ var letta = host{
 	},
 	terminal: []string{"--backend", "local", "--new-agent", "-m", "openai-compatible/mock", "--toolset", "default", "--yolo", "--reflection-trigger", "off"},
 	greet: func(s *agent) {
-		s.process.awaitScreen("›")
-		s.enter("Proceed.")
+		s.awaitScreen("›")
+		s.typePrompt()
 	},
 	monitor: &monitor{watch: monitorCall("Monitor"), id: `(monitor_\w+)`, stop: stopCall("TaskStop")},
 }

@@ -23,6 +23,8 @@ var sideRequest = regexp.MustCompile(`Write an ultra-short dashboard line|\[SUGG
 
 func say(c call) step { return func(string) call { return c } }
 
+const secondPrompt = "Be the second."
+
 // model is a scripted language model that speaks the four APIs of the hosts.
 type model struct {
 	mu     sync.Mutex
@@ -30,6 +32,8 @@ type model struct {
 	// idle answers once the script is used up.
 	idle     step
 	requests []string
+	// second answers the conversation that began with secondPrompt.
+	second *model
 }
 
 func jsonText(text string) string {
@@ -74,6 +78,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	// Hosts also ask for titles, summaries and suggestions, in which no tool is to be used.
 	if hasTools && request.Stream && !sideRequest.MatchString(conversation.String()) {
+		if strings.Contains(conversation.String(), secondPrompt) {
+			m = m.second
+		}
 		var next step
 		id, next = m.answer(conversation.String())
 		reply = next(conversation.String())

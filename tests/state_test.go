@@ -56,7 +56,7 @@ func TestUnusableStateIsRefusedUntouched(t *testing.T) {
 		"my notes\n":       "not a state file",
 		`{"name": "web"}`:  "not a state file",
 		good[:len(good)/2]: "damaged",
-		strings.Replace(good, `"positions":[{}]`, `"positions":[]`, 1): "damaged",
+		strings.Replace(good, `"positions":[{}]`, `"positions":[]`, 1):  "damaged",
 		`{"format":"evt-state","version":99,"sources":{"new":"shape"}}`: "newer",
 	} {
 		b.write("x.evt", text)
