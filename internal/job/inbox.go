@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"evt/emit"
+	"evt/internal/rules"
 	"evt/internal/state"
 )
 
@@ -71,11 +72,23 @@ func (j *Job) News() (news *News, over bool) {
 	if err != nil {
 		return nil, false
 	}
-	unreported := status.Unreported(position)
+	// A watcher's builds are for whoever asks. Its exit is news, as is whether it came up as a server.
+	unreported := slices.DeleteFunc(status.Unreported(position), func(v state.Verdict) bool {
+		return len(status.Builds) > 0 && status.End == nil && !j.tellsOfStartUp(v, status, position)
+	})
 	if len(unreported) == 0 {
 		return nil, status.End != nil
 	}
 	return &News{Job: j, Status: status, Verdict: unreported[0]}, false
+}
+
+// tellsOfStartUp reports the first verdict of a watcher that has checks, or one that is about no build.
+func (j *Job) tellsOfStartUp(v state.Verdict, status Status, position state.JobPosition) bool {
+	if v.Kind != state.Build && v.Kind != state.Ready && v.Kind != state.Failure {
+		return true
+	}
+	checks, _ := rules.Checks(j.Rules)
+	return len(checks) > 0 && position.Verdict == 0 && (v.Kind == state.Ready || !status.WasReady)
 }
 
 // MarkReported stores that a verdict, or a note, has reached its reader.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"evt/emit"
 	"evt/internal/proc"
 	"evt/internal/state"
+	"evt/internal/watcher"
 )
 
 // The documents in a run's folder.
@@ -183,6 +185,10 @@ func (s Status) Current() *state.Verdict {
 	}
 	var newest *state.Verdict
 	for i, verdict := range s.Standing {
+		// A build that passed says less than a server that does not answer.
+		if verdict.Kind == state.Build && (verdict.Word == emit.Pending || verdict.Word == emit.Done && len(s.Obstacles) > 0) {
+			continue
+		}
 		if verdict.Kind != state.Note {
 			newest = &s.Standing[i]
 		}
@@ -193,11 +199,13 @@ func (s Status) Current() *state.Verdict {
 // State is the job's state in a word: running, ready or stopped, or else its Current verdict in lower case.
 func (s Status) State() string {
 	switch verdict := s.Current(); {
+	case s.End == nil && (verdict == nil || verdict.Word == emit.Done) && slices.ContainsFunc(s.Builds, watcher.Build.Awaited):
+		return "building"
 	case verdict == nil:
 		return "running"
 	case s.WasStopped():
 		return "stopped"
-	case verdict.Kind == state.Ready && s.End == nil:
+	case verdict.Word == emit.Done && s.End == nil:
 		return "ready"
 	default:
 		return strings.ToLower(string(verdict.Word))
@@ -211,7 +219,7 @@ func (s Status) Unreported(position state.JobPosition) (verdicts []state.Verdict
 		standing = []state.Verdict{*s.End}
 	}
 	for _, verdict := range standing {
-		if !verdict.IsReported(position) {
+		if !verdict.StateOnly && !verdict.IsReported(position) {
 			verdicts = append(verdicts, verdict)
 		}
 	}

@@ -38,6 +38,9 @@ func (j *Job) JudgeConfig() (config judge.Config, err error) {
 	if config.Select, err = rules.Select(j.Rules); err != nil {
 		return config, err
 	}
+	if config.Watching.Begins, err = rules.Patterns(j.Rules, "--begins", j.Rules.Begins); err != nil {
+		return config, err
+	}
 	config.Checks, err = j.Checks(j.Rules)
 	return config, err
 }

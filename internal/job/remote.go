@@ -1,7 +1,6 @@
 package job
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,16 +38,18 @@ func (j *Job) RemoteLink() (remote.Link, error) {
 
 // mayRunLink says why this evt must not run the recorded link, if it must not.
 // A program in a sandbox can write records, and must gain nothing by that.
-func (j *Job) mayRunLink() error {
-	if j.Link.InSandbox && !host.InSandbox() {
-		return errors.New("it was started in a sandbox, and evt does not run its link outside one")
+func (j *Job) mayRunLink() error { return j.mayRunRecorded("link", j.Link.InSandbox) }
+
+func (j *Job) mayRunRecorded(what string, fromSandbox bool) error {
+	if fromSandbox && !host.InSandbox() {
+		return fmt.Errorf("it was started in a sandbox, and evt does not run its %s outside one", what)
 	}
 	home, err := spool.OwnHome()
 	if err != nil {
 		return err
 	}
 	if theirs := filepath.Dir(filepath.Dir(j.dir)); theirs != home.Path {
-		return fmt.Errorf("its record is in %s, and only an evt that writes its records there runs its link", theirs)
+		return fmt.Errorf("its record is in %s, and only an evt that writes its records there runs its %s", theirs, what)
 	}
 	return nil
 }

@@ -28,6 +28,7 @@ type Config struct {
 	PassesVerdict bool
 	// MayBuffer says that the output is no terminal, so a program may keep its lines back.
 	MayBuffer bool
+	Watching  Watching
 	// Remote says that the job is behind a link, which may be lost for Grace before that is a verdict.
 	Remote bool
 	Grace  time.Duration
@@ -60,6 +61,8 @@ type Judge struct {
 	fresh   []finding
 	changed bool
 
+	builds   builds
+	recent   recent
 	failures failures
 	success  success
 	silence  silence
@@ -76,12 +79,18 @@ func New(config Config, now time.Time) *Judge {
 	config.Select.Crashes = false
 	config.Select.ReadsOn = true
 	j := &Judge{config: config, rules: scan.NewRules(config.Select), splitter: line.NewSplitter()}
-	j.stream = scan.NewStream(j.rules, scan.StreamOptions{History: true, Progress: config.Stall > 0, Window: exitWait})
+	j.stream = j.newStream()
+	j.builds.tracker = j.newTracker(now)
+	j.noteBuilds(now)
 	j.silence = silence{clock: valve.NewStallClock(config.Stall, now), outputAt: now}
 	j.verdicts.MayBuffer = config.MayBuffer
 	j.success.round = ready.Round{Obstacles: config.Checks.Unanswered()}
 	j.summarize()
 	return j
+}
+
+func (j *Judge) newStream() *scan.Stream {
+	return scan.NewStream(j.rules, scan.StreamOptions{History: true, Progress: j.config.Stall > 0, Window: exitWait})
 }
 
 // Output takes what the job has written, as it is.
@@ -102,7 +111,7 @@ func (j *Judge) split(raw []byte, take func(line.Text)) {
 	}
 }
 
-func (j *Judge) take(text line.Text, now time.Time) {
+func (j *Judge) takeLines(text line.Text, now time.Time) {
 	progress, unread := j.stream.Take(text, now)
 	if progress {
 		j.sawProgress(now)
@@ -139,6 +148,7 @@ func (j *Judge) next(now time.Time) (next valve.Deadline) {
 		j.considerLink(&next, now)
 		if !j.Stopping() {
 			j.considerReady(&next, now)
+			j.considerBuilds(&next, now)
 			j.considerSilence(&next, now)
 			j.considerConditions(&next, now)
 		}

@@ -73,7 +73,7 @@ func (j *Judge) considerSilence(next *valve.Deadline, now time.Time) {
 	if j.mayStall() {
 		j.considerStall(next, now)
 	}
-	if j.verdicts.WasReady || j.hasFailed() || j.verdicts.Find(state.Unready) != nil {
+	if j.verdicts.WasReady || j.hasFailed() || j.buildFailed() || j.verdicts.Find(state.Unready) != nil {
 		return
 	}
 	j.considerCrash(next, now)

@@ -48,7 +48,9 @@ func (j *Judge) hasDoneLine() bool {
 	return !j.config.Select.Done.Given() || j.stream.Decision() == scan.Done
 }
 
-func (j *Judge) hasSignsOfSuccess() bool { return j.hasDoneLine() && j.checksHold() }
+func (j *Judge) hasSignsOfSuccess() bool {
+	return j.hasDoneLine() && j.checksHold() && !j.buildHoldsBack()
+}
 
 // Checked takes a round of checks.
 func (j *Judge) Checked(round ready.Round, now time.Time) {

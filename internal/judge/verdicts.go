@@ -103,6 +103,9 @@ func (j *Judge) coming() state.VerdictKind {
 // successObstacles names the checks that fail, and the done lines that are still needed.
 func (j *Judge) successObstacles() []string {
 	obstacles := slices.Clone(j.success.round.Obstacles)
+	if j.buildHoldsBack() {
+		obstacles = append(obstacles, fmt.Sprint(j.latestBuild(), " has not passed"))
+	}
 	if count := j.stream.DoneLines(); count > 0 && j.stream.Decision() == scan.Undecided {
 		obstacles = append(obstacles, fmt.Sprintf("%d of %d done lines came", count, j.config.Select.Confirm))
 	}
@@ -121,6 +124,7 @@ func (j *Judge) Changed() bool { return j.changed }
 // new since the last call. logSize is where the log ends: a reader that has read
 // as far has had all the lines that the Judge has.
 func (j *Judge) Publish(logSize int64) (state.Verdicts, []state.Evidence) {
+	j.summarizeOutput()
 	var evidence []state.Evidence
 	for _, f := range j.fresh {
 		for _, verdict := range []*state.Verdict{j.verdicts.End, j.verdicts.Find(f.Kind)} {

@@ -56,7 +56,7 @@ func Patterns(r state.Rules, flag string, texts []string) (parsed []match.Patter
 		if err != nil {
 			return nil, fmt.Errorf("%s %#.200q: %w", flag, text, err)
 		}
-		if (flag == "--done" || flag == "--failed") && p.MatchesEveryLine() {
+		if (flag == "--done" || flag == "--failed" || flag == "--begins") && p.MatchesEveryLine() {
 			return nil, fmt.Errorf("%s %#q matches every line; look for an empty side of a |, or write '.' to mean any line", flag, text)
 		}
 		parsed = append(parsed, p)

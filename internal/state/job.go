@@ -40,6 +40,8 @@ type Job struct {
 	Log string `json:"log,omitempty"`
 	// Sandboxed says that it dies with the call that started it.
 	Sandboxed bool `json:"sandboxed,omitempty"`
+	// InSandbox says that it was started in a sandbox of any kind, so its --ready commands are never run outside one.
+	InSandbox bool `json:"in_sandbox,omitempty"`
 	// PassesVerdict says that the program is evt, whose verdict is the job's.
 	PassesVerdict bool `json:"passes_verdict,omitempty"`
 	// Endless says that the program is a watch of evt's that awaits no verdict.
@@ -54,6 +56,7 @@ type Rules struct {
 	Match    []string `json:"match,omitempty"`
 	Done     []string `json:"done,omitempty"`
 	Failed   []string `json:"failed,omitempty"`
+	Begins   []string `json:"begins,omitempty"`
 	Exclude  []string `json:"exclude,omitempty"`
 	MatchIf  []string `json:"match_if,omitempty"`
 	DoneIf   []string `json:"done_if,omitempty"`

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"evt/emit"
+	"evt/internal/progress"
+	"evt/internal/watcher"
 )
 
 // A status of version 1 has no verdicts. Its reader gets them by judging the log; see Unjudged.
@@ -66,6 +68,12 @@ type Verdicts struct {
 	Count int `json:"verdicts,omitempty"`
 	// Coming is the kind of a verdict whose deciding line has come, and which waits for the lines after it.
 	Coming VerdictKind `json:"coming,omitempty"`
+	// Builds has a watcher's latest ones, and BusyAt is when it was last seen at work.
+	Builds []watcher.Build `json:"builds,omitempty"`
+	BusyAt time.Time       `json:"busy_at,omitzero"`
+	// Progress and LastLine are from the end of the output. No verdict depends on them.
+	Progress progress.Progress `json:"progress,omitzero"`
+	LastLine string            `json:"last_line,omitempty"`
 	// WasReady says that the signs of success have brought DONE.
 	WasReady bool `json:"was_ready,omitempty"`
 	// MayBuffer says that the job has no terminal, and has yet to show that it flushes its lines.
@@ -107,6 +115,8 @@ const (
 	Incomplete VerdictKind = "incomplete"
 	// Vanished is UNKNOWN for the end of a remote job that has left no exit status.
 	Vanished VerdictKind = "vanished"
+	// Build is how a watcher's latest build stands, until the next begins.
+	Build VerdictKind = "build"
 	// Note is worth telling, but ends no watch. It has no Word.
 	Note VerdictKind = "note"
 	// Exit comes from how the program ended.
@@ -136,6 +146,8 @@ type Verdict struct {
 	OnConditions bool `json:"on_conditions,omitempty"`
 	// NoStatus says, of an end, that the exit status is not known.
 	NoStatus bool `json:"no_status,omitempty"`
+	// StateOnly says that it is no news to a watch: it is only for evt check and evt jobs.
+	StateOnly bool `json:"state_only,omitempty"`
 	// Unsure says that the job may well be healthy, so no --kill applies.
 	Unsure bool `json:"unsure,omitempty"`
 }

@@ -60,7 +60,12 @@ func (q Question) restsAt(b Build) time.Time {
 		// The work may be a new build, whose test now sleeps.
 		return q.BusyAt.Add(IdleTime)
 	}
-	return valve.Earlier(valve.Later(b.Ended, q.OutputAt).Add(trailQuiet), b.Ended.Add(maxTrail))
+	return b.TrailEnd(q.OutputAt)
+}
+
+// TrailEnd returns when a build that has a result has printed its last, given the time of the last output.
+func (b Build) TrailEnd(outputAt time.Time) time.Time {
+	return valve.Earlier(valve.Later(b.Ended, outputAt).Add(trailQuiet), b.Ended.Add(maxTrail))
 }
 
 // Worst returns the build that decides how a job stands: one that failed, else one

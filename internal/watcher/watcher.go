@@ -4,6 +4,7 @@ package watcher
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,9 +52,22 @@ type Build struct {
 	Serves bool `json:"serves,omitempty"`
 }
 
+// Awaited reports a build whose result is still to be printed.
+func (b Build) Awaited() bool { return b.Result == Building && !b.Serves }
+
+// String names the build, as in "tsc's build 3".
+func (b Build) String() string {
+	if b.Tool == "" {
+		return fmt.Sprint("build ", b.Number)
+	}
+	return fmt.Sprintf("%s%s's build %d", b.Label, b.Tool, b.Number)
+}
+
 // Options describe a job. A function that is not nil replaces the table's patterns.
 type Options struct {
 	Command []string
+	// Tools names those that the job is known to run.
+	Tools   []string
 	Started time.Time
 
 	Begins, Passes, Fails, Exclude func(line []byte) bool
@@ -71,6 +85,8 @@ type Tracker struct {
 	// text is the end of the output, and dropped counts the bytes before it.
 	text    []byte
 	dropped int
+	// rebuiltAt is where the last rebuild within a Feed began, or -1.
+	rebuiltAt int
 }
 
 // A series is the builds of one tool under one label.
@@ -90,7 +106,13 @@ func New(options Options) *Tracker {
 		t.activate(tool{})
 		return t
 	}
-	t.unseen = slices.Clone(tools)
+	for _, tool := range tools {
+		if slices.Contains(options.Tools, tool.name) {
+			t.activate(tool)
+		} else {
+			t.unseen = append(t.unseen, tool)
+		}
+	}
 	t.recognize(strings.Join(options.Command, " "), nil)
 	signs := []string{echoedCommand}
 	for _, tool := range t.unseen {
@@ -100,20 +122,19 @@ func New(options Options) *Tracker {
 	return t
 }
 
-// Active reports whether the job is known to be a watcher.
-func (t *Tracker) Active() bool { return len(t.active) > 0 }
-
-// Wants reports whether Feed has any use for more output.
-func (t *Tracker) Wants() bool { return t.Active() || t.size() < signsWithin }
+// wants reports whether Feed has any use for more output.
+func (t *Tracker) wants() bool { return len(t.active) > 0 || t.size() < signsWithin }
 
 func (t *Tracker) size() int { return t.dropped + len(t.text) }
 
-// Feed takes a block of clean lines.
-func (t *Tracker) Feed(block []byte, now time.Time) {
-	if !t.Wants() {
-		return
+// Feed takes a block of clean lines. If a build in it replaces one that had a
+// result, it returns where in the block the last such build begins.
+func (t *Tracker) Feed(block []byte, now time.Time) (rebuildAt int, rebuilds bool) {
+	if !t.wants() || len(block) == 0 {
+		return 0, false
 	}
 	start := t.size()
+	t.rebuiltAt = -1
 	t.text = append(t.text, block...)
 	if start < signsWithin {
 		t.lookForSigns(block, signsWithin-start)
@@ -126,10 +147,11 @@ func (t *Tracker) Feed(block []byte, now time.Time) {
 		r.read = t.size()
 	}
 	t.trim()
+	return max(0, t.rebuiltAt-start), t.rebuiltAt >= 0
 }
 
 func (t *Tracker) trim() {
-	if !t.Wants() {
+	if !t.wants() {
 		t.dropped = t.size()
 		t.text = nil
 	}
@@ -261,10 +283,10 @@ func (t *Tracker) take(r *recognizer, text []byte, offset int, now time.Time) {
 	s := t.seriesOf(r, text)
 	switch {
 	case r.begins(text):
-		s.begin(offset, now)
+		t.begin(s, offset, now)
 	case s.to > 0:
 		// With no begin line, a build is whatever follows the last one's end.
-		s.begin(s.to, now)
+		t.begin(s, s.to, now)
 	}
 	reason := string(bytes.TrimSpace(bytes.TrimPrefix(text, []byte(s.Label))))
 	switch {
@@ -282,9 +304,10 @@ func (t *Tracker) take(r *recognizer, text []byte, offset int, now time.Time) {
 	}
 }
 
-func (s *series) begin(offset int, now time.Time) {
+func (t *Tracker) begin(s *series, offset int, now time.Time) {
 	if s.Result != Building {
 		s.Number++
+		t.rebuiltAt = max(t.rebuiltAt, offset)
 	}
 	s.Result = Building
 	s.Line = ""

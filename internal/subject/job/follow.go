@@ -9,6 +9,7 @@ import (
 	"evt/batch"
 	"evt/emit"
 	"evt/internal/job"
+	"evt/internal/rules"
 	"evt/internal/state"
 	"evt/internal/subject"
 )
@@ -148,6 +149,9 @@ func (f *follower) pick(status job.Status) *state.Verdict {
 		return status.End
 	}
 	for _, verdict := range status.Unreported(f.Position) {
+		if verdict.Kind == state.Build && !f.endsAtBuild(verdict) {
+			continue
+		}
 		if verdict.Kind != state.Note && !f.Own.replaces(verdict.Kind) {
 			return &verdict
 		}
@@ -158,6 +162,16 @@ func (f *follower) pick(status job.Status) *state.Verdict {
 		return stall
 	}
 	return nil
+}
+
+// endsAtBuild says whether a watcher's build is what this watch is for.
+func (f *follower) endsAtBuild(build state.Verdict) bool {
+	if f.Own.hasSuccess() {
+		return build.Word == emit.Failed && !f.Own.Select.Failed.Given()
+	}
+	// One that reports lines, or runs a job with no name, lasts as long as the job.
+	awaitsSuccess := rules.SuccessKey(f.Job.Rules) != 0
+	return !f.Own.Select.Failed.Given() && (awaitsSuccess || !f.Select.Reports() && !f.tied())
 }
 
 // passNote prints a stored note that nobody has been told, with its cause.

@@ -158,6 +158,7 @@ func (s *Subject) undecided(ctx context.Context, result subject.Result) (outcome
 	outcome.At = time.Now()
 	if subject.Expired(ctx) {
 		outcome.Details, outcome.Evidence = s.obstacles(status, result)
+		outcome.Details = append(progressOf(status), outcome.Details...)
 	}
 	switch signal := subject.Signal(ctx); {
 	case status.End != nil && s.Job.Unrecorded == nil:
@@ -241,6 +242,8 @@ func (s *Subject) fate(status job.Status, killed bool) []string {
 		return nil
 	case status.LinkError != "":
 		return []string{"the job may well be fine, and the link is still being tried", "evt wait " + s.Job.Handle()}
+	case len(status.Builds) > 0 && s.Job.Unrecorded == nil && len(status.Obstacles) == 0:
+		return []string{"the job goes on" + asPid(" as pid ", status), "after an edit: evt check " + s.Job.Handle()}
 	case s.Job.Unrecorded != nil:
 		return []string{"the job goes on" + asPid(" as pid ", status)}
 	}

@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"evt/internal/kind"
 	"evt/internal/proc"
 	"evt/internal/ready"
+	"evt/internal/rules"
 	"evt/internal/scan"
 	"evt/internal/state"
 	"evt/internal/subject"
@@ -63,6 +65,8 @@ type ownJudge struct {
 	judge *judge.Judge
 	// checked has the rounds of checks.
 	checked chan ready.Round
+	// oldSize is how much was in the log when the watch began.
+	oldSize int64
 	// resumed says that the silence has been dated back to the job's last output.
 	resumed bool
 	// noted is the last note that was passed on. The judge cannot know that, so its next one starts with it.
@@ -82,7 +86,14 @@ func (s *Subject) newOwnJudge(ctx context.Context, status job.Status, world judg
 		MayBuffer:     status.MayBuffer,
 		World:         world,
 	}
+	config.Watching.OwnSignsOnly = true
+	// The run has checked these.
+	config.Watching.Begins, _ = rules.Patterns(s.Job.Rules, "--begins", s.Job.Rules.Begins)
+	for _, build := range status.Builds {
+		config.Watching.Tools = append(config.Watching.Tools, build.Tool)
+	}
 	o := &ownJudge{Subject: s, judge: judge.New(config, time.Now()), evidence: map[int]state.Evidence{}}
+	o.oldSize, _ = s.Job.LogEnd()
 	if len(config.Checks) > 0 {
 		o.checked = make(chan ready.Round)
 		go config.Checks.Repeat(ctx, s.Own.CheckRounds, func(round ready.Round) bool {
@@ -182,7 +193,7 @@ func (o *ownJudge) verdict(status job.Status, r *reader) *finding {
 	failure := status.Find(state.Failure)
 	switch {
 	case verdict != nil && verdict.Kind == state.Failure:
-		return o.finding(status, verdict)
+		return o.admitAge(o.finding(status, verdict))
 	case status.Coming == state.Failure || o.verdicts.Coming == state.Failure:
 		return nil
 	case verdict != nil && verdict.Word == emit.Done && failure != nil && !status.WasReady:
@@ -191,9 +202,30 @@ func (o *ownJudge) verdict(status job.Status, r *reader) *finding {
 	case r.missed != "" && o.needsMissingText(status, verdict):
 		return missing(status, r.missed)
 	case verdict != nil:
-		return o.finding(status, verdict)
+		return o.admitAge(o.finding(status, verdict))
 	}
 	return nil
+}
+
+// admitAge says so if the deciding line, and more after it, came before the watch.
+// The job may be a watcher that evt does not know, and the line that of an old build.
+func (o *ownJudge) admitAge(found *finding) *finding {
+	if len(found.status.Builds) > 0 {
+		return found
+	}
+	// The smallest Back is that of the last line of the deciding one's trace.
+	after := int64(-1)
+	for _, l := range slices.Concat(found.evidence.Deciding, found.evidence.Lines) {
+		if l.Deciding || slices.Contains(found.evidence.Deciding, l) {
+			if rest := l.Back - int64(len(l.Text)) - 1; after < 0 || rest < after {
+				after = rest
+			}
+		}
+	}
+	if after > found.LogSize-o.oldSize {
+		found.Details = append(slices.Clone(found.Details), "that line is older than this wait, and output follows it; for a job that builds again, give evt run --begins RE")
+	}
+	return found
 }
 
 // needsMissingText says whether the answer could be in output that the log lacks.
