@@ -130,7 +130,7 @@ func TestDurationsAreBrief(t *testing.T) {
 
 func TestStatusLineCountsWideCharactersTwice(t *testing.T) {
 	t.Parallel()
-	if got := fitColumns("ab请求响应", 7); got != "ab请求…" {
+	if got := FitColumns("ab请求响应", 7); got != "ab请求…" {
 		t.Errorf("got %q", got)
 	}
 }

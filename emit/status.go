@@ -10,9 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-	"golang.org/x/text/width"
 
-	"evt/batch"
 	"evt/internal/line"
 )
 
@@ -124,7 +122,7 @@ func (s *Status) draw(force bool) {
 	if size, err := unix.IoctlGetWinsize(int(s.terminal.Fd()), unix.TIOCGWINSZ); err == nil && size.Col > 0 {
 		columns = int(size.Col)
 	}
-	if text := fitColumns(s.text(), columns-1); force || text != s.shown {
+	if text := FitColumns(s.text(), columns-1); force || text != s.shown {
 		s.shown = text
 		_, _ = s.terminal.WriteString(eraseStatus + wrapOff + Format{Colour: s.colour}.paint(dim, text) + wrapOn + "\r")
 	}
@@ -142,18 +140,4 @@ func (s *Status) text() string {
 		parts = append(parts, oneLine(string(s.latest)))
 	}
 	return strings.Join(parts, " · ")
-}
-
-func fitColumns(text string, columns int) string {
-	used := 0
-	for i, r := range text {
-		used++
-		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			used++
-		}
-		if used >= columns {
-			return text[:i] + batch.Ellipsis
-		}
-	}
-	return text
 }

@@ -16,6 +16,8 @@ var commands = []command{
 	filterCommand,
 	runCommand,
 	waitCommand,
+	checkCommand,
+	logsCommand,
 	jobsCommand,
 	stopCommand,
 	followCommand,

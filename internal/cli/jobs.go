@@ -1,27 +1,26 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
-	"evt/batch"
 	"evt/emit"
 	"evt/internal/job"
 	"evt/internal/manual"
+	"evt/internal/secret"
 	"evt/internal/state"
+	"evt/internal/watcher"
 )
 
 var jobsCommand = command{manual.Command{
 	Name:    "jobs",
 	Usage:   "evt jobs [--all] [--watch] [--json]",
 	Summary: "list jobs, or tell their verdicts",
-	About: "Lists this project's jobs, oldest first. With --watch it runs until it is stopped, " +
+	About: "Lists this project's jobs, oldest first, with each one's state, progress, time since its last output and last line. " +
+		"With --watch it runs until it is stopped, " +
 		"and prints the verdict of each named job that reaches one while no other watch is on it.",
 	Examples: []manual.Example{{Does: "Find the jobs of this project", Line: "evt jobs"}},
 }, func() grammar { return new(jobsFlags) }}
@@ -32,8 +31,8 @@ type jobsFlags struct {
 	outputFlags
 }
 
-// commandWidth is how much of a command the table shows.
-const commandWidth = 60
+// damaged is the state of a job whose record cannot be read.
+const damaged = "damaged"
 
 // A listed job is a row of the table, or a line of JSON.
 type listed struct {
@@ -53,6 +52,16 @@ type listed struct {
 	Project string   `json:"project,omitempty"`
 	Folder  string   `json:"folder,omitempty"`
 	Log     string   `json:"log,omitempty"`
+	// Quiet is the seconds since a running job's last output, and Left those that it may still take.
+	Quiet    *int            `json:"quiet,omitempty"`
+	Progress string          `json:"progress,omitempty"`
+	Left     int             `json:"left,omitempty"`
+	LastLine string          `json:"last_line,omitempty"`
+	Builds   []watcher.Build `json:"builds,omitempty"`
+
+	// trouble is what is wrong with the job, in few words. forgotten says that it has no name, and has been reported.
+	trouble   string
+	forgotten bool
 }
 
 func (f *jobsFlags) execute([]string) (int, error) {
@@ -84,17 +93,18 @@ func (f *jobsFlags) execute([]string) (int, error) {
 
 func describeJob(entry job.Entry) listed {
 	if entry.Err != nil {
-		return listed{Name: entry.Name, State: "damaged", Reason: entry.Err.Error()}
+		return listed{Name: entry.Name, State: damaged, Reason: entry.Err.Error(), trouble: entry.Err.Error()}
 	}
 	j := entry.Job
 	row := listed{
-		Name: entry.Name, ID: j.ID, Started: j.Started, Command: j.Command,
+		Name: entry.Name, ID: j.ID, Started: j.Started, Command: secret.MaskCommand(j.Command),
 		Project: j.Project, Folder: j.Folder, Log: cmp.Or(j.Log, j.LogPath()),
 	}
 	status, err := j.Status()
 	if err != nil {
-		row.State = "damaged"
+		row.State = damaged
 		row.Reason = err.Error()
+		row.trouble = row.Reason
 		return row
 	}
 	row.State = status.State()
@@ -105,51 +115,65 @@ func describeJob(entry job.Entry) listed {
 	if !status.Ended.IsZero() {
 		row.Status = &status.Code
 	}
+	row.LastLine = secret.Mask(status.LastLine)
+	if row.Running {
+		row.describeActivity(status)
+	} else if !j.Named {
+		position, err := j.Position()
+		row.forgotten = err == nil && !status.IsNews(position)
+	}
 	if verdict := status.Current(); verdict != nil && !status.WasStopped() {
-		row.Reason = verdict.Reason
-		if verdict.Kind == state.Failure {
-			row.Reason += ": " + verdict.Line
-		}
+		row.describeVerdict(verdict)
 	}
 	return row
 }
 
+func (row *listed) describeActivity(status job.Status) {
+	now := time.Now()
+	row.Quiet = new(int(now.Sub(cmp.Or(status.OutputAt, row.Started)).Seconds()))
+	row.Progress = status.Progress.Text
+	if status.LinkError != "" {
+		row.trouble = "no link: " + secret.Mask(status.LinkError)
+	}
+	if left, known := status.Progress.Left(now); known {
+		row.Left = int(left.Seconds())
+	}
+	for _, build := range status.Builds {
+		build.Line = secret.Mask(build.Line)
+		row.Builds = append(row.Builds, build)
+	}
+}
+
+func (row *listed) describeVerdict(verdict *state.Verdict) {
+	row.Reason = secret.Mask(verdict.Reason)
+	telling := secret.Mask(verdict.Line)
+	switch {
+	case verdict.Kind == state.Failure:
+		row.Reason += ": " + telling
+		row.trouble = telling
+	case verdict.Word == emit.Done:
+	case verdict.Kind == state.Build:
+		row.trouble = telling
+	case verdict.Word == emit.Failed && telling != "":
+		row.trouble = row.Reason + ": " + telling
+	default:
+		row.trouble = row.Reason
+	}
+}
+
 func (f *jobsFlags) render(rows []listed) string {
-	var out bytes.Buffer
 	if f.JSON {
+		var out strings.Builder
 		for _, row := range rows {
 			// A row holds nothing that cannot be marshalled.
 			_ = json.NewEncoder(&out).Encode(row)
 		}
 		return out.String()
 	}
+	rows = slices.DeleteFunc(rows, func(row listed) bool { return row.forgotten })
 	if len(rows) == 0 {
 		return ""
 	}
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	write := func(id, project string, cells ...string) {
-		if f.All {
-			cells = slices.Insert(cells, 1, id, project)
-		}
-		for i, cell := range cells {
-			cells[i] = emit.Inert(cell)
-		}
-		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
-	write("ID", "PROJECT", "NAME", "STATE", "AGE", "COMMAND", "LOG")
-	for _, row := range rows {
-		words := make([]string, len(row.Command))
-		for i, word := range row.Command {
-			words[i] = shellWord(word)
-		}
-		condition, command := row.State, string(batch.Clip([]byte(strings.Join(words, " ")), 0, 0, commandWidth))
-		if row.State == "damaged" {
-			row.Log = row.Reason
-		} else if row.Reason != "" {
-			condition += ": " + row.Reason
-		}
-		write(row.ID, row.Project, row.Name, condition, emit.Duration(time.Duration(row.Age)*time.Second), command, row.Log)
-	}
-	_ = table.Flush()
-	return out.String()
+	columns, _ := terminalColumns()
+	return jobsTable(rows, f.All, columns)
 }

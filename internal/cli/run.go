@@ -15,6 +15,7 @@ import (
 	"evt/internal/keeper"
 	"evt/internal/manual"
 	"evt/internal/proc"
+	"evt/internal/rules"
 	"evt/internal/state"
 	"evt/internal/subject"
 	watched "evt/internal/subject/job"
@@ -35,10 +36,12 @@ var runCommand = command{manual.Command{
 }, func() grammar { return new(runFlags) }}
 
 type runFlags struct {
-	Name   *string       `placeholder:"NAME" group:"The job" help:"Name the job, and let it outlive evt."`
-	Detach bool          `short:"d" group:"The job" help:"Start the job and return at once."`
-	NoPty  bool          `hidden:"" group:"The job" help:"Give the job a pipe for its output, never a pseudo-terminal."`
-	Place  jobPlaceFlags `embed:"" group:"The job"`
+	Name    *string       `placeholder:"NAME" group:"The job" help:"Name the job, and let it outlive evt."`
+	Detach  bool          `short:"d" group:"The job" help:"Start the job and return at once."`
+	Replace bool          `group:"The job" help:"Stop a running job of that name first."`
+	Begins  texts         `hidden:"" placeholder:"RE" group:"The job" help:"The job is a watcher, and such a line begins a build."`
+	NoPty   bool          `hidden:"" group:"The job" help:"Give the job a pipe for its output, never a pseudo-terminal."`
+	Place   jobPlaceFlags `embed:"" group:"The job"`
 	jobFlags
 	watchFlags
 	logFlag
@@ -76,7 +79,14 @@ func (f *runFlags) execute(argv []string) (int, error) {
 	}
 	p.Rearm = ""
 	p.hidesStatus = f.Tee
+	err = f.makeWay(project, record, argv)
 	p.connect()
+	if errors.As(err, new(missingProgram)) {
+		return p.settle(subject.Says(emit.Unknown, "cannot start the job: "+err.Error())), nil
+	}
+	if err != nil {
+		return 0, err
+	}
 
 	unlockPorts := lockPorts(record.Rules)
 	started, err := keeper.StartJob(project, request)
@@ -102,11 +112,26 @@ func (f *runFlags) record(argv []string) (state.Job, error) {
 		Named:         f.Name != nil || f.Detach,
 		Command:       argv,
 		Conversation:  host.Conversation(),
+		InSandbox:     host.InSandbox(),
 		Sandboxed:     proc.DiesWithSandbox(),
 		PassesVerdict: keeper.IsEvt(argv[0]),
 		Rules:         f.addTo(f.rules()),
 	}
 	record.Rules.Kill = f.Kill
+	record.Rules.Begins = f.Begins
+	if err := checkBegins(record.Rules); err != nil {
+		return record, err
+	}
+	switch assignments, program := splitAssignments(argv); {
+	case len(program) == 0:
+		return record, errors.New("name the program after the variables: evt run -- NAME=value PROGRAM")
+	case len(assignments) > 0:
+		record.Command = append([]string{"env"}, argv...)
+		record.PassesVerdict = keeper.IsEvt(program[0])
+	}
+	if f.Replace && f.Name == nil {
+		return record, errors.New("--replace stops the job that has the same name, so give --name")
+	}
 	if err := f.Place.applyTo(&record); err != nil {
 		return record, err
 	}
@@ -120,6 +145,14 @@ func (f *runFlags) record(argv []string) (state.Job, error) {
 		}
 	}
 	return record, nil
+}
+
+func checkBegins(r state.Rules) error {
+	if len(r.Begins) > 0 && len(r.Failed)+len(r.FailedIf) == 0 && rules.SuccessKey(r) == 0 {
+		return errors.New("--begins needs a sign of each build's result; add --done RE and --failed RE")
+	}
+	_, err := rules.Patterns(r, "--begins", r.Begins)
+	return err
 }
 
 func (f *runFlags) request(record state.Job, options subject.Options) (keeper.Request, error) {

@@ -22,7 +22,7 @@ var waitCommand = command{manual.Command{
 	Usage:   "evt wait [FLAGS] [NAME...]",
 	Summary: "wait for jobs, a port or a URL",
 	About: "Starts nothing. Gives a job's verdict if that has not been reported, and otherwise waits for the next; an ended job's is given any number of times. " +
-		"Signs of success and --stall replace the run's for this watch only. With no job it waits for --port, --http and --ready.",
+		"Signs of success and --stall replace the run's for this watch only. With no name it waits for --port, --http and --ready, or else for the named jobs that have a verdict to report.",
 	Takes: manual.Jobs,
 	Examples: []manual.Example{
 		{Does: "Get its true result, now or tomorrow", Line: "evt wait train"},
@@ -56,23 +56,31 @@ func (f *jobFlags) newSubject(j *job.Job, options subject.Options) *watched.Subj
 }
 
 func (f *waitFlags) execute([]string) (int, error) {
-	p, err := f.plan(f.addTo(f.rules()), awaiting{verdict: true, success: len(f.Names) > 0})
+	onlyChecks := len(f.Names) == 0 && len(f.Port)+len(f.HTTP)+len(f.Ready) > 0
+	p, err := f.plan(f.addTo(f.rules()), awaiting{verdict: true, success: !onlyChecks})
 	if err != nil {
 		return 0, err
 	}
 	p.Outbox.Once = f.Once
 	p.hidesStatus = f.Tee
-	if len(f.Names) == 0 {
+	if onlyChecks {
 		return f.awaitChecks(p)
 	}
 	if f.isJob() {
 		return 0, errors.New("a job's verdict is kept already, so --name and -d are only for a wait for --port, --http or --ready")
 	}
-	jobs, err := findJobs(f.Names)
+	jobs, err := f.jobs()
 	if err != nil {
 		return 0, err
 	}
 	return f.awaitJobs(jobs, p)
+}
+
+func (f *waitFlags) jobs() ([]*job.Job, error) {
+	if len(f.Names) == 0 {
+		return awaitedJobs()
+	}
+	return findJobs(f.Names)
 }
 
 func (f *waitFlags) awaitJobs(jobs []*job.Job, p *plan) (int, error) {
@@ -140,8 +148,6 @@ func (f *waitFlags) awaitChecks(p *plan) (int, error) {
 	switch selection := &p.options.Select; {
 	case err != nil:
 		return 0, err
-	case len(checks) == 0:
-		return 0, errors.New("name a job, or give --port, --http or --ready; evt jobs lists the jobs")
 	case selection.Reports() || selection.Decides() || f.Kill || f.Need != nil || p.options.Stall > 0:
 		return 0, errors.New("patterns, conditions, --stall, --kill and --need are for a job; name one")
 	}

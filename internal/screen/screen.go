@@ -46,6 +46,9 @@ func (l *Lines) Add(text line.Text, take func(line []byte)) {
 // Current returns the line that has not ended, given its last piece, which is not cleaned.
 func (l *Lines) Current(unfinished []byte) []byte { return l.with(unfinished) }
 
+// Redrawn reports that the line which has not ended has had more than one frame.
+func (l *Lines) Redrawn() bool { return len(l.frame) > 0 }
+
 // with returns the last frame that is not blank, of raw or else from before it.
 func (l *Lines) with(raw []byte) []byte {
 	frames := append(line.Clean(bytes.TrimSuffix(raw, []byte{'\n'})), '\n')
