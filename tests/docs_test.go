@@ -38,13 +38,14 @@ done
 [ $code = 0 ] || [ "$endless$code" = 1124 ] || echo "exit $code" >&2
 exit $code`)
 	for name, script := range map[string]string{
-		"make":    "echo ok",
-		"npm":     "echo ready in 9 ms; echo >serving; exec sleep 600",
-		"python3": "echo epoch 1 loss=0.5",
-		"ssh":     `case "$*" in *check) echo ALL_DONE ;; *) echo state=ok ;; esac`,
-		"gh":      "echo pass SUCCESS build",
-		"kubectl": "echo pod/web",
-		"shard":   "",
+		"make":       "echo ok",
+		"npm":        "echo ready in 9 ms; echo >serving; exec sleep 600",
+		"python3":    "echo epoch 1 loss=0.5",
+		"ssh":        `case "$*" in *check) echo ALL_DONE ;; *) echo state=ok ;; esac`,
+		"gh":         "echo pass SUCCESS build",
+		"kubectl":    "echo pod/web",
+		"pg_isready": "",
+		"shard":      "",
 		// tail would outlive evt until the next line, and hold the shell.
 		"tail": "echo ERROR",
 	} {
@@ -73,7 +74,9 @@ func TestExamplesInTheDocsWork(t *testing.T) { tryExamples(t, "sh") }
 
 func tryExamples(t *testing.T, shells ...string) {
 	t.Parallel()
-	for _, doc := range []string{"README.md", "docs/recipes.md", "docs/hosts.md", "docs/json.md", "docs/follow.md", "docs/stopping.md", "internal/manual/SKILL.md"} {
+	for _, doc := range []string{"README.md", "docs/recipes.md", "docs/hosts.md",
+		"docs/conditions.md", "docs/readiness.md", "docs/poll.md", "docs/ws.md",
+		"docs/json.md", "docs/follow.md", "docs/stopping.md", "internal/manual/SKILL.md"} {
 		for _, shell := range shells {
 			t.Run(filepath.Base(doc)+" in "+shell, func(t *testing.T) {
 				b := newBox(t)

@@ -43,7 +43,7 @@ type probeFlags struct {
 	DoneExit     exitCodes `placeholder:"CODES" help:"These exit codes mean done."`
 	FailedExit   exitCodes `placeholder:"CODES" help:"These exit codes mean failed."`
 	WaitingExit  exitCodes `placeholder:"CODES" help:"These exit codes are answers too, not outages."`
-	Changes      bool      `help:"Report each line that the previous answer lacked."`
+	Changes      bool      `help:"Report the lines that come or go after the first answer."`
 }
 
 func (f *pollFlags) execute(argv []string) (int, error) {
@@ -53,16 +53,21 @@ func (f *pollFlags) execute(argv []string) (int, error) {
 		return 0, err
 	}
 	selection := &p.options.Select
-	if selection.Waiting, err = rules.Patterns(f.rules(), "--waiting", probe.Waiting); err != nil {
+	selection.Waiting, err = rules.Patterns(f.rules(), "--waiting", probe.Waiting)
+	if err != nil {
 		return 0, err
 	}
 	if err := probe.check(&p.options); err != nil {
 		return 0, err
 	}
-	p.Outbox.Once, selection.WholeAnswers = f.Once, true
+	p.Outbox.Once = f.Once
+	selection.WholeAnswers = true
 	if probe.Changes {
 		// Each line is compared by itself.
-		selection.All, selection.Traces, selection.Before, selection.After = true, false, 0, 0
+		selection.All = true
+		selection.Traces = false
+		selection.Before = 0
+		selection.After = 0
 	}
 	program, err := f.Place.probe(argv, time.Duration(probe.ProbeTimeout))
 	if err != nil {
@@ -76,7 +81,8 @@ func (f *pollFlags) execute(argv []string) (int, error) {
 	}
 	p.expireByDefault()
 	p.connect()
-	first, last := time.Second, 30*time.Second
+	first := time.Second
+	last := 30 * time.Second
 	override(&first, probe.Every)
 	override(&last, probe.Every)
 	return p.watch(&poll.Subject{
