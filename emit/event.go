@@ -72,6 +72,10 @@ type Verdict struct {
 	// Status is the job's exit status, and Log the file with all its output.
 	Status *int
 	Log    string
+	// More says how to see all of a job's output, which has OutputLines that are not
+	// blank. It becomes the last detail, unless the event shows them all.
+	More        string
+	OutputLines int
 	// Job is its name, and Pid its process.
 	Job string
 	Pid int

@@ -3,6 +3,7 @@ package emit
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -73,9 +74,12 @@ func (m *measure) shrink(budget int, hasLines bool) {
 	for len(e.Notes) > keepNotes && m.Event(nil) > noteBudget {
 		e.Notes = e.Notes[:len(e.Notes)-1]
 	}
-	for e.Verdict != nil && len(e.Verdict.Details) > 0 && m.Event(nil) > budget {
+	for e.Verdict != nil && (len(e.Verdict.Details) > 0 || e.Verdict.More != "") && m.Event(nil) > budget {
 		shorter := *e.Verdict
-		shorter.Details = shorter.Details[:len(shorter.Details)-1]
+		if shorter.More == "" {
+			shorter.Details = shorter.Details[:len(shorter.Details)-1]
+		}
+		shorter.More = ""
 		e.Verdict = &shorter
 	}
 	if room := max(budget-m.Event(nil)-1, 4*minText); e.width == 0 || room < e.width {
@@ -108,7 +112,26 @@ func (m *measure) showing(lines []batch.Line) Event {
 		}
 	}
 	e.Cut = e.Cut || e.Omitted > 0
+	if e.Verdict != nil && e.Verdict.More != "" && !m.showsAll(e) {
+		verdict := *e.Verdict
+		verdict.Details = append(slices.Clip(verdict.Details), verdict.More)
+		e.Verdict = &verdict
+	}
 	return e
+}
+
+// showsAll reports that an event has every line of its job's output, whole.
+func (m *measure) showsAll(e Event) bool {
+	if len(e.Lines) < e.Verdict.OutputLines {
+		return false
+	}
+	shown := 0
+	for _, l := range e.Lines {
+		if _, cut := m.format.line(e, l); !cut && !l.Note && len(bytes.TrimSpace(l.Text)) > 0 {
+			shown++
+		}
+	}
+	return shown >= e.Verdict.OutputLines
 }
 
 // line returns a source line as it prints, and whether it had to be cut.

@@ -405,6 +405,7 @@ type result struct {
 var (
 	verdictLine = regexp.MustCompile(`(?m)^\s*(DONE|ENDED|FAILED|STARTED|USAGE|UNKNOWN|STALLED|FLOODED|PENDING|EXPIRED|INTERRUPTED):.*\n`)
 	noteLine    = regexp.MustCompile(`(?m)^\(….*\n`)
+	logsAdvice  = regexp.MustCompile(`evt logs ([^\s;)]+)`)
 	savedIn     = regexp.MustCompile(`(?:lines|output) in (/[^\s;)]+)`)
 )
 
@@ -461,11 +462,15 @@ func (r result) shows(lines string) result {
 	return r
 }
 
-// savedPath returns the first file that the output names.
+// savedPath returns the first file that the output names, or else the log of the job that it names.
 func (r result) savedPath() string {
 	r.b.Helper()
 	found := savedIn.FindStringSubmatch(r.stdout)
-	if found == nil {
+	if job := logsAdvice.FindStringSubmatch(r.stdout); found == nil && job != nil {
+		paths, _ := filepath.Glob(r.b.path("evt-*/jobs-*/" + job[1] + "*/output.log"))
+		found = append(job[:1], paths...)
+	}
+	if len(found) < 2 {
 		r.b.Fatalf("no file is named in:\n%s", r.stdout)
 	}
 	return found[1]

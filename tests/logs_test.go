@@ -102,3 +102,12 @@ func TestJobsMasksSecrets(t *testing.T) {
 	b.run("jobs", "--all").has("PGPASSWORD=***").lacks("hunter2")
 	b.run("jobs", "--all", "--json").has("postgres://me:***@db/app").lacks("hunter2")
 }
+
+func TestVerdictNamesLogsOnlyWhereOutputWasLeftOut(t *testing.T) {
+	b := newBox(t)
+	b.job("true").wait().is("DONE", 0).lacks("evt logs", "output.log")
+	b.job("echo a; echo; echo b; exit 1").wait().is("FAILED", 1).lacks("evt logs", "output.log")
+	b.job("seq 500", "--name", "long").wait().is("DONE", 0).has("; evt logs long\n").lacks("output.log")
+	b.job("printf '%02000d\\n' 1; exit 1").wait().is("FAILED", 1).has("evt logs sh-")
+	b.run("wait", "long", "--json").has("output.log")
+}

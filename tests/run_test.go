@@ -52,7 +52,7 @@ func TestServerOutlivesDoneAndIsStillLogged(t *testing.T) {
 	// A host kills the group once the command has ended.
 	_ = syscall.Kill(-r.cmd.Process.Pid, syscall.SIGKILL)
 	b.write("go", "")
-	if b.awaitFile(got.savedPath(), "200000\nserved\n"); !server.Alive() {
+	if b.awaitFile(b.recordFile("sh", "output.log"), "200000\nserved\n"); !server.Alive() {
 		t.Error("the server died")
 	}
 }

@@ -23,7 +23,7 @@ func TestLateFileIsReadFromItsStartAfterOneNote(t *testing.T) {
 func TestOutputPastTheLogsLimit(t *testing.T) {
 	b := newBox(t)
 	const big = `echo first; yes "$(printf %0999d 0)" | head -n 140000; echo middle; yes "$(printf %0999d 0)" | head -n 270000; echo last`
-	b.job(big, "-e", "^[a-z]", "--no-pty", "--name", "a").wait().is("DONE", 0).has("first\n", "middle\n", "last\n", "earlier output in").lacks("missed")
+	b.job(big, "-e", "^[a-z]", "--no-pty", "--name", "a").wait().is("DONE", 0).has("first\n", "middle\n", "last\n", "evt logs a").lacks("missed")
 	b.job(big, "-d", "--name", "b").wait()
 	b.awaitState("b", "done")
 	b.run("wait", "b", "-e", "^[a-z]").is("DONE", 0).has("last\n", "no longer kept").lacks("first")

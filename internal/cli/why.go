@@ -139,6 +139,6 @@ func openJobLog(j *job.Job, event *emit.Event) (log io.Reader, failed bool, err 
 	if verdict != nil {
 		result = fmt.Sprintf("%s, %s, %s ago", status.State(), verdict.Reason, emit.Duration(time.Since(verdict.At)))
 	}
-	event.Notes = append(event.Notes, fmt.Sprintf("%s: %s; output in %s", j.Name, result, j.LogPath()))
+	event.Notes = append(event.Notes, fmt.Sprintf("%s: %s; evt logs %s", j.Name, result, j.Handle()))
 	return j.OpenLog(0, size), verdict != nil && verdict.Word == emit.Failed, err
 }

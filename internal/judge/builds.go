@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"time"
@@ -173,15 +174,18 @@ func (j *Judge) standBuild(build watcher.Build, now time.Time) {
 	var f finding
 	switch build.Result {
 	case watcher.Passed:
-		f = says(state.Build, emit.Done, fmt.Sprint(build, " passed"), build.Line).showing(lines.Success(false))
+		f = says(state.Build, emit.Done, fmt.Sprint(build, " passed")).showing(lines.Success(false))
 		// The signs of success, where the run has any, tell a watch.
 		f.StateOnly = j.config.Select.Done.Given() || len(j.config.Checks) > 0 && !j.verdicts.WasReady
 	case watcher.Failed:
-		f = says(state.Build, emit.Failed, fmt.Sprint(build, " failed"), build.Line).showing(lines.Explain().Lines)
+		f = says(state.Build, emit.Failed, fmt.Sprint(build, " failed")).showing(lines.Explain().Lines)
 		f.StateOnly = j.hasFailed()
 	default:
 		f = says(state.Build, emit.Pending, fmt.Sprint(build, " has no result")).showing(lines.Explain().Lines)
 		f.StateOnly = true
+	}
+	if build.Line != "" && !slices.ContainsFunc(f.evidence, func(l batch.Line) bool { return bytes.Contains(l.Text, []byte(build.Line)) }) {
+		f.Details = []string{build.Line}
 	}
 	// --kill is for the run's own signs. The next edit may mend a build.
 	f.Unsure = true

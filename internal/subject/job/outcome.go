@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -274,22 +275,51 @@ func (s *Subject) sign(outcome subject.Outcome, status job.Status) subject.Outco
 		add("output not saved in " + j.Log + ": " + status.CopyError)
 	}
 	switch {
-	case j.Log != "" && status.CopyError == "":
-		outcome.Log = j.Log
-		add("output in " + outcome.Log)
+	case j.Unrecorded != nil && j.Log != "" && status.CopyError == "":
+		add("output in " + j.Log)
 	case j.Unrecorded != nil:
 		add("output not saved: " + j.Unrecorded.Error())
 	case status.End != nil && !j.HasLog():
 		add("its log has been deleted")
-	case status.LogError != "":
-		outcome.Log = j.LogPath()
-		add("some output was not saved: " + status.LogError + "; the rest is in " + outcome.Log)
 	default:
+		if status.LogError != "" {
+			add("some output was not saved: " + status.LogError)
+		}
 		outcome.Log = j.LogPath()
-		add("output in " + outcome.Log)
-		if older := j.OlderLog(); older != "" {
-			add("earlier output in " + older)
+		if outcome.Word != emit.Started {
+			outcome.More = "evt logs " + j.Handle()
+			outcome.OutputLines = s.outputLines()
 		}
 	}
+	if j.Log != "" && status.CopyError == "" {
+		outcome.Log = j.Log
+	}
 	return outcome
+}
+
+// outputLines counts the lines of a log that is short enough for a verdict to show them all.
+func (s *Subject) outputLines() (count int) {
+	const (
+		mostBytes = 16 << 10
+		// A wider line may have been cut before it was stored.
+		widestEvidence = 300
+	)
+	size, _ := s.Job.LogEnd()
+	if size > mostBytes {
+		return math.MaxInt
+	}
+	wide := false
+	// A log that cannot be read has nothing more to show.
+	_ = s.Job.ReadLines(0, size, func(block []byte) {
+		for _, text := range line.Forward(block) {
+			if !line.Blank(text) {
+				count++
+			}
+			wide = wide || len(text) > widestEvidence
+		}
+	})
+	if wide {
+		return math.MaxInt
+	}
+	return count
 }
