@@ -25,7 +25,7 @@ func (b *box) stage() *strings.Replacer {
 	b.program("evt", `case "$*" in
 poll*--changes*) hurry='-t 0.3' endless=1 ;;
 poll*) hurry='--every 10ms' ;;
-skill | jobs | stop* | why* | run* | wait* | *--done*) ;;
+skill | jobs | check* | logs* | stop* | why* | run* | wait* | *--done*) ;;
 *) hurry='-t 0.3' endless=1 ;;
 esac
 for arg; do
@@ -41,7 +41,7 @@ exit $code`)
 		"make":       "echo ok",
 		"npm":        "echo ready in 9 ms; echo >serving; exec sleep 600",
 		"python3":    "echo epoch 1 loss=0.5",
-		"ssh":        `case "$*" in *check) echo ALL_DONE ;; *) echo state=ok ;; esac`,
+		"ssh":        `case "$*" in *' sh') exec sh ;; *check) echo ALL_DONE ;; *) echo state=ok ;; esac`,
 		"gh":         "echo pass SUCCESS build",
 		"kubectl":    "echo pod/web",
 		"pg_isready": "",
@@ -53,6 +53,7 @@ exit $code`)
 	}
 	b.rename("bin/shard", "shard")
 	b.write("app.log", "ERROR x\nfinished\n")
+	b.write("work/train.py", "")
 	b.write("out/final.json", "{}")
 	b.write("inbox.ndjson", `{"to":"agent"}`+"\n")
 	b.env = append(b.env, "pr=7")
@@ -74,7 +75,7 @@ func TestExamplesInTheDocsWork(t *testing.T) { tryExamples(t, "sh") }
 
 func tryExamples(t *testing.T, shells ...string) {
 	t.Parallel()
-	for _, doc := range []string{"README.md", "docs/recipes.md", "docs/hosts.md",
+	for _, doc := range []string{"README.md", "docs/recipes.md", "docs/remote.md", "docs/hosts.md",
 		"docs/conditions.md", "docs/readiness.md", "docs/poll.md", "docs/ws.md",
 		"docs/json.md", "docs/follow.md", "docs/stopping.md", "internal/manual/SKILL.md"} {
 		for _, shell := range shells {

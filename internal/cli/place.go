@@ -16,8 +16,8 @@ import (
 // placeFlags say where a program runs.
 type placeFlags struct {
 	// On is a pointer so that an empty value, as from an unset variable, does not mean this machine.
-	On  *string `placeholder:"HOST" help:"Run it on this ssh host, or through a command such as 'docker exec -i box'."`
-	Cwd string  `placeholder:"DIR" help:"Run it in this folder."`
+	On  *string `placeholder:"HOST" help:"Run it on an ssh host, or by 'docker exec -i C'."`
+	Cwd string  `hidden:"" placeholder:"DIR" help:"Run it in this folder."`
 }
 
 func (f *placeFlags) probe(argv []string, timeout time.Duration) (poll.Probe, error) {

@@ -30,7 +30,7 @@ var runCommand = command{manual.Command{
 	Takes: manual.Program,
 	Examples: []manual.Example{
 		{Does: "Run a long job, which outlives this watch", Line: "evt run --name train -- python3 train.py"},
-		{Does: "Start a job on an ssh host, which needs no evt", Line: "evt run -d --on gpu1 --name w0 -- python3 train.py"},
+		{Does: "Start a job on an ssh host, which needs no evt", Line: "evt run -d --on gpu1 --cwd work --name w0 -- python3 train.py"},
 		{Does: "Start a server and wait until it answers", Line: "evt run --name web --http http://localhost:3000/ -- npm run dev"},
 	},
 }, func() grammar { return new(runFlags) }}

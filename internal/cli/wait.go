@@ -169,9 +169,9 @@ func findJobs(names []string) (jobs []*job.Job, err error) {
 			return nil, err
 		}
 		if !slices.ContainsFunc(jobs, func(other *job.Job) bool { return other.Dir() == j.Dir() }) {
-			keeper.Resume(j)
 			jobs = append(jobs, j)
 		}
 	}
+	keeper.Resume(jobs...)
 	return jobs, nil
 }

@@ -29,11 +29,10 @@ func awaitedJobs() (jobs []*job.Job, err error) {
 		if !j.Named || j.Endless || inConversation && job.Conversation(j.Conversation) != job.CurrentConversation() {
 			continue
 		}
-		keeper.Resume(j)
-		if owesVerdict(j) {
-			jobs = append(jobs, j)
-		}
+		jobs = append(jobs, j)
 	}
+	keeper.Resume(jobs...)
+	jobs = slices.DeleteFunc(jobs, func(j *job.Job) bool { return !owesVerdict(j) })
 	if len(jobs) == 0 {
 		return nil, errors.New("no job here has a verdict left to report; name one, or give --port, --http or --ready; evt jobs lists the jobs")
 	}
