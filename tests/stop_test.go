@@ -60,9 +60,10 @@ func TestStopRefusesWhatItCannotDo(t *testing.T) {
 func TestStopAllIsForThisProject(t *testing.T) {
 	b := newBox(t)
 	b.run("stop", "--all").is("DONE", 0).has("no job")
+	b.job("true", "--name", "built").wait().is("DONE", 0)
+	b.awaitNothingLeft()
 	api := b.detach("api")
 	db := b.detach("db")
-	b.job("true", "--name", "built").wait().is("DONE", 0)
 	b.job("sleep 600 >/dev/null 2>&1 & echo $! >left").wait().is("DONE", 0)
 	left := b.processesIn("left", 1)[0]
 	b.bash(`mkdir other; cd other; evt run -d --name db -- sh -c 'echo $$ >pid; exec sleep 600'`).is("STARTED", 0)

@@ -7,7 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// drainTime is how long a pipe's reader has to end by itself once its writers have gone.
+// drainTime is how long a later command of a pipeline has to end by itself once its
+// writers have gone. It may be the real work, as in `cat data | train`.
 const drainTime = 2 * time.Second
 
 var shells = []string{"sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "fish", "csh", "tcsh"}
@@ -50,6 +51,8 @@ type Order struct {
 	paused, terminated map[processKey]bool
 	// lastFed is when a pipe's reader was last seen to have a writer.
 	lastFed map[processKey]time.Time
+	// loggers read their script's own pipe, as in `exec > >(tee log)`, and have all the grace to finish.
+	loggers map[processKey]bool
 
 	// These two are those of the current step.
 	members map[int]Member
@@ -63,6 +66,7 @@ func NewOrder(main int) *Order {
 		paused:     map[processKey]bool{},
 		terminated: map[processKey]bool{},
 		lastFed:    map[processKey]time.Time{},
+		loggers:    map[processKey]bool{},
 	}
 }
 
@@ -145,6 +149,12 @@ func (o *Order) awaitsChildren(shell Member) bool {
 // isDraining reports a pipe's reader that is left to end by itself. If the tee of
 // `train | tee log` went first, the trainer would die of its next line.
 func (o *Order) isDraining(reader Member) bool {
+	if script, ok := o.members[reader.Parent]; ok && o.feeds(script, reader) {
+		o.loggers[reader.key()] = true
+	}
+	if o.loggers[reader.key()] {
+		return true
+	}
 	for _, m := range o.members {
 		// In `while read …; done < <(producer)` the writer's turn comes only after the reader's.
 		if o.feeds(m, reader) && !o.descends(m, reader) {

@@ -58,6 +58,13 @@ func TestOrder(t *testing.T) {
 			{[]Member{script, tee}, "SIGTERM 10"},
 			{[]Member{script, tee, cleanUp}, ""},
 			{[]Member{tee}, ""},
+			{[]Member{tee}, ""},
+			{[]Member{tee}, ""},
+		},
+		"any other reader gets TERM a while after its writer has gone": {
+			{[]Member{tee, worker}, "SIGTERM 13"},
+			{[]Member{tee}, ""},
+			{[]Member{tee}, ""},
 			{[]Member{tee}, "SIGTERM 15"},
 		},
 		"a shell does not wait for a child that ignores TERM": {
