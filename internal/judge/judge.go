@@ -14,6 +14,10 @@ import (
 	"evt/valve"
 )
 
+// historyBytes is how much of the latest output explains a verdict on a job that runs on.
+// It is small, since a keeper holds it for the job's whole life. An exit is explained from the log.
+const historyBytes = 1 << 20
+
 // Config is the rules by which a job is judged.
 type Config struct {
 	// Select has the signs of success and failure among the lines. What it would only report is ignored.
@@ -82,6 +86,7 @@ func New(config Config, now time.Time) *Judge {
 	j.stream = j.newStream()
 	j.builds.tracker = j.newTracker(now)
 	j.noteBuilds(now)
+	j.stream.LimitHistory(historyBytes)
 	j.silence = silence{clock: valve.NewStallClock(config.Stall, now), outputAt: now}
 	j.verdicts.MayBuffer = config.MayBuffer
 	j.success.round = ready.Round{Obstacles: config.Checks.Unanswered()}

@@ -3,6 +3,7 @@ package keeper
 import (
 	"encoding/json"
 	"errors"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,6 +17,9 @@ import (
 const (
 	// saveInterval spaces the saves that bring no verdict, only the time of the last output.
 	saveInterval = time.Second
+	// After restBytes of output and then restTime of silence, the keeper gives its spare memory back.
+	restBytes = 256 << 10
+	restTime  = 5 * time.Second
 	// leftoverWait is how long after the job its helpers may take to end, as tee does.
 	leftoverWait = 50 * time.Millisecond
 )
@@ -44,6 +48,8 @@ type recorder struct {
 	// stale says that the stored status is behind, since savedAt.
 	stale   bool
 	savedAt time.Time
+	// sinceRest counts the bytes of output since memory was last given back.
+	sinceRest int
 	// sends says that the record has once lacked something, so evt gets every status from then on.
 	sends bool
 }
@@ -102,6 +108,7 @@ func (r *recorder) tick() {
 
 func (r *recorder) output(text []byte) {
 	r.step(func(j *judge.Judge, now time.Time) {
+		r.sinceRest += len(text)
 		afterGap, changed := r.writer.Log(text, now)
 		if !j.Ended() {
 			r.writer.Status.OutputAt = now
@@ -134,6 +141,10 @@ func (r *recorder) doChores() {
 	defer r.mu.Unlock()
 	now := time.Now()
 	r.writer.Refresh(now)
+	if r.sinceRest >= restBytes && now.Sub(r.writer.Status.OutputAt) >= restTime {
+		r.sinceRest = 0
+		debug.FreeOSMemory()
+	}
 	if r.writer.CloseGap(now) || r.stale && now.Sub(r.savedAt) >= saveInterval {
 		r.save(now)
 	}
