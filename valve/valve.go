@@ -81,7 +81,7 @@ func (q *Quota) ReadyAt(now time.Time, amount int) time.Time {
 	ready := now
 	for _, s := range q.spent {
 		if left < amount && s.until.After(now) {
-			left = left + s.amount
+			left += s.amount
 			ready = s.until
 		}
 	}

@@ -111,9 +111,9 @@ func (s *Scanner) recent(size int) (log []byte, start int64) {
 	if s.history == nil {
 		return nil, s.offset
 	}
-	var lastLine []byte
-	if text := line.Clean(s.unfinished); len(text) > 0 {
-		lastLine = append(text, '\n')
+	lastLine := line.Clean(s.unfinished)
+	if len(lastLine) > 0 {
+		lastLine = append(lastLine, '\n')
 	}
 	log = slices.Concat(append(slices.Clone(s.history.lastChunks(size)), lastLine)...)
 	start = s.offset - int64(len(log)-len(lastLine))
