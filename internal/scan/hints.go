@@ -36,7 +36,7 @@ func (h *traceHints) search(rules *Rules, block []byte, hits []match.Span) {
 	}
 	h.pieces = append(h.pieces[:0], piece{})
 	text := block
-	if !rules.All {
+	if !rules.All && !mostlyHits(block, hits) {
 		text = h.gather(rules, block, hits)
 	}
 	pieces := h.pieces
@@ -46,6 +46,15 @@ func (h *traceHints) search(rules *Rules, block []byte, hits []match.Span) {
 		}
 		h.starts = append(h.starts, pieces[0].inBlock+span.Start-pieces[0].inGathered)
 	}
+}
+
+// mostlyHits reports a block of which gathering would leave out too little to pay for itself.
+func mostlyHits(block []byte, hits []match.Span) bool {
+	size := 0
+	for _, hit := range hits {
+		size += hit.End - hit.Start
+	}
+	return size > len(block)/2
 }
 
 // gather copies each hit, with the lines up to the next that is not ignored.
