@@ -59,7 +59,10 @@ func (c *cursor) moveTo(f *file) {
 // before the first read would pass for the same text.
 func (c *cursor) observe(f *file) {
 	c.Size = f.size
-	c.Modified = f.modified
+	// logrotate gives a compressed copy the time of the log, not that of the plain copy.
+	if !c.Copy || f.unpacked {
+		c.Modified = f.modified
+	}
 	known := max(c.Offset, c.Seen)
 	if c.Finished || known >= min(f.size, sampleBytes) {
 		return

@@ -94,7 +94,9 @@ func (l *log) retire() {
 		}
 		mayGrow := !c.Copy && (!c.detached || !c.text.unpacked && time.Since(c.activeAt) < deletedQuiet)
 		if !mayGrow || i < len(l.cursors)-maxCursors {
-			l.flush(i, false, filepath.Base(c.path)+" ends in half a line, and such lines decide nothing")
+			if c.Held > 0 {
+				l.flush(i, false, filepath.Base(c.path)+" ends in half a line, and such lines decide nothing")
+			}
 			l.finish(c)
 			l.set.report(l, news{})
 		}

@@ -121,16 +121,17 @@ func (s *survey) pathHolds(c *cursor) bool {
 // copiesFor returns the new siblings that hold a cursor's bytes. It leaves out those
 // whose whole text is still at the path, since no truncation has followed them.
 func (s *survey) copiesFor(c *cursor) (copies []*sibling) {
+	stays := s.isAtPath(c) && s.head.holds(c.Mark)
 	for _, sib := range slices.Backward(s.siblings) {
 		// Compression keeps a file's time, which may be older than that of other siblings.
-		packed := s.mayBePacked(c, sib)
-		isCandidate := s.isNew(sib) || packed && !c.isBlank() && !sib.claimed && sib.modified >= c.Modified
+		mayBeOlder := !stays && !c.isBlank() && IsCompressed(sib.path)
+		isCandidate := s.isNew(sib) || mayBeOlder && !sib.claimed && sib.modified >= c.Modified
 		if !isCandidate || s.log.starting && IsCompressed(sib.path) {
 			continue
 		}
 		s.eventful = true
 		isNewest := len(copies) == 0 || !copies[0].follows(sib)
-		sib.repeats = isNewest && !packed && s.test(sib, s.isStartOfHead)
+		sib.repeats = isNewest && !s.mayBePacked(c, sib) && s.test(sib, s.isStartOfHead)
 		if !sib.repeats && s.test(sib, c.isIn) {
 			copies = slices.Insert(copies, 0, sib)
 		}
@@ -202,6 +203,7 @@ func (s *survey) readNewer(after *cursor) {
 		}
 		c := newCursor()
 		c.Copy = after.Copy
+		c.Modified = after.Modified
 		c.Unproven = after.Unproven
 		if s.moveInto(c, sib) {
 			s.cursors = append(s.cursors, c)
