@@ -45,7 +45,7 @@ var Meanings = []Meaning{
 	{Unknown, 3, "evt cannot tell, or could not look"},
 	{Stalled, 4, "nothing new came within --stall"},
 	{Flooded, 5, "there were too many events"},
-	{Pending, 6, "--once had its event, and the awaited verdict has not come"},
+	{Pending, 6, "there is no verdict yet: check found the job still at work, or --once had its event"},
 	{Expired, 124, "--timeout passed"},
 	{Interrupted, 128, "evt got a signal, or another watch took its --state"},
 }

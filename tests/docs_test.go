@@ -25,7 +25,7 @@ func (b *box) stage() *strings.Replacer {
 	b.program("evt", `case "$*" in
 poll*--changes*) hurry='-t 0.3' endless=1 ;;
 poll*) hurry='--every 10ms' ;;
-skill | jobs | check* | logs* | stop* | why* | run* | wait* | *--done*) ;;
+skill | jobs | check* | logs* | check* | logs* | stop* | why* | run* | wait* | *--done*) ;;
 *) hurry='-t 0.3' endless=1 ;;
 esac
 for arg; do
@@ -38,6 +38,7 @@ done
 [ $code = 0 ] || [ "$endless$code" = 1124 ] || echo "exit $code" >&2
 exit $code`)
 	for name, script := range map[string]string{
+		"tsc":        "echo Found 0 errors. Watching for file changes.; exec sleep 600",
 		"make":       "echo ok",
 		"npm":        "echo ready in 9 ms; echo >serving; exec sleep 600",
 		"python3":    "echo epoch 1 loss=0.5",
@@ -77,7 +78,7 @@ func tryExamples(t *testing.T, shells ...string) {
 	t.Parallel()
 	for _, doc := range []string{"README.md", "docs/recipes.md", "docs/remote.md", "docs/hosts.md",
 		"docs/conditions.md", "docs/readiness.md", "docs/poll.md", "docs/ws.md",
-		"docs/json.md", "docs/follow.md", "docs/stopping.md", "internal/manual/SKILL.md"} {
+		"docs/json.md", "docs/follow.md", "docs/living.md", "docs/stopping.md", "internal/manual/SKILL.md"} {
 		for _, shell := range shells {
 			t.Run(filepath.Base(doc)+" in "+shell, func(t *testing.T) {
 				b := newBox(t)

@@ -22,7 +22,7 @@ func TestLogsPrintsTheLastLines(t *testing.T) {
 	b.run("logs", "a", "-n", "all").prints(numbered("%d", 1, 100000))
 	b.run("logs", "a", "-n0").prints("")
 	b.run("logs", "a", "-n1", "-f", "--json").prints(`{"line":"100000"}` + "\n")
-	for _, bad := range []string{"-n=-1", "-nx", "--lines=1.5"} {
+	for _, bad := range []string{"-100", "-n=-1", "-nx", "--lines=1.5"} {
 		b.run("logs", "a", bad).refused("all")
 	}
 	b.run("logs").refused("name one job")

@@ -167,6 +167,7 @@ func TestCheckIsRightAfterEachEdit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := newEditor(t, project)
 			e.evt("run -d --name w -- "+project.watch).is("STARTED", 0)
+			e.until("a sign of the watcher", func() bool { return strings.Contains(e.evt("jobs --json").stdout, `"builds"`) })
 			e.check()
 			random := rand.New(rand.NewPCG(*editSeed, uint64(len(project.watch))))
 			var kinds []int
@@ -203,7 +204,7 @@ func TestOneShotRunIsNoWatcher(t *testing.T) {
 			e := newEditor(t, project)
 			e.evt("run -d --name w -- sh -c '"+project.once+"; echo finished; exec sleep 600'").is("STARTED", 0)
 			e.until("the run to finish", func() bool { return strings.Contains(e.evt("logs w").stdout, "finished\n") })
-			e.evt("check w").is("PENDING", 5).lacks("build 1")
+			e.evt("check w").is("PENDING", 6).lacks("build 1")
 			e.evt("jobs --json").lacks(`"builds"`)
 		})
 	}

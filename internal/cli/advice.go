@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"evt/internal/manual"
@@ -88,6 +90,9 @@ func advise(c command, args []string, err error) error {
 		}
 	}
 	message := err.Error()
+	if c.Name == "logs" && slices.ContainsFunc(args, isNegativeNumber) {
+		return errors.New("give the number of lines after -n, as in -n 100 or -n all")
+	}
 	subject := func(prefix string) (string, bool) {
 		rest, ok := strings.CutPrefix(message, prefix)
 		rest, _, _ = strings.Cut(rest, ", did you mean")
@@ -110,6 +115,11 @@ func advise(c command, args []string, err error) error {
 		return fmt.Errorf("the command comes first: %s", commands[commandIndex(argument)].Usage)
 	}
 	return fmt.Errorf("unexpected %q; a pattern goes after --match, a file after evt follow, and a program after evt run --", argument)
+}
+
+func isNegativeNumber(arg string) bool {
+	n, err := strconv.Atoi(arg)
+	return err == nil && n < 0
 }
 
 // fixForCommand returns advice if word is a command of another tool, or a slip for one of evt's.

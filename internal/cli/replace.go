@@ -47,8 +47,14 @@ func replaceJob(ctx context.Context, project job.Project, record state.Job) erro
 	}
 	keeper.Resume(old)
 	wasRunning := old.Running()
-	if _, err := old.Stop(ctx, proc.DefaultGrace); err != nil {
-		return ioError{fmt.Errorf("cannot stop %s, so nothing was started: %w", old.Name, err)}
+	// An earlier run may have left a server that still has the port.
+	for _, run := range project.Runs(record.Name) {
+		if !run.HasProcesses() {
+			continue
+		}
+		if _, err := run.Stop(ctx, proc.DefaultGrace); err != nil {
+			return ioError{fmt.Errorf("cannot stop %s, so nothing was started: %w", old.Name, err)}
+		}
 	}
 	if status, err := old.Status(); err == nil && status.End != nil {
 		// Whoever replaces a job needs no news of it. If this fails, the name is refused once.

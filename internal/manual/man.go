@@ -17,7 +17,7 @@ var description = []string{
 		"Lines that a limit holds back are counted and saved, and a note in parentheses names the file.",
 	"A watch awaits a verdict if it is run or wait, or has --pid or a flag that starts with --done or --failed. " +
 		"It then exits 0 only for DONE, and prints nothing but its verdict unless --match, --crashes or --changes asks for more.",
-	"follow, poll, ws and a wait with no job expire after 4m50s, or 29m50s if they await a verdict. Other watches have no default expiry.",
+	"follow, poll, ws and a wait for a port or URL expire after 4m50s, or 29m50s if they await a verdict. Other watches have no default expiry.",
 	"RE means what it does to grep -E, and is matched against each line after colour codes and control characters are removed. " +
 		"EXPR is FIELD OP VALUE, with OP one of == != < <= > >=, joined by and, or and brackets; a line's fields are its JSON, or key=value and key: value in its text. " +
 		"Both sorts of flag repeat. TIME is a number of seconds, or a form like 500ms, 5m or 1h30m. Defaults are in parentheses.",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -23,6 +24,8 @@ const (
 	checkInterval = 50 * time.Millisecond
 	// retryTime is how long checks that fail are tried again.
 	retryTime = 15 * time.Second
+	// scriptStartTime is how long a package manager may take to start a script.
+	scriptStartTime = 3 * time.Second
 	// lastLinesBytes is how much of a log's end has its last lines, and the cause of a check that fails.
 	lastLinesBytes = 64 << 10
 )
@@ -119,7 +122,16 @@ func (a *asker) answer(ctx context.Context, status job.Status) (subject.Outcome,
 	if verdict := status.Current(); verdict != nil && verdict.Word != emit.Done {
 		return a.tell(status, verdict), true
 	}
+	if a.mayYetBeAWatcher() {
+		return subject.Outcome{}, false
+	}
 	return a.pending(status), true
+}
+
+// mayYetBeAWatcher is true just after "npm run watch" has started, and has yet to show its script.
+func (a *asker) mayYetBeAWatcher() bool {
+	runsScripts := slices.Contains([]string{"npm", "pnpm", "yarn"}, filepath.Base(a.Job.Command[0]))
+	return runsScripts && time.Since(a.Job.Started) < scriptStartTime
 }
 
 func (a *asker) ended(status job.Status) subject.Outcome {
@@ -193,7 +205,10 @@ func (a *asker) answers(status job.Status) subject.Outcome {
 	} else if verdict := status.Current(); verdict != nil && verdict.Word == emit.Done {
 		a.markTold(verdict)
 	}
-	return a.sign(outcome, status)
+	outcome = a.sign(outcome, status)
+	// No line had a part in this answer.
+	outcome.More = ""
+	return outcome
 }
 
 // tell words a stored verdict, and has it count as reported.

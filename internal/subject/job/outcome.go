@@ -101,6 +101,9 @@ func (s *Subject) outcomeOf(found *finding, end int64) subject.Outcome {
 	if found.Later > 0 {
 		outcome.Details = slices.Insert(outcome.Details, 0, emit.Count(found.Later, "more failed line")+" since")
 	}
+	if age := time.Since(found.At); found.Kind == state.Build && age > outputAtGrain {
+		outcome.Took = emit.Duration(age) + " ago"
+	}
 	status := found.status
 	outcome.Details = s.withConditionProblems(outcome.Details, status)
 	if !found.over {
