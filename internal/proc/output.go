@@ -78,7 +78,29 @@ func (o *output) read(buffer []byte) (n int, open bool) {
 		_ = o.ours.SetReadDeadline(time.Time{})
 		return 0, true
 	}
+	if n > 0 && o.terminal {
+		n += o.readMore(buffer[n:])
+	}
 	return n, n > 0
+}
+
+// readMore fills buffer with what is there already. A terminal gives 4 KiB at a
+// time, which is too little to be worth a write to the log.
+func (o *output) readMore(buffer []byte) (total int) {
+	raw, err := o.ours.SyscallConn()
+	if err != nil {
+		return 0
+	}
+	_ = raw.Control(func(fd uintptr) {
+		for total < len(buffer) {
+			n, _ := unix.Read(int(fd), buffer[total:])
+			if n <= 0 {
+				return
+			}
+			total += n
+		}
+	})
+	return total
 }
 
 // wake makes the current or the next read return.
