@@ -14,7 +14,9 @@ var longJob = flag.Duration("long-job", time.Second, "how long a job runs on aft
 
 const (
 	startTrain = "evt run -d --name train -- sh job"
-	trainFails = "FAILED: train: exit 7"
+	// workUntilGo prints, so that a long job is not taken for an idle server.
+	workUntilGo = "until [ -e go ]; do echo working; sleep .5; done; "
+	trainFails  = "FAILED: train: exit 7"
 )
 
 // eachSetUp runs a test in hosts that have had evt setup, and nothing else of evt's.
@@ -23,7 +25,7 @@ func eachSetUp(t *testing.T, names string, test func(*agent)) {
 	for name := range strings.FieldsSeq(names) {
 		t.Run(name, func(t *testing.T) {
 			s := newAgent(newBox(t), hosts[name])
-			s.write("work/job", awaitGo+crash)
+			s.write("work/job", workUntilGo+crash)
 			s.succeed(evt, "setup")
 			if s.trust != nil {
 				s.trust(s)
@@ -69,10 +71,17 @@ func (s *agent) expectRequests(count int) {
 
 func TestHostWakesOnceAtATerminal(t *testing.T) {
 	eachSetUp(t, "claude codex gemini qwen opencode pi copilot grok", func(s *agent) {
+		s.succeed(evt, "run", "-d", "--name", "database", "--", "sleep", "3600")
 		s.playAtTerminal(s.runCommand(startTrain))
 		s.receive(wakesYou)
 		s.awaitWaiter()
 		s.expectOneWakeUp(trainFails)
+		if !strings.Contains(s.conversation(), "database has been running") {
+			s.Error("the running jobs were not listed at the start")
+		}
+		if !s.model.knowsSkill.Load() {
+			s.Error("the skill was not listed")
+		}
 	})
 }
 
@@ -104,7 +113,7 @@ func TestHostThatCannotWaitHeadlessIsPromisedNothing(t *testing.T) {
 
 func TestHostWakesOnceFromItsSandbox(t *testing.T) {
 	eachSetUp(t, "claude-sandbox codex-sandbox", func(s *agent) {
-		s.write("work/job", "echo >started; "+awaitGo+crash)
+		s.write("work/job", "echo >started; "+workUntilGo+crash)
 		// The second step keeps the turn from ending before the job has begun.
 		s.playAtTerminal(say(s.leaveRunning("evt run --name train -- sh job")), s.when("work/started", s.runCommand("true")))
 		s.awaitWaiter()
@@ -175,7 +184,7 @@ func TestHostIsNotHeldByAReadyServer(t *testing.T) {
 
 func TestHostInstallsThePluginFromTheMarketplace(t *testing.T) {
 	s := newAgent(newBox(t), claude)
-	s.write("work/job", awaitGo+crash)
+	s.write("work/job", workUntilGo+crash)
 	s.write("market/README", "")
 	s.must(s.command("cp", "-R", root+"/.claude-plugin", root+"/scripts", "market").Run())
 	s.succeed(s.programPath(), "plugin", "marketplace", "add", s.path("market"))
@@ -188,10 +197,10 @@ func TestHostInstallsThePluginFromTheMarketplace(t *testing.T) {
 
 func TestHostLettaWakesOnceThroughItsMonitor(t *testing.T) {
 	s := newAgent(newBox(t), letta)
-	s.write("work/job", awaitGo+crash)
+	s.write("work/job", workUntilGo+crash)
 	s.succeed(evt, "setup")
 	s.playAtTerminal(say(toolCall("Monitor", `,"description":"wait","persistent":true`)("evt run --name train -- sh job")))
-	s.receive("Wait for long work with one wake-up")
+	s.until("the skill to be listed", s.model.knowsSkill.Load)
 	time.Sleep(*longJob)
 	s.release()
 	s.expectWakeUps(1, "FAILED: exit 7")

@@ -3,6 +3,7 @@
 package tests
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // A call is a tool call, with its arguments as JSON. The zero call ends the turn.
@@ -32,6 +34,8 @@ type model struct {
 	// idle answers once the script is used up.
 	idle     step
 	requests []string
+	// knowsSkill says that a request has listed the skill, which hosts do in various places.
+	knowsSkill atomic.Bool
 	// second answers the conversation that began with secondPrompt.
 	second *model
 }
@@ -65,6 +69,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	body, _ := io.ReadAll(r.Body)
 	_ = json.Unmarshal(body, &request)
+	if bytes.Contains(body, []byte("Wait for long work")) {
+		m.knowsSkill.Store(true)
+	}
 	id, reply := 0, call{}
 	var conversation strings.Builder
 	for _, message := range slices.Concat(request.Messages, request.Input, request.Contents) {
