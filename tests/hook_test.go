@@ -167,7 +167,7 @@ func TestABlockingHookWaitsForNothingThatMayNeverEnd(t *testing.T) {
 	b.write("app.log", "")
 	inside.run("run", "--name", "web", "--done", "up", "--", "sh", "-c", "echo up; exec sleep 600").is("DONE", 0)
 	inside.run("follow", "-d", "--name", "errors", "app.log", "--match", "ERROR").is("STARTED", 0)
-	//BUILDS inside.startNamed("builds", "echo building; echo built; exec sleep 600", "--begins", "building", "--done", "built")
+	inside.startNamed("builds", "echo building; echo built; exec sleep 600", "--begins", "building", "--done", "built")
 	b.startHook("grok", "A", endOfTurn).wait().isSilent()
 }
 

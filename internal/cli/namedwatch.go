@@ -143,11 +143,12 @@ func tellBegan() {
 	}
 }
 
-// startedOutcome promises a wake-up only if this conversation's hook is known to be active.
+// startedOutcome promises a wake-up only if this conversation's hook is known to be active,
+// and the job has a verdict to come.
 func startedOutcome(j *job.Job) subject.Outcome {
 	outcome := watched.Started(j)
 	advice := slices.Index(outcome.Details, "evt wait "+j.Handle())
-	if advice >= 0 && hook.IsActive() {
+	if advice >= 0 && !j.Endless && hook.IsActive() {
 		outcome.Details[advice] = "you can end your turn: its verdict will wake you"
 	}
 	return outcome

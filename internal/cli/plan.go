@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/mattn/go-isatty"
@@ -129,7 +128,7 @@ func (p *plan) watch(subjects ...subject.Subject) int {
 	if spent := p.state.Spent; spent != nil {
 		outcome := subject.Says(emit.Unknown, "this state is spent",
 			fmt.Sprintf("%s ago it gave %s (%s)", emit.Duration(time.Since(spent.At)), spent.Word, spent.Reason),
-			"delete it to watch anew: rm "+shellWord(p.state.Path()))
+			"delete it to watch anew: rm "+emit.ShellWord(p.state.Path()))
 		p.Subjects = []subject.Subject{subject.Settled{Outcome: outcome}}
 		p.Outbox.Dedupe = nil
 	}
@@ -176,12 +175,4 @@ func absolute(path string) string {
 		return whole
 	}
 	return path
-}
-
-// shellWord quotes text if a shell would not take it as one word.
-func shellWord(text string) string {
-	if text != "" && strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789@%+=:,./_-") == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

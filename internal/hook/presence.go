@@ -65,5 +65,6 @@ func (h *hook) isWanted() bool {
 	token, _ := os.ReadFile(h.path(waiterFile))
 	// A host that gives up on its hook may kill only the shell that ran it.
 	abandoned := !h.detached && os.Getppid() != h.parent
-	return string(token) == h.token && h.hostProcess.Alive() && !abandoned
+	hostEnded := h.hostProcess.Seen && !h.hostProcess.Alive()
+	return string(token) == h.token && !hostEnded && !abandoned
 }

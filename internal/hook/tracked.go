@@ -82,8 +82,8 @@ func (t *tracked) look(blocking bool, now time.Time) (found *report, pending boo
 	if status.AwaitsKeeper() {
 		return t.lostKeeper(status, position), false, nil
 	}
-	if verdict := t.nextVerdict(status, position); verdict != nil {
-		return newReport(job.News{Job: t.Job, Status: status, Verdict: *verdict}, position), false, nil
+	if news := t.nextNews(status, position); news != nil {
+		return newReport(*news, position), false, nil
 	}
 	if status.End != nil {
 		t.finish(position)
@@ -105,15 +105,11 @@ func (t *tracked) look(blocking bool, now time.Time) (found *report, pending boo
 	return nil, true, nil
 }
 
-func (t *tracked) nextVerdict(status job.Status, position state.JobPosition) *state.Verdict {
+func (t *tracked) nextNews(status job.Status, position state.JobPosition) *job.News {
 	if t.unread && !status.WasStopped() {
 		position.Verdict = max(t.seen, position.Delivered)
 	}
-	unreported := status.Unreported(position)
-	if len(unreported) == 0 {
-		return nil
-	}
-	return &unreported[0]
+	return t.NewsAfter(status, position)
 }
 
 // lostKeeper says once that a job on another machine has no keeper, which a hook must not start.
@@ -137,7 +133,8 @@ func (t *tracked) finish(position state.JobPosition) {
 // mayHoldTurn is false for a job that may well run for ever, and for one whose result the model has.
 func (t *tracked) mayHoldTurn(status job.Status, position state.JobPosition) bool {
 	isServer := status.WasReady || status.Find(state.Unready) != nil
-	return !isServer && !t.Endless && !position.LetGo && status.Find(state.Failure) == nil
+	isWatcher := len(status.Builds) > 0 && !t.AwaitsStartUp(position)
+	return !isServer && !isWatcher && !t.Endless && !position.LetGo && status.Find(state.Failure) == nil
 }
 
 // isIdle is false for one of evt's own watches, which is quiet by nature and expires by itself,

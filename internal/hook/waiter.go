@@ -11,7 +11,10 @@ import (
 )
 
 const (
-	lookInterval = 250 * time.Millisecond
+	// The records are looked at after a part of the time waited so far, within these bounds.
+	minLookInterval = 200 * time.Millisecond
+	maxLookInterval = time.Second
+	lookFraction    = 100
 	// gatherTime lets jobs that end together share one wake-up.
 	gatherTime = 300 * time.Millisecond
 )
@@ -55,8 +58,8 @@ func (h *hook) endTurn() error {
 }
 
 func (w *waiter) wait() error {
-	for {
-		time.Sleep(lookInterval)
+	for began := time.Now(); ; {
+		time.Sleep(min(max(time.Since(began)/lookFraction, minLookInterval), maxLookInterval))
 		if !w.isWanted() {
 			return nil
 		}

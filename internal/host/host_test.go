@@ -1,0 +1,47 @@
+package host
+
+import (
+	"os"
+	"testing"
+)
+
+func TestMain(m *testing.M) {
+	// The tests may themselves run inside a host.
+	os.Clearenv()
+	os.Exit(m.Run())
+}
+
+func TestAHookAndTheModelsCommandsAgreeOnTheConversation(t *testing.T) {
+	if got := Conversation(); got != "" {
+		t.Fatalf("got %q outside any host", got)
+	}
+	t.Setenv("CLAUDE_CODE_SESSION_ID", "outer")
+	outer := Conversation()
+	codex, _ := Find("codex")
+	inHook := codex.ConversationOf(Session{ID: "inner"})
+	t.Setenv("CODEX_THREAD_ID", "inner")
+	if inner := Conversation(); inner != inHook || inner == outer {
+		t.Errorf("the hook has %q, its commands %q, and the outer host %q", inHook, inner, outer)
+	}
+}
+
+func TestAVariableMovesAHostsFolder(t *testing.T) {
+	gemini, _ := Find("gemini")
+	t.Setenv("GEMINI_CLI_HOME", "/elsewhere")
+	if got := gemini.Folder.Path("/home/me"); got != "/elsewhere/.gemini" {
+		t.Error("got", got)
+	}
+}
+
+func TestOnlyTheNoticeOfABackgroundCommandNamesAFile(t *testing.T) {
+	const file = "<output-file>/tmp/tasks/a.output</output-file>"
+	for prompt, want := range map[string]string{
+		"<task-notification>" + file + "<summary>Background command failed": "/tmp/tasks/a.output",
+		"<task-notification>" + file + "<summary>Monitor ended":             "",
+		"What is " + file + "<summary>Background command?":                  "",
+	} {
+		if got := claudeTaskOutput(prompt); got != want {
+			t.Errorf("%s: got %q", prompt, got)
+		}
+	}
+}
