@@ -59,8 +59,10 @@ func remoteJobs() {
 		return megabytes / time.Since(began).Seconds()
 	}
 	plain := speed(`ssh far 'cat ~/big.log' >copy.log; rm copy.log`)
-	copied := speed(`evt run ` + on + ` --failed-if 'loss == nan' -- cat big.log`)
-	row("output copied and judged, start included", fmt.Sprintf("%.0f MB/s, %.2f of ssh cat's", copied, copied/plain))
+	for _, flags := range []string{"--failed FATAL", "--failed-if 'loss == nan'"} {
+		copied := speed(fmt.Sprintf("evt run %s %s -- cat big.log", on, flags))
+		row("output copied, start included, with `"+flags+"`", fmt.Sprintf("%.0f MB/s, %.2f of ssh cat's", copied, copied/plain))
+	}
 
 	const jobs = 16
 	began := time.Now()
