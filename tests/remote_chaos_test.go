@@ -33,7 +33,8 @@ func TestRemoteJobUnderCutsFreezesAndKills(t *testing.T) {
 			s.write("far/job", chaosJob)
 
 			// Each try is disturbed while it starts. Most leave a job, and the others must leave none.
-			for !s.startDisturbed(r, "sh", "job", nan, code) {
+			for started := false; !started; {
+				started = s.startDisturbed(r, "sh", "job", nan, code)
 			}
 			var watches []*running
 			for range 8 {

@@ -206,6 +206,30 @@ func TestServerThatDiedWithoutAKeeperIsNotReady(t *testing.T) {
 	b.run("wait", "far").is("FAILED", 1).has("exit 9")
 }
 
+func TestCheckAndLogsStartANewKeeper(t *testing.T) {
+	b := newBox(t)
+	b.startFar(b.breakable(), untilGo+"; echo step 2; sleep 600")
+	b.endKeepers(syscall.SIGKILL)
+	b.run("check", "far").is("PENDING", 6)
+	b.endKeepers(syscall.SIGKILL)
+	b.write("go", "")
+	b.awaitFile(filepath.Join(b.farFolders()[0], "output"), "step 2")
+	b.run("logs", "far").shows("step 2\n")
+	b.endKeepers(syscall.SIGKILL)
+	b.run("stop", "--all").is("DONE", 0).has("far is stopped")
+	b.awaitNothingLeftThere()
+}
+
+func TestListingOfARemoteJobHasNoPasswordAndNoMadeUpStatus(t *testing.T) {
+	b := newBox(t)
+	b.needLinux()
+	b.startFar("env DB_PASSWORD=hunter2", "sleep 600")
+	b.endKeepers(syscall.SIGKILL)
+	b.must(os.RemoveAll(b.farFolders()[0]))
+	b.run("wait", "far").is("UNKNOWN", 3).has("is gone")
+	b.run("jobs", "--json").has(`"on":"env DB_PASSWORD=`).lacks("hunter2", `"status"`)
+}
+
 func TestStopLeavesAResultThatCameUnseen(t *testing.T) {
 	b := newBox(t)
 	job := b.startFar(b.breakable(), untilGo)

@@ -52,6 +52,8 @@ type listed struct {
 	Project string   `json:"project,omitempty"`
 	Folder  string   `json:"folder,omitempty"`
 	Log     string   `json:"log,omitempty"`
+	// On is the link to a job on another machine.
+	On string `json:"on,omitempty"`
 	// Quiet is the seconds since a running job's last output, and Left those that it may still take.
 	Quiet    *int            `json:"quiet,omitempty"`
 	Progress string          `json:"progress,omitempty"`
@@ -112,7 +114,10 @@ func describeJob(entry job.Entry) listed {
 	row.Pid = status.Pid()
 	row.Ended = status.Ended
 	row.Age = int(time.Since(cmp.Or(status.Ended, j.Started)).Seconds())
-	if !status.Ended.IsZero() {
+	if j.Link != nil {
+		row.On = strings.Join(secret.MaskCommand(strings.Fields(j.Link.On)), " ")
+	}
+	if !status.Ended.IsZero() && !status.End.NoStatus {
 		row.Status = &status.Code
 	}
 	row.LastLine = secret.Mask(status.LastLine)
