@@ -105,7 +105,7 @@ func (c *chaos) record(r result) (last object) {
 		}
 		for _, line := range event {
 			line = nameOfLine(line)
-			evidence := last.Type == "expired" || last.Type == "failed"
+			evidence := last.Type == "expired" || last.Type == "failed" || last.Type == "done" && last.Status != nil
 			if evidence {
 				c.mayRepeat[line]++
 			}
