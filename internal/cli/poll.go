@@ -36,14 +36,14 @@ type pollFlags struct {
 }
 
 type probeFlags struct {
-	Every        *duration `placeholder:"TIME" help:"Pause this long between probes (1s, growing to 30s)."`
+	Every        *duration `placeholder:"TIME" help:"The pause between probes (1s, growing to 30s)."`
 	ProbeTimeout duration  `default:"60s" placeholder:"TIME" help:"Stop a probe that takes longer (${default})."`
 	Grace        duration  `default:"2m" placeholder:"TIME" help:"End as UNKNOWN after an outage this long (${default})."`
 	Waiting      texts     `placeholder:"RE" help:"An answer with such a line is not done."`
 	DoneExit     exitCodes `placeholder:"CODES" help:"These exit codes mean done."`
 	FailedExit   exitCodes `placeholder:"CODES" help:"These exit codes mean failed."`
 	WaitingExit  exitCodes `placeholder:"CODES" help:"These exit codes are answers too, not outages."`
-	Changes      bool      `help:"Report the lines that come or go after the first answer."`
+	Changes      bool      `help:"Report lines that come or go between answers."`
 }
 
 func (f *pollFlags) execute(argv []string) (int, error) {
