@@ -29,9 +29,9 @@ func New() *Formats { return new(Formats) }
 
 // patternsOf gathers the patterns of all formats for some shapes.
 func patternsOf(shapes ...shape) (all []match.Pattern) {
-	for _, name := range slices.Sorted(maps.Keys(formatTable)) {
+	for _, name := range slices.Sorted(maps.Keys(formatTable())) {
 		for _, s := range shapes {
-			all = append(all, match.MustParse(formatTable[name][s]...)...)
+			all = append(all, match.MustParse(formatTable()[name][s]...)...)
 		}
 	}
 	return all

@@ -226,7 +226,10 @@ func (s *selection) addNames(causes []*report, tests testList) {
 		}
 	}
 	for _, r := range slices.Clone(failed) {
-		failed = append(failed, head(r.copies, maxCopies)...)
+		if len(r.parts) == 1 || len(r.copies) <= maxNamed {
+			// Of a storm of tests with one cause, the note says enough.
+			failed = append(failed, head(r.copies, maxCopies)...)
+		}
 	}
 	// A line of the runner's closing list takes less room than a heading between two gaps.
 	failed = moveToFront(failed, func(r *report) bool { return s.taken[r.start] || len(r.parts) == 1 })

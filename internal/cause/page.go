@@ -27,6 +27,8 @@ type entry struct {
 	detached bool
 	// producer is the prefix that names the program that wrote it, if several share the log.
 	producer string
+	// runStart is the number of the first line of those that its producer wrote close together.
+	runStart int
 	// ciJob is the index of the first entry of its job and step in a log of gh run view, or -1.
 	ciJob int
 	// owner is the index of the entry without which it cannot be understood, such as the name of its file, or -1.
@@ -35,8 +37,8 @@ type entry struct {
 	// template is the same for lines that differ only in names and numbers, and alike counts those lines.
 	template kind.Kind
 	alike    int
-	// family is the kind of its first words.
-	family kind.Kind
+	// kind is the same for lines that differ only in numbers, and family is the kind of its first words.
+	kind, family kind.Kind
 
 	signal
 	// softened says that the program meant to go on after it, as after a warning.
@@ -67,6 +69,11 @@ type page struct {
 
 func (f *Formats) newPage(pieces []piece, exclude *match.Matcher) *page {
 	p := &page{formats: f, whole: true, families: map[kind.Kind]int{}}
+	most := 0
+	for _, piece := range pieces {
+		most += countLines(piece.text)
+	}
+	p.entries = make([]entry, 0, most)
 	var end int64
 	// number is that of the last entry, and lines counts the log's lines up to end.
 	var number, lines int
@@ -151,9 +158,8 @@ func (p *page) findSignals() {
 	for i := range p.entries {
 		e := &p.entries[i]
 		e.indent = indentOf(e.body)
-		var key kind.Kind
-		key, e.family = kind.Of(head(e.body, longReach))
-		key = key.Then(kind.Kind(min(e.indent, 3))).Then(punctuationAndZeros(e.body))
+		e.kind, e.family = kind.Of(head(e.body, longReach))
+		key := e.kind.Then(kind.Kind(min(e.indent, 3))).Then(punctuationAndZeros(e.body))
 		j, met := known[key]
 		if !met {
 			j.signal = p.formats.signalOf(e.body)

@@ -28,7 +28,9 @@ func (p *page) findProducers() {
 		prefix, rest := splitPrefix(e.body)
 		switch {
 		case !inferred[string(prefix)]:
-			e.producer = p.knownLabel(e.text)
+			if len(e.body) != len(e.text) {
+				e.producer = p.knownLabel(e.text)
+			}
 		case line.Blank(rest):
 			blank[string(prefix)] = true
 			dropped++
@@ -115,14 +117,13 @@ func (p *page) knownLabel(text []byte) string {
 // groupByProducer moves each line up to the one that its producer wrote before, so that
 // a report can be read in one piece though others wrote in between.
 func (p *page) groupByProducer() {
-	type run struct{ first, last int }
-	type placed struct{ index, runStart int }
+	// A run is one producer's lines, from the number of its first to the index of its last so far.
+	type run struct{ start, last int }
 	runs := map[string]run{}
-	order := make([]placed, len(p.entries))
 	lines := map[string]int{}
 	for i := range p.entries {
 		e := &p.entries[i]
-		order[i] = placed{i, i}
+		e.runStart = e.number
 		if e.detached || e.is(stepStart) || e.is(stepPassed) || e.is(stepFailed) {
 			clear(runs)
 		}
@@ -130,29 +131,25 @@ func (p *page) groupByProducer() {
 			continue
 		}
 		if r, ok := runs[e.producer]; ok && i-r.last <= maxInterleaved {
-			order[i].runStart = r.first
+			e.runStart = r.start
 		}
-		runs[e.producer] = run{order[i].runStart, i}
+		runs[e.producer] = run{e.runStart, i}
 		lines[e.producer]++
 	}
 	if len(lines) == 0 {
 		return
 	}
-	slices.SortStableFunc(order, func(a, b placed) int { return cmp.Compare(a.runStart, b.runStart) })
-	grouped := make([]entry, len(p.entries))
-	for i, from := range order {
-		grouped[i] = p.entries[from.index]
-		if i == 0 {
-			continue
-		}
-		e, above := &grouped[i], &grouped[i-1]
+	slices.SortFunc(p.entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.runStart, b.runStart), cmp.Compare(a.number, b.number))
+	})
+	for i := 1; i < len(p.entries); i++ {
+		e, above := &p.entries[i], &p.entries[i-1]
 		// A label that few lines have may be the first cell of a table.
 		otherProducer := e.producer != above.producer && min(lines[e.producer], lines[above.producer]) >= minPrefixed
 		if otherProducer || e.number < above.number {
 			e.detached = true
 		}
 	}
-	p.entries = grouped
 }
 
 // findCIJobs links each line that gh run view has marked with a job and a step to the first such line.

@@ -20,6 +20,8 @@ type word struct {
 	// lead hashes the punctuation before it, and spaced says that white space is there too.
 	lead   kind.Kind
 	spaced bool
+	// frequency is how often the log has it.
+	frequency int
 }
 
 // findTemplates sorts the entries by what the program's format string must have been, and counts
@@ -27,27 +29,46 @@ type word struct {
 // in its line. So "check amber ... Passed" and "check birch ... Passed" are alike, and one that
 // ends in "Échec" is not.
 func (p *page) findTemplates() {
-	var words []word
-	ends := make([]int, len(p.entries))
-	for i := range p.entries {
-		words = appendWords(words, head(p.entries[i].body, templateReach))
-		ends[i] = len(words)
+	// Lines of one kind have one template, so only the first of each is split.
+	type group struct {
+		body     []byte
+		lines    int
+		template kind.Kind
 	}
+	var groups []group
+	groupOf := make([]int32, len(p.entries))
+	byKind := map[kind.Kind]int32{}
+	for i := range p.entries {
+		e := &p.entries[i]
+		n, ok := byKind[e.kind]
+		if !ok {
+			n = int32(len(groups))
+			byKind[e.kind] = n
+			groups = append(groups, group{body: head(e.body, templateReach)})
+		}
+		groups[n].lines++
+		groupOf[i] = n
+	}
+	var words []word
 	frequency := map[kind.Kind]int{}
-	for _, w := range words {
-		if w.hash != 0 {
-			frequency[w.hash]++
+	for _, g := range groups {
+		words = appendWords(words[:0], g.body)
+		for _, w := range words {
+			if w.hash != 0 {
+				frequency[w.hash] += g.lines
+			}
 		}
 	}
 	alike := map[kind.Kind]int{}
-	start := 0
-	for i, end := range ends {
-		p.entries[i].template = templateOf(words[start:end], frequency)
-		alike[p.entries[i].template]++
-		start = end
+	for n := range groups {
+		g := &groups[n]
+		words = appendWords(words[:0], g.body)
+		g.template = templateOf(words, frequency)
+		alike[g.template] += g.lines
 	}
-	for i := range p.entries {
-		p.entries[i].alike = alike[p.entries[i].template]
+	for i, n := range groupOf {
+		p.entries[i].template = groups[n].template
+		p.entries[i].alike = alike[groups[n].template]
 	}
 }
 
@@ -85,9 +106,10 @@ func appendWords(words []word, text []byte) []word {
 func templateOf(words []word, frequency map[kind.Kind]int) kind.Kind {
 	var room [templateReach / 2]int
 	counts := room[:0]
-	for _, w := range words {
+	for i, w := range words {
 		if w.hash != 0 {
-			counts = append(counts, frequency[w.hash])
+			words[i].frequency = frequency[w.hash]
+			counts = append(counts, words[i].frequency)
 		}
 	}
 	least := minFixed
@@ -102,7 +124,7 @@ func templateOf(words []word, frequency map[kind.Kind]int) kind.Kind {
 	for _, w := range words {
 		exact = exact.Then(w.lead).Then(w.hash)
 		switch {
-		case w.hash != 0 && frequency[w.hash] >= least:
+		case w.frequency >= least:
 			template = template.Then(w.lead).Then(w.hash)
 			fixed++
 			inValue = false
