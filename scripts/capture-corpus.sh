@@ -4,7 +4,8 @@
 # With --check nothing is saved: each case runs under evt, on a pipe and on a
 # pseudo-terminal, and must give its verdict and cause on both.
 # Needs go, python3 with pip, pytest, a JDK with junit4 and mvn, node and npm,
-# cargo, gcc, g++, make, cmake, ruby, perl, git and curl.
+# cargo, gcc, g++, make, cmake, ruby, perl, git and curl. corpus/everyday.sh
+# needs the tool after which each of its cases is named, and meson.
 # shellcheck disable=SC2317 # The files in corpus/ call the functions.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)

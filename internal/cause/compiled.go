@@ -107,24 +107,63 @@ func (f *Formats) TraceHints() *match.Matcher {
 	return f.traceHints
 }
 
-// signalOf returns the first signal that fits a line. Its shape is plain if none does.
+// signalsOf returns for each line the first signal that fits it, whose shape is plain if none does.
+// It searches all lines at once, which lets the matchers skip from one telling word to the next.
+func (f *Formats) signalsOf(bodies [][]byte) []signal {
+	const fewLines = 400
+	found := make([]signal, len(bodies))
+	if len(bodies) <= fewLines {
+		// Planning the searches would take longer than it saves.
+		for i, body := range bodies {
+			found[i] = f.signalOf(body)
+		}
+		return found
+	}
+	var block []byte
+	starts := make([]int, len(bodies))
+	for i, body := range bodies {
+		starts[i] = len(block)
+		block = append(block, head(body, shapeReach)...)
+		block = append(block, '\n')
+	}
+	// An earlier signal overwrites a later one.
+	for _, s := range slices.Backward(signals) {
+		for _, span := range f.matcher(s.shape).Lines(block) {
+			i, _ := slices.BinarySearch(starts, span.Start)
+			found[i] = s
+		}
+	}
+	for i, body := range bodies {
+		if len(body) > shapeReach {
+			found[i] = f.signalOf(body)
+		} else if f.countsNothing(body, found[i]) {
+			found[i] = signal{}
+		}
+	}
+	return found
+}
+
+// signalOf is signalsOf for one line. A grave signal may stand far into it.
 func (f *Formats) signalOf(body []byte) signal {
 	for _, s := range signals {
 		reach := shapeReach
 		if s.weight >= strong {
-			// A grave signal may stand far into a long line.
 			reach = longReach
 		}
 		if !f.matcher(s.shape).Match(head(body, reach)) {
 			continue
 		}
-		mild := s.weight > 0 && s.weight < strong
-		if mild && f.is(countsNone, body) && !f.is(countsSome, body) {
+		if f.countsNothing(body, s) {
 			break
 		}
 		return s
 	}
 	return signal{}
+}
+
+// countsNothing reports a mild signal that comes from words such as "0 errors".
+func (f *Formats) countsNothing(body []byte, s signal) bool {
+	return s.weight > 0 && s.weight < strong && f.is(countsNone, body) && !f.is(countsSome, body)
 }
 
 // soundsCalm reports a signal after which the program meant to go on.

@@ -203,7 +203,7 @@ var formatTable = sync.OnceValue(func() map[string]map[shape]patterns {
 			comparison: {`(?i)^[\s#+-]*(expected|actual|received|got|want|wanted|left|right):`},
 			errorLevel: {
 				`\b(ERROR|SEVERE|ERR|FAIL|FAILED|FAILURE)\b|(?i:\b(level|severity)"?[=:] ?"?err)`, `^[EF]\d{4} \d\d:`, `^\s*[✕✗✖×❌⨯] |^Error\b|^\[error\]`,
-				`\b\w+(Error|Exception)\b: |\b(?i:error|fatal)\]?: `, `\bE(ACCES|NOENT|ADDRINUSE|CONNREFUSED|CONNRESET|TIMEDOUT|NOSPC|PERM)\b`,
+				`\b\w+(Error|Exception)\b: |\b(?i:error|fatal)[\])]?: `, `\bE(ACCES|NOENT|ADDRINUSE|CONNREFUSED|CONNRESET|TIMEDOUT|NOSPC|PERM)\b`,
 				`(?i)\bwould (be )?(reformat|rewrit)`,
 				`^[\w./-]+: (\S+ ){0,3}(?i:cannot|can't|could not|couldn't|unable to|failed|invalid|unknown|unrecognized|missing|no such)\b`,
 			},
@@ -218,7 +218,7 @@ var formatTable = sync.OnceValue(func() map[string]map[shape]patterns {
 			countsNone: {`(?i)\b(0|no) (tests? )?(errors?|fail\w*)|\b(errors?|fail\w*)"?[:= ]+0\b`},
 			countsSome: {`(?i)\b[1-9]\d* (\w+ )?(errors?|fail\w*|problems?|offenses?|violations?)|\b(errors?|fail\w*)"?[:= ]+[1-9]|^FAILED`},
 			calm: {
-				`^.{0,60}(\b(WARN|WARNING|INFO|DEBUG|TRACE|NOTICE)\b|\b([Ww]arn(ing)?|[Nn]ote|hint|help)[:\]]|Warning: )`,
+				`^.{0,60}(\b(WARN|WARNING|INFO|DEBUG|TRACE|NOTICE)\b|\b([Ww]arn(ing)?|[Nn]ote|hint|help)[:\])]|Warning: )`,
 				`(?i)\b(level|severity)"?[=:] ?"?(warn|info|debug)`, `^\[?[WI]\d{4} \d\d:`,
 			},
 			coping:       {`(?i)\b(retrying|will retry|ignored|ignoring|falling back|skipping|continuing)\b`},

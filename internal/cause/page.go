@@ -149,25 +149,29 @@ func (p *page) analyse() {
 
 // findSignals judges each entry by its own text.
 func (p *page) findSignals() {
-	type judged struct {
-		signal
-		softened bool
-	}
-	// A storm of lines that are alike is judged once.
-	known := map[kind.Kind]judged{}
+	// A storm of lines that are alike is judged once, by the first of them.
+	var examples [][]byte
+	exampleOf := make([]int, len(p.entries))
+	byKey := map[kind.Kind]int{}
 	for i := range p.entries {
 		e := &p.entries[i]
 		e.indent = indentOf(e.body)
 		e.kind, e.family = kind.Of(head(e.body, longReach))
 		key := e.kind.Then(kind.Kind(min(e.indent, 3))).Then(punctuationAndZeros(e.body))
-		j, met := known[key]
-		if !met {
-			j.signal = p.formats.signalOf(e.body)
-			j.softened = p.formats.soundsCalm(e.body, j.signal)
-			known[key] = j
+		if _, ok := byKey[key]; !ok {
+			byKey[key] = len(examples)
+			examples = append(examples, e.body)
 		}
-		e.signal = j.signal
-		e.softened = j.softened
+		exampleOf[i] = byKey[key]
+	}
+	found := p.formats.signalsOf(examples)
+	softened := make([]bool, len(examples))
+	for n, body := range examples {
+		softened[n] = p.formats.soundsCalm(body, found[n])
+	}
+	for i, n := range exampleOf {
+		p.entries[i].signal = found[n]
+		p.entries[i].softened = softened[n]
 	}
 }
 
