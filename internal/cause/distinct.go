@@ -58,7 +58,10 @@ func (p *page) messageOf(r *report) int {
 		return message
 	}
 	for _, index := range r.headlines() {
-		message = max(message, index)
+		// Under go test -v, a test's message stands above its name.
+		if index > r.start || index < r.start && r.isTest() {
+			message = index
+		}
 	}
 	return message
 }
@@ -80,8 +83,9 @@ func (p *page) causeOf(r *report) kind.Kind {
 		return key
 	case r.shape == failedTest:
 		// Every failed comparison may start with the same words, and have its values below them.
-		key := kind.Exact(message.body)
-		for i := index + 1; i < min(r.end, index+4); i++ {
+		_, words := splitPlace(head(message.body, shapeReach))
+		key := kind.Exact(words)
+		for _, i := range r.support(4) {
 			if body := p.entries[i].body; !p.formats.is(place, body) {
 				key = key.Then(kind.Exact(body))
 			}

@@ -113,6 +113,7 @@ func (s *selection) choose(found candidates, tests testList) []batch.Line {
 	s.add(best.support(16), otherWidth)
 	for _, r := range explained {
 		s.add(r.support(4), otherWidth)
+		s.add(s.paragraphTitle(r), otherWidth)
 	}
 	spare := s.byInterest(found, explained)
 	s.add(head(s.rare(spare), 4), otherWidth)
@@ -177,6 +178,22 @@ func (p *page) owners(found candidates) (indexes []int) {
 		indexes = append(indexes, first)
 	}
 	return indexes
+}
+
+// paragraphTitle returns the first line of the paragraph in which a report stands, if that is near.
+// Tools that do not indent, such as Ansible, name the task or the file there.
+func (p *page) paragraphTitle(r *report) []int {
+	const near = 8
+	for i := r.start; i >= max(0, r.start-near); i-- {
+		e := &p.entries[i]
+		if e.detached || e.divides() || e.repeat {
+			break
+		}
+		if e.opensParagraph {
+			return []int{i}
+		}
+	}
+	return nil
 }
 
 // firstWrapper returns the innermost of the programs that say that something under them failed, or -1.

@@ -91,7 +91,7 @@ var formatTable = sync.OnceValue(func() map[string]map[shape]patterns {
 		"npm": {
 			wrapper:     {`^npm (ERR!|error) (command failed|code \d|Lifecycle script|Test failed)`, `ELIFECYCLE|^Error: Command failed`},
 			lastWord:    {`^npm (ERR!|error) (code E|ERESOLVE|404|notarget|enoent|Missing|missing|network|Could not)`},
-			boilerplate: {`^npm (ERR!|error) *(A complete log|path |errno |syscall |command |workspace |location |argv |node |npm |Linux|Darwin|Failed at|This is |Make sure|If you|not with|Tell the|You can|Or if|There is likely|Please inc|\S+@\S+ \S+: |   |$)`},
+			boilerplate: {`^npm (ERR!|error) *(A complete log|path |errno |syscall |command |location |argv |node |npm |Linux|Darwin|Failed at|This is |Make sure|If you|not with|Tell the|You can|Or if|There is likely|Please inc|\S+@\S+ \S+: |   |$)`},
 			calm:        {`^npm (warn|WARN|notice)`},
 		},
 		"jest, vitest and mocha": {

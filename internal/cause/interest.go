@@ -16,7 +16,7 @@ const (
 	// nearby is the nearness from which a line is shown as context, though others like it are too.
 	nearby = 0.35
 	// dull is the interest below which a line of a long log is not worth any room.
-	dull = 0.1
+	dull = 0.08
 	// maxSpare is more lines than an event has room for.
 	maxSpare = 150
 )

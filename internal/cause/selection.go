@@ -47,13 +47,6 @@ func (s *selection) add(indexes []int, width int) {
 		}
 		s.taken[index] = true
 		e := &s.entries[index]
-		if e.ciJob >= 0 {
-			// Only that line keeps the name of the job.
-			s.add([]int{e.ciJob}, otherWidth)
-		}
-		if e.owner >= 0 {
-			s.add([]int{e.owner}, otherWidth)
-		}
 		l := batch.Line{Text: s.shown(index, width), Offset: e.offset, Number: e.number}
 		if above, ok := s.byNumber[e.number-1]; ok {
 			if text := s.shown(above, otherWidth); len(text) <= shortLine {
@@ -61,6 +54,13 @@ func (s *selection) add(indexes []int, width int) {
 			}
 		}
 		s.lines = append(s.lines, l)
+		if e.ciJob >= 0 {
+			// Only that line keeps the name of the job.
+			s.add([]int{e.ciJob}, otherWidth)
+		}
+		if e.owner >= 0 {
+			s.add([]int{e.owner}, otherWidth)
+		}
 	}
 }
 

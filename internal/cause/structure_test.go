@@ -48,6 +48,14 @@ func TestRulesAboutStructure(t *testing.T) {
 			each("docs\tSpell\t2026-01-02T03:04:05.0Z read %s\n", 0, 99) + "docs\tSpell\t2026-01-02T03:04:05.0Z error: a word is wrong\n" + each("unit\tTest\t2026-01-02T03:04:05.0Z ran %s\n", 0, 99),
 			[]string{"docs\tSpell\t", "\nerror: a word is wrong"},
 		},
+		"a failure keeps the title of its paragraph": {
+			each("TASK [copy %s]\nok: [web]\n\n", 0, 60) + "TASK [copy menu]\nok: [web]\nok: [web]\nfatal: [db]: FAILED! no room\n\n" + each("TASK [copy %s]\nok: [web]\n\n", 60, 120),
+			[]string{"TASK [copy menu]", "no room"},
+		},
+		"a test keeps its package": {
+			each("ok  \tshop/%s\t0.1s\n", 0, 60) + "--- FAIL: TestNew (0.00s)\n    a_test.go:3: no cart\nFAIL\nFAIL\tshop/cart\t0.1s\n" + each("ok  \tshop/%s\t0.1s\n", 60, 120) + "FAIL\n",
+			[]string{"no cart", "FAIL\tshop/cart"},
+		},
 		"a failure keeps its make target": {
 			"table 3 has no key\nmake: *** [Makefile:9: tables.h] Error 1\n" + each("%s.c:1:1: warning: unused x\n", 0, 200),
 			[]string{"table 3 has no key\nmake: *** [Makefile:9: tables.h]"},
@@ -55,6 +63,10 @@ func TestRulesAboutStructure(t *testing.T) {
 		"each cause comes before the copies of any": {
 			each(fixture, 0, 80) + "____ test_sum ____\n>   assert sum() == 3\nE   assert 2 == 3\n" + each(fixture, 80, 99) + "=== 1 failed, 99 errors in 1.00s ===\n",
 			[]string{"assert 2 == 3", "TimeoutError: no database", "(… 98 more like that: test_lkkl, test_lkkm, "},
+		},
+		"messages above the names of their tests": {
+			each("=== RUN   Test%s\n    a_test.go:3: %s is wrong\n", 0, 3) + each("=== RUN   Test%s\n", 3, 99) + each("--- FAIL: Test%s (0.00s)\n", 0, 3) + each("--- PASS: Test%s (0.00s)\n", 3, 99),
+			[]string{"lkkk is wrong", "lkkl is wrong", "lkkm is wrong", "--- FAIL: Testlkkm", "(… 3 tests failed)"},
 		},
 		"copies are counted with their places": {
 			each("%s.go:3:1: result of `%s` is not used\n", 0, 90) + "z.go:8:2: unreachable code\n" + each("%s.go:3:1: result of `%s` is not used\n", 90, 99),

@@ -61,13 +61,17 @@ type testList struct {
 var nameSeparators = strings.NewReplacer("::", ".", " > ", ".", " › ", ".")
 
 // failedTests names the tests that failed in a step. Most runners name each twice, once with its file and once without.
+// A test of go test gets the line of its package as its owner.
 func (p *page) failedTests(s step) testList {
 	list := testList{nameAt: map[int]string{}}
+	// go test names a package after its tests.
 	goPackage := ""
+	packageLine := -1
 	for i := s.to - 1; i >= s.from && len(list.nameAt) < 2*maxFailedTests; i-- {
 		e := &p.entries[i]
 		if fields := strings.Split(string(head(e.body, maxTallyBytes)), "\t"); len(fields) > 2 && fields[0] == "FAIL" {
 			goPackage = path.Base(fields[1]) + "."
+			packageLine = i
 		}
 		if !e.is(failedTest) {
 			continue
@@ -75,6 +79,7 @@ func (p *page) failedTests(s step) testList {
 		name := testName(e.body)
 		if name != "" && strings.HasPrefix(strings.TrimSpace(string(e.body)), "--- FAIL") {
 			name = goPackage + name
+			e.owner = packageLine
 		}
 		if name != "" {
 			list.nameAt[i] = name
