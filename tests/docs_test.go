@@ -1,10 +1,12 @@
 package tests
 
 import (
+	"cmp"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,7 +27,7 @@ func (b *box) stage() *strings.Replacer {
 	b.program("evt", `case "$*" in
 poll*--changes*) hurry='-t 0.3' endless=1 ;;
 poll*) hurry='--every 10ms' ;;
-skill | jobs | check* | logs* | check* | logs* | stop* | why* | run* | wait* | *--done*) ;;
+skill | jobs | check* | logs* | stop* | why* | run* | wait* | *--done*) ;;
 *) hurry='-t 0.3' endless=1 ;;
 esac
 for arg; do
@@ -76,13 +78,16 @@ func TestExamplesInTheDocsWork(t *testing.T) { tryExamples(t, "sh") }
 
 func tryExamples(t *testing.T, shells ...string) {
 	t.Parallel()
-	for _, doc := range []string{"README.md", "docs/recipes.md", "docs/remote.md", "docs/hosts.md",
-		"docs/conditions.md", "docs/readiness.md", "docs/poll.md", "docs/ws.md",
-		"docs/json.md", "docs/follow.md", "docs/living.md", "docs/stopping.md", "internal/manual/SKILL.md"} {
+	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	if len(pages) == 0 {
+		t.Fatal("no docs")
+	}
+	for _, doc := range append(pages, filepath.Join(root, "README.md"), filepath.Join(root, "internal/manual/SKILL.md")) {
 		for _, shell := range shells {
 			t.Run(filepath.Base(doc)+" in "+shell, func(t *testing.T) {
 				b := newBox(t)
-				local, text := b.stage(), b.project(doc)
+				local := b.stage()
+				text := b.read(doc)
 				b.run("run", "-d", "--name", "shard2", "true").is("STARTED", 0)
 				blocks := append(example.FindAllStringSubmatch(text, -1), skillRow.FindAllStringSubmatch(text, -1)...)
 				for _, block := range blocks {
@@ -94,9 +99,6 @@ func tryExamples(t *testing.T, shells ...string) {
 					if r := b.launch(b.command(shell, "-c", script)).wait(); r.stderr != "" {
 						t.Errorf("%s\n%s%s", script, r.stdout, r.stderr)
 					}
-				}
-				if len(blocks) == 0 {
-					t.Error("no examples")
 				}
 			})
 		}
@@ -114,5 +116,25 @@ func TestRecipeShowsTheScriptsCommand(t *testing.T) {
 func TestPluginHasTheSkill(t *testing.T) {
 	if b := newBox(t); b.run("skill").stdout != b.project("scripts/claude-plugin/skills/evt/SKILL.md") {
 		t.Error("it is out of date: go run . skill >scripts/claude-plugin/skills/evt/SKILL.md")
+	}
+}
+
+func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	b := newBox(t)
+	link := regexp.MustCompile(`\]\(([\w./]*)(?:#([\w-]+))?\)`)
+	heading := regexp.MustCompile(`(?m)^#+ (.*)$`)
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	for _, page := range append(pages, filepath.Join(root, "README.md"), filepath.Join(root, "CHANGELOG.md")) {
+		for _, found := range link.FindAllStringSubmatch(b.read(page), -1) {
+			target := b.read(filepath.Join(filepath.Dir(page), cmp.Or(found[1], filepath.Base(page))))
+			anchors := []string{""}
+			for _, h := range heading.FindAllStringSubmatch(target, -1) {
+				anchors = append(anchors, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-"))
+			}
+			if target == "" || !slices.Contains(anchors, found[2]) {
+				t.Errorf("%s: %s leads nowhere", filepath.Base(page), found[0])
+			}
+		}
 	}
 }

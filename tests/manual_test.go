@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"unicode/utf8"
 )
 
 func TestManPageIsCurrent(t *testing.T) {
@@ -42,7 +41,7 @@ func TestSkillFitsTheHostsLimits(t *testing.T) {
 	skill := newBox(t).run("skill").stdout
 	front := regexp.MustCompile(`^---\nname: evt\ndescription: (.+)\n---\n`).FindStringSubmatch(skill)
 	// A colon and a space would end YAML's plain text.
-	if n := utf8.RuneCountInString(skill); n >= 6000 || front == nil || len(front[1]) > 1024 || strings.Contains(front[1], ": ") {
+	if n := len(skill); n >= 5000 || front == nil || len(front[1]) > 1024 || strings.Contains(front[1], ": ") {
 		t.Errorf("%d characters, front matter %q", n, front)
 	}
 }

@@ -14,7 +14,7 @@ import (
 var grepRounds = flag.Int("grep", 300, "how many patterns are compared with grep")
 
 // grepPattern makes patterns in grep -E's language. It leaves out the
-// differences that docs/reference.md lists.
+// differences that docs/filter.md lists.
 func grepPattern(random *rand.Rand, depth int) string {
 	if depth == 0 {
 		return pick(random, "a", "b", "A", "ab", "ERROR", "é", "É", "世", " ", "1", "_", "-", ":", "]", "}", ",", "<", ".", `\.`, `\(`, `\{`, `\\`, `\|`, `\/`, `\-`,

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// A job's record is a few documents, which docs/json.md describes. Each has one
+// A job's record is a few documents, which docs/records.md describes. Each has one
 // writer at a time: Job the run that starts it, JobStatus and Evidence its
 // keeper, and JobPosition its watches.
 
