@@ -150,6 +150,11 @@ func (e *editor) check() {
 	e.Helper()
 	r := e.evt("check w")
 	e.Log(r.stdout)
+	if strings.Contains(r.stdout, "jest ignores such an edit") {
+		r.is("UNKNOWN", 3)
+		e.bash("touch project/" + e.project.source)
+		r = e.evt("check w")
+	}
 	if !e.broken {
 		r.is("DONE", 0).lacks(e.errors...)
 		return
@@ -208,4 +213,17 @@ func TestOneShotRunIsNoWatcher(t *testing.T) {
 			e.evt("jobs --json").lacks(`"builds"`)
 		})
 	}
+}
+
+func TestEditThatJestIgnoresIsUnknown(t *testing.T) {
+	project := watchedProjects["jest"]
+	project.slow = "require('fs').writeFileSync('../running', 'x'); " + sleepyTest
+	e := newEditor(t, project)
+	e.editSource(false, true)
+	e.evt("run -d --name w -- jest --watchAll").is("STARTED", 0)
+	e.awaitFile("running", "x")
+	time.Sleep(time.Second)
+	e.editSource(true, false)
+	e.evt("check w").is("UNKNOWN", 3).has("a.test.js changed during")
+	e.check()
 }

@@ -11,6 +11,8 @@ type tool struct {
 	begins, continues string
 	// passes and fails give a build its result. After a line of errors, passes means failure.
 	passes, fails, errors string
+	// deafFor is for a tool that ignores edits during a build. It is the line that has the build's seconds, as its group.
+	deafFor string
 	// serves says that it may run a server, and then prints no result while all is well.
 	serves bool
 }
@@ -48,6 +50,7 @@ var tools = []tool{
 		continues: `(^| )(PASS|FAIL|RUNS) +\S*[./]`,
 		passes:    `Ran all test suites|No tests found related to files changed`,
 		errors:    `Test Suites: \d+ failed`,
+		deafFor:   `Time: +([\d.]+) s`,
 	},
 	{
 		name:    "webpack",

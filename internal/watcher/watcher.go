@@ -4,7 +4,6 @@ package watcher
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,45 +22,6 @@ const (
 	// maxSeries bounds the builds that are followed side by side.
 	maxSeries = 64
 )
-
-// A Result is how a build stands.
-type Result string
-
-// A build is Building until a line gives it another result.
-const (
-	Building Result = "building"
-	Passed   Result = "passed"
-	Failed   Result = "failed"
-)
-
-// A Build is the latest one of a tool. A job that runs several tools has one for each.
-type Build struct {
-	// Tool is empty for a watcher that is known only by --begins.
-	Tool string `json:"tool,omitempty"`
-	// Label is what a runner of several tools puts before this one's lines.
-	Label  string `json:"label,omitempty"`
-	Number int    `json:"number"`
-	Result Result `json:"result"`
-	// Line decided the result.
-	Line  string    `json:"line,omitempty"`
-	Began time.Time `json:"began"`
-	Ended time.Time `json:"ended,omitzero"`
-	// Unannounced says that the tool prints nothing when a build begins.
-	Unannounced bool `json:"unannounced,omitempty"`
-	// Serves says that the tool may print no result while all is well.
-	Serves bool `json:"serves,omitempty"`
-}
-
-// Awaited reports a build whose result is still to be printed.
-func (b Build) Awaited() bool { return b.Result == Building && !b.Serves }
-
-// String names the build, as in "tsc's build 3".
-func (b Build) String() string {
-	if b.Tool == "" {
-		return fmt.Sprint("build ", b.Number)
-	}
-	return fmt.Sprintf("%s%s's build %d", b.Label, b.Tool, b.Number)
-}
 
 // Options describe a job. A function that is not nil replaces the table's patterns.
 type Options struct {
@@ -163,86 +123,6 @@ func (t *Tracker) trim() {
 	}
 }
 
-func (t *Tracker) lookForSigns(block []byte, within int) {
-	for _, span := range t.signs.Lines(block) {
-		if span.Start >= within {
-			break
-		}
-		text := block[span.Start:span.End]
-		command := ""
-		if bytes.HasPrefix(text, []byte("> ")) || bytes.HasPrefix(text, []byte("$ ")) {
-			command = string(text[2:])
-		}
-		t.recognize(command, text)
-	}
-}
-
-// recognize activates the tools that a command line starts, or that print such a line.
-func (t *Tracker) recognize(command string, text []byte) {
-	t.unseen = slices.DeleteFunc(t.unseen, func(tool tool) bool {
-		found := tool.startedBy(command) || text != nil && matcher(tool.sign)(text)
-		if found {
-			t.activate(tool)
-		}
-		return found
-	})
-}
-
-func (t tool) startedBy(command string) bool {
-	// Most commands name no tool, and need no pattern compiled. tsgo is tsc too.
-	if !strings.Contains(command, strings.TrimSuffix(t.name, "c")) {
-		return false
-	}
-	return matcher(commandStart + t.command)([]byte(command))
-}
-
-// A recognizer is a tool with its patterns compiled.
-type recognizer struct {
-	tool                                     tool
-	begins, continues, passes, fails, errors func([]byte) bool
-	// ends is the last line of a build, for a tool that has no begin line.
-	ends func([]byte) bool
-	// read is how much of the output it has seen.
-	read int
-}
-
-func (r *recognizer) knows(text []byte) bool {
-	return r.begins(text) || r.continues(text) || r.passes(text) || r.fails(text) || r.errors(text) || r.ends(text)
-}
-
-func matcher(pattern string) func([]byte) bool {
-	if pattern == "" {
-		return func([]byte) bool { return false }
-	}
-	return match.New(match.MustParse(pattern)...).Match
-}
-
-func (t *Tracker) activate(tool tool) {
-	r := &recognizer{
-		tool:      tool,
-		begins:    matcher(tool.begins),
-		continues: matcher(tool.continues),
-		passes:    matcher(tool.passes),
-		fails:     matcher(tool.fails),
-		errors:    matcher(tool.errors),
-		ends:      matcher(""),
-	}
-	if tool.begins == "" {
-		r.ends = matcher(strings.Trim(tool.passes+"|"+tool.fails, "|"))
-	}
-	if t.options.Begins != nil {
-		r.begins = t.options.Begins
-	}
-	if t.options.Passes != nil {
-		r.passes = t.options.Passes
-	}
-	if t.options.Fails != nil {
-		r.fails = t.options.Fails
-		r.errors = matcher("")
-	}
-	t.active = append(t.active, r)
-}
-
 // firstBuild is the one that begins with the job.
 func (t *Tracker) firstBuild(r *recognizer) Build {
 	return Build{
@@ -277,6 +157,12 @@ func (t *Tracker) seriesOf(r *recognizer, text []byte) *series {
 }
 
 func (t *Tracker) take(r *recognizer, text []byte, offset int, now time.Time) {
+	if r.deafFor != nil {
+		if found := r.deafFor.FindSubmatch(text); found != nil {
+			took, _ := time.ParseDuration(string(found[1]) + "s")
+			r.deafFrom = now.Add(-took)
+		}
+	}
 	if !r.knows(text) || t.options.Exclude != nil && t.options.Exclude(text) {
 		return
 	}
@@ -301,6 +187,8 @@ func (t *Tracker) take(r *recognizer, text []byte, offset int, now time.Time) {
 	}
 	if r.ends(text) {
 		s.to = offset + len(text) + 1
+		s.DeafFrom = r.deafFrom
+		r.deafFrom = time.Time{}
 	}
 }
 
@@ -314,6 +202,7 @@ func (t *Tracker) begin(s *series, offset int, now time.Time) {
 	s.firstError = ""
 	s.Began = now
 	s.Ended = time.Time{}
+	s.DeafFrom = time.Time{}
 	s.from = offset
 	s.to = 0
 }

@@ -150,6 +150,12 @@ func (a *asker) answerForWatcher(ctx context.Context, status job.Status) (subjec
 		a.probedAt = time.Time{}
 		return subject.Outcome{}, false
 	}
+	for _, build := range status.Builds {
+		if file := missedEdit(a.Job, build); file != "" {
+			reason := fmt.Sprintf("%s changed during %s, and %s ignores such an edit", file, build, build.Tool)
+			return a.sign(subject.Says(emit.Unknown, reason, "touch that file, and check again"), status), true
+		}
+	}
 	build := watcher.Worst(status.Builds)
 	verdict := status.Find(state.Build)
 	switch {
