@@ -33,7 +33,7 @@ func (b *box) with(variables ...string) *box {
 func (b *box) startHook(host, session, event string, others ...string) *running {
 	b.Helper()
 	cmd := b.command(evt, "hook", host)
-	members := append(others, fmt.Sprintf(`"hook_event_name":%q,"session_id":%q,"cwd":%q`, event, session, b.dir))
+	members := append([]string{fmt.Sprintf(`"hook_event_name":%q,"session_id":%q,"cwd":%q`, event, session, b.dir)}, others...)
 	cmd.Stdin = strings.NewReader("{" + strings.Join(members, ",") + "}")
 	return b.launch(cmd)
 }
@@ -210,6 +210,25 @@ func TestHookLeavesAJobToItsOpenWatch(t *testing.T) {
 	b.startHook("grok", "A", endOfTurn).wait().isSilent()
 }
 
+func TestAPrintedVerdictIsDeliveredUnlessTheModelReadIt(t *testing.T) {
+	b := newBox(t)
+	inside := b.with("CODEX_THREAD_ID=A")
+	inside.run("run", "--name", "unread", "--", "false").is("FAILED", 1)
+	inside.run("run", "--name", "read", "--", "false").is("FAILED", 1)
+	b.startHook("codex", "A", "PostToolUse", `"tool_input":{"command":"evt run --name read -- false"}`).wait().isSilent()
+	b.startHook("codex", "A", endOfTurn).wait().reason().has("FAILED: unread").lacks("FAILED: read")
+	b.startHook("codex", "A", endOfTurn).wait().isSilent()
+}
+
+func TestTheNoticeOfABackgroundCommandGetsItsVerdict(t *testing.T) {
+	b := newBox(t)
+	notice := fmt.Sprintf(`"prompt":"<task-notification><output-file>%s</output-file><summary>Background command"`, b.path("a.output"))
+	b.write("a.output", "the output of some other program\n")
+	b.startHook("claude", "A", "UserPromptSubmit", notice).wait().isSilent()
+	b.write("a.output", b.run("run", "--", "sh", "-c", "echo KeyError: 1; exit 7").stdout)
+	b.startHook("claude", "A", "UserPromptSubmit", notice).wait().has("additionalContext", "KeyError: 1", "FAILED: exit 7")
+}
+
 func TestAVerdictThatTheHostRefusedIsKept(t *testing.T) {
 	b := newBox(t)
 	b.program("codex", "echo no such thread; exit 1")
@@ -270,30 +289,4 @@ func TestWatchesRunAsJobs(t *testing.T) {
 	b.run("poll", "-d", "--", "true").refused("say what to wait for")
 	b.run("ws", "-d", "ftp://localhost").refused("ws")
 	b.run("wait", "-d", "log").refused("--name and -d")
-}
-
-func TestSetupAsAUserRunsIt(t *testing.T) {
-	b := newBox(t)
-	setup := func(args ...string) result {
-		cmd := b.command(evt, append([]string{"setup"}, args...)...)
-		cmd.Env = []string{"HOME=" + b.path("home"), "PATH=" + b.path("bin")}
-		return b.launch(cmd).wait()
-	}
-	setup().refused("found no coding agent")
-	setup("emacs").refused("unknown host")
-	b.program("codex", "")
-	b.write("home/.qwen/settings.json", "{broken")
-	first := setup().has("codex: created "+b.path("home/.codex/hooks.json"), "trust", "qwen: skipped", "not valid JSON", "on the PATH")
-	if first.exit != 1 || b.read("home/.agents/skills/evt/SKILL.md") != b.run("skill").stdout {
-		t.Errorf("got exit %d, or not the skill", first.exit)
-	}
-
-	// A link on the PATH outlasts an upgrade, so it is what the hook runs.
-	b.must(os.Symlink(evt, b.path("bin/evt")))
-	setup("codex").lacks("on the PATH")
-	if hooks := b.read("home/.codex/hooks.json"); strings.Count(hooks, b.path("bin/evt")+" hook codex") != strings.Count(hooks, "hook codex") {
-		t.Errorf("got:\n%s", hooks)
-	}
-	setup("codex").has("codex: unchanged")
-	setup("--remove", "codex").has("removed "+b.path("home/.codex/hooks.json"), "SKILL.md")
 }

@@ -128,13 +128,12 @@ func (s *agent) launchAsUser(program string, args ...string) *running {
 }
 
 // succeed runs a program to its end.
-func (s *agent) succeed(program string, args ...string) result {
+func (s *agent) succeed(program string, args ...string) {
 	s.Helper()
 	r := s.launchAsUser(program, args...).wait()
 	if r.exit != 0 {
 		s.Fatal(args, r.stdout, r.stderr)
 	}
-	return r
 }
 
 // onPipes keeps the input open, so that the host stays to wake the model.
