@@ -99,7 +99,8 @@ func gist(record gjson.Result) []byte {
 	}
 	var told []string
 	for _, part := range parts {
-		if part = strings.TrimSpace(part); part != "" && !slices.ContainsFunc(told, func(earlier string) bool { return strings.Contains(earlier, part) }) {
+		part = strings.TrimSpace(part)
+		if part != "" && !slices.ContainsFunc(told, func(earlier string) bool { return strings.Contains(earlier, part) }) {
 			told = append(told, part[:min(len(part), bestWidth)])
 		}
 	}

@@ -11,22 +11,21 @@ import (
 // endReach is how much of a log's end is searched for its last report.
 const endReach = 64 << 10
 
-// endOf returns the whole lines at the end of a log, and where they start.
-func endOf(log []byte) (end []byte, start int) {
-	if len(log) > endReach {
-		start = lineEnd(log, len(log)-endReach-1)
+// endOf returns the whole lines at the end of a log.
+func endOf(log []byte) []byte {
+	if len(log) <= endReach {
+		return log
 	}
-	return log[start:], start
+	return log[lineEnd(log, len(log)-endReach-1):]
 }
 
 // EndsInCrash reports that a crash report ends within the log's last lines.
 func (f *Formats) EndsInCrash(log []byte, exclude *match.Matcher) bool {
 	// A launcher may add a line or two of its own.
 	const afterwords = 2
-	end, _ := endOf(log)
 	var tracer *Tracer
 	linesSince := afterwords + 1
-	for _, text := range line.Forward(end) {
+	for _, text := range line.Forward(endOf(log)) {
 		if line.Blank(text) || exclude.Match(text) {
 			continue
 		}

@@ -39,7 +39,8 @@ func (f *Formats) Rank(lines []TraceLine) {
 		}
 		run := lines[start:end]
 		// After its first run of frames, a message has only other threads to add.
-		aside := role != FrameBefore && hasFramesSinceMessage(lines[:start]) && (role == Frame || end < len(lines) && lines[end].Role == Frame)
+		ofThread := role == Frame || role == Filler && end < len(lines) && lines[end].Role == Frame
+		otherThread := ofThread && hasFramesSinceMessage(lines[:start])
 		switch role {
 		case Message:
 			setDetail(run, 0)
@@ -48,7 +49,7 @@ func (f *Formats) Rank(lines []TraceLine) {
 		case Frame, FrameBefore:
 			f.rankFrames(run)
 		}
-		if aside && role != Message {
+		if otherThread {
 			for i := range run {
 				run[i].Detail += minor + start
 			}
@@ -106,7 +107,9 @@ func (f *Formats) frames(run []TraceLine) (frames [][]TraceLine) {
 	for i := 1; i <= len(run); i++ {
 		if i < len(run) {
 			body := run[i].body
-			if run[i].Role == FrameBefore && !bytes.Contains(body, []byte(`File "`)) || run[i].Role == Frame && i == start+1 && f.is(location, body) {
+			pythonSource := run[i].Role == FrameBefore && !bytes.Contains(body, []byte(`File "`))
+			secondHalf := run[i].Role == Frame && i == start+1 && f.is(location, body)
+			if pythonSource || secondHalf {
 				continue
 			}
 		}

@@ -97,7 +97,7 @@ func (s *LogSample) reduce(end int) {
 	dropped := min(lineEnd(text, max(0, end-reachBytes)), end)
 	s.recent.number += countLines(text[:dropped])
 	s.recent.offset += int64(dropped)
-	s.recent.text = append(text[:0], text[dropped:]...)
+	s.recent.text = append(s.recent.text[:0], text[dropped:]...)
 	s.searched = end - dropped
 }
 

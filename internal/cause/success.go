@@ -128,8 +128,7 @@ func (f *Formats) totalOfTallies(log []byte, exclude *match.Matcher) string {
 // lastTestCount returns the last line near a log's end that counts the tests that passed or ran,
 // and a word that all such lines have. The word is nil if there is none.
 func (f *Formats) lastTestCount(log []byte, exclude *match.Matcher) (last testTally, word []byte) {
-	end, _ := endOf(log)
-	for _, text := range line.Backward(end) {
+	for _, text := range line.Backward(endOf(log)) {
 		body := f.bodyOf(text)
 		t, ok := parseTally(body)
 		if !ok || !t.ofTests || t.onlyFailures || exclude.Match(text) {

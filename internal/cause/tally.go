@@ -50,9 +50,8 @@ func (f *Formats) FailedTally(log []byte, exclude *match.Matcher) string {
 // finalTally returns the lines of the last tally, last first. Many runners take several:
 // jest counts suites and then tests, and node gives each outcome a line.
 func (f *Formats) finalTally(log []byte, exclude *match.Matcher) (lines []testTally) {
-	end, _ := endOf(log)
 	looked := 0
-	for _, text := range line.Backward(end) {
+	for _, text := range line.Backward(endOf(log)) {
 		if line.Blank(text) || exclude.Match(text) {
 			continue
 		}
@@ -104,10 +103,9 @@ func (t testTally) isOfEarlierRun(later testTally) bool {
 // NoTestsRan reports that a test runner says, within a log's final 15 lines, that it ran
 // no tests, and that no tally near the end counts any. Lines that exclude matches are ignored.
 func (f *Formats) NoTestsRan(log []byte, exclude *match.Matcher) bool {
-	end, _ := endOf(log)
 	looked := 0
 	said := false
-	for _, text := range line.Backward(end) {
+	for _, text := range line.Backward(endOf(log)) {
 		if line.Blank(text) || exclude.Match(text) {
 			continue
 		}
@@ -205,11 +203,10 @@ func parseTally(body []byte) (t testTally, ok bool) {
 	}
 	t = testTally{indent: indentOf(body), timed: timed, onlyFailures: true}
 	for i, tok := range tokens {
-		class := classOf(tok.word)
 		if i < first {
 			t.label = strings.TrimSpace(t.label + " " + tok.word)
 		}
-		t.ofTests = t.ofTests || class == testWord || tok.word == "assertions" || class == passedWord && strings.HasPrefix(tok.word, "pass") || tok.word == "failing"
+		t.ofTests = t.ofTests || speaksOfTests(tok.word)
 		if !tok.isCount() {
 			continue
 		}
@@ -226,9 +223,16 @@ func parseTally(body []byte) (t testTally, ok bool) {
 			t.total = max(t.total, tok.count)
 		}
 	}
-	// These are pytest's "1 error in 0.12s" and unittest's "FAILED (errors=1)".
-	t.ofTests = t.ofTests || timed && first == 0 && bytes.Contains(body, []byte(" in ")) && bytes.Contains(body, []byte(".")) || bytes.HasPrefix(body, []byte("FAILED ("))
+	// pytest's "1 error in 0.12s" and unittest's "FAILED (errors=1)" have no such word.
+	isPytest := timed && first == 0 && bytes.Contains(body, []byte(" in ")) && bytes.Contains(body, []byte("."))
+	isUnittest := bytes.HasPrefix(body, []byte("FAILED ("))
+	t.ofTests = t.ofTests || isPytest || isUnittest
 	return t, true
+}
+
+// speaksOfTests reports a word that other programs seldom use in their counts.
+func speaksOfTests(word string) bool {
+	return classOf(word) == testWord || strings.HasPrefix(word, "pass") || word == "failing" || word == "assertions"
 }
 
 // outcomeOf returns what the count at tokens[i] counts.
@@ -269,9 +273,9 @@ func outcomeOf(tokens []token, i int) wordClass {
 // tallyTokens splits a line, leaving out durations and percentages. It gives up at a word that no tally has.
 func tallyTokens(text string) (tokens []token, timed, ok bool) {
 	isLetter := func(r rune) bool { return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' }
-	isDigit := func(r rune) bool { return r >= '0' && r <= '9' }
+	isAlphanumeric := func(r rune) bool { return isLetter(r) || r >= '0' && r <= '9' }
 	for {
-		start := strings.IndexFunc(text, func(r rune) bool { return isLetter(r) || isDigit(r) })
+		start := strings.IndexFunc(text, isAlphanumeric)
 		if start < 0 {
 			return tokens, timed, true
 		}

@@ -92,9 +92,10 @@ func (p *page) failedTests(s step) testList {
 		name := list.nameAt[i]
 		key := nameSeparators.Replace(name)
 		for at, c := range key {
-			if c == '.' {
+			switch c {
+			case '.':
 				longer[key[at+1:]] = name
-			} else if c == '/' {
+			case '/':
 				longer[key[:at]] = name
 			}
 		}

@@ -98,7 +98,8 @@ func of(text []byte, maxWords int) (kind, family Kind) {
 			}
 		}
 		kind = kind.Then(letters)
-		if words++; words <= familyWords {
+		words++
+		if words <= familyWords {
 			family = family.Then(letters)
 		}
 	}
@@ -145,7 +146,8 @@ func variable(word []byte, seen class) bool {
 		return true
 	}
 	// A name has one run of digits at most (worker3, Utf8Error), and an id more.
-	runs, ascii := 0, true
+	runs := 0
+	ascii := true
 	for i, b := range word {
 		ascii = ascii && b < 0x80
 		if classes[b] == digit && (i == 0 || classes[word[i-1]] != digit) {
