@@ -36,7 +36,7 @@ var formatTable = sync.OnceValue(func() map[string]map[shape]patterns {
 			link:        {`\(most recent call first\):$`},
 			library:     {`(site|dist)-packages/|/lib/python\d|<frozen `},
 			exception:   {`^\s*File ".+", line \d+$`},
-			wrapper:     {`ChildFailedError|CalledProcessError|subprocess-exited-with-error|InvocationError`},
+			wrapper:     {`ChildFailedError|CalledProcessError|subprocess-exited-with-error`},
 			boilerplate: {`^Root Cause \(|^\s*(error_file|traceback) *: |NO_OTHER_FAILURES`},
 		},
 		"pytest and unittest": {
@@ -69,13 +69,13 @@ var formatTable = sync.OnceValue(func() map[string]map[shape]patterns {
 			frame:          {`^\s*\.\.\. \d+ (more|common frames)`},
 			library:        {`at (java|jdk|sun|scala|junit|org\.(junit|gradle|scalatest|springframework|apache\.maven))[./]`},
 			diagnosis:      {`^\[ERROR\] \S+:\[\d+,\d+\] |^e: \S+:\d+`},
-			assertion:      {`ComparisonFailure`, `^\[ERROR\] {3}\S+:\d+ `},
+			assertion:      {`^\[ERROR\] {3}\S+:\d+ `},
 			failedTest:     {`^\S+ > .* FAILED$`, `<<< (FAILURE|ERROR)!$`},
 			failureHeading: {`^\* What went wrong:`},
 			lastWord:       {`^\[ERROR\] Failed to`},
 			tally:          {`^(\[\w+\] )?Tests run: \d+, +Failures: \d+(, Errors: \d+)?(, Skipped: \d+)?$`, `^OK \(\d+ tests?\)`},
 			boilerplate: {
-				`BUILD FAIL|^FAILURE: Build|^FAILURES!+$|^\* (Try:|Get more help)|^(> )?Run with --|Tests?FailedException: Tests unsuccessful`,
+				`BUILD FAIL|^FAILURE: Build|^FAILURES!+$|^\* (Try:|Get more help)|^(> )?Run with --`,
 				`^\[ERROR\] (COMPILATION ERROR|$|-> \[Help|\[Help|Re-run|To see|For more|Please re|See |After correcting)`,
 			},
 		},
@@ -95,8 +95,7 @@ var formatTable = sync.OnceValue(func() map[string]map[shape]patterns {
 			calm:        {`^npm (warn|WARN|notice)`},
 		},
 		"jest, vitest and mocha": {
-			failedTest:  {`^\s*● .* › |^  ● [^C]`, `^\s*FAIL +\S.* > `, `^\s+[✕×✗] \S`},
-			boilerplate: {`^⎯+.*⎯$`},
+			failedTest: {`^\s*● .* › |^  ● [^C]`, `^\s*FAIL +\S.* > `, `^\s+[✕×✗] \S`},
 		},
 		"Rust": {
 			crash:        {`thread '.*' (\(\d+\) )?(panicked at|has overflowed its stack)`, `^memory allocation of \d+ bytes failed`},
@@ -106,7 +105,7 @@ var formatTable = sync.OnceValue(func() map[string]map[shape]patterns {
 			link:         {`^(stack backtrace|Caused by):$`, `^note: (run with .RUST_BACKTRACE|Some details are omitted)`},
 			library:      {`/rustc/|[:-] <*(std|core|alloc|__rustc)(\[\w+\])?::`},
 			failedTest:   {`^---- \S+ stdout ----$`, `^test \S+ \.\.\. FAILED$`},
-			boilerplate:  {`^error: (could not compile|aborting due to|test failed)|^(For more information|Some errors have)|^failures:$|^note: run with .RUST_BACKTRACE`},
+			boilerplate:  {`^error: (could not compile|aborting due to|test failed)|^failures:$|^note: run with .RUST_BACKTRACE`},
 		},
 		"C and C++": {
 			crash:          {`terminate called `, `ERROR: \w+Sanitizer: `},
@@ -119,7 +118,7 @@ var formatTable = sync.OnceValue(func() map[string]map[shape]patterns {
 			failureHeading: {`^CMake Error`, `^\S+:\d+: (Failure|FAILED:)$`},
 		},
 		"make": {
-			wrapper:     {`^g?make(\[\d+\])?: \*\*\* .*(Error \d+|Waiting for)`, `^ninja: build stopped`, `recipe for target .* failed$`},
+			wrapper:     {`^g?make(\[\d+\])?: \*\*\* .*(Error \d+|Waiting for)`, `^ninja: build stopped`},
 			diagnosis:   {`^\S+:\d+: \*\*\* |No rule to make target`},
 			boilerplate: {`^g?make(\[\d+\])?: (Entering|Leaving) directory`},
 		},
@@ -187,14 +186,14 @@ var formatTable = sync.OnceValue(func() map[string]map[shape]patterns {
 				`(?i)^\W*\d+ \w+( \w+)?,.* \d+ (failures?|failed|errors?|offenses?)\b`, `^[^:]*\bFound \d+ (errors?|violations?|problems?)`, `^# (pass|fail) +\d+$`,
 			},
 			failedTest: {
-				`^\s*not ok \d+|^FAIL +\S`, `^\s*\d+\) \S`, `\*\*\* FAILED \*\*\*|\S \[FAIL\]$`, `^\s*(\[-\]|\[ +FAILED +\]|FAIL:|\[Fail\]) +\S`, `\bDubious, test returned`, `\bfailed on line \d+`, `^#\s+Failed test`,
+				`^\s*not ok \d+|^FAIL +\S`, `^\s*\d+\) \S`, `\*\*\* FAILED \*\*\*|\S \[FAIL\]$`, `^\s*(\[-\]|\[ +FAILED +\]|FAIL:|\[Fail\]) +\S`, `\bDubious, test returned`, `\bfailed on line \d+`,
 			},
 			failureHeading: {`(?i)^\W*(\[\w+\] )?((the following )?(failed|failing) (tests?|examples|specs|scenarios)( summary)?|tests in error|the following tests failed|failures( \(\d+\))?|errors|offenses):?\s*$`, `^\s*(Failure|Error Message):`, `\.\.\. ?(\*+)?(ERROR|FAIL|FAILED|Failed|Timeout)(\s+[\d.]+ \w+)?$`},
 			diagnosis: {
 				`\S[:(]\d+([:,]\d+)?\)?( -|:)? (fatal )?(error|ERROR)\b`, `^error(\[\w+\]| [A-Z]+\d+): `, `^\S+:\d+:\d+: [EF]\d{3,4}\b`,
 				`^\s+\d+:\d+\s+(error|✖)\s`, `^(\[error\]|❌) +\S+:\d+:`, `[Cc]overage .*(does not meet|not reached|not met)`,
 			},
-			assertion: {`Assertion(Failed)?Error|[Aa]ssert(ion|\w*\(.*\)| ?\w+) .*failed|^\s*Failed asserting`},
+			assertion: {`Assertion(Failed)?Error|[Aa]ssert(ion|\w*\(.*\)| ?\w+) .*failed`},
 			exception: {`^\s*(Uncaught |Caused by: )?` + errorName + `( \[\w+\])?: +\S`, `^(Caused by: )?([\w$]+\.)+[\w$]*(Error|Exception)$`, `Fatal error`},
 			lastWord: {
 				`^(\S+: )?(?i:fatal|error)( \w*\d+( \(\w+\))?)?: +\S|^Error (in|from|response) |^E: `,
