@@ -1,9 +1,9 @@
 package poll
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"io"
 	"time"
 
 	"evt/internal/line"
@@ -26,33 +26,34 @@ func (c *RemoteCommand) Run(ctx context.Context, output, errorOutput func(line.T
 		ctx, cancel = context.WithTimeoutCause(ctx, c.Timeout, errors.New("timed out after "+c.Timeout.String()))
 		defer cancel()
 	}
-	outputWriter, finishOutput := splitInto(output)
-	errorWriter, finishErrors := splitInto(errorOutput)
+	outputWriter := lineWriter{line.NewSplitter(), output}
+	errorWriter := lineWriter{line.NewSplitter(), errorOutput}
 	code, err := c.Runner.Run(ctx, c.Command, outputWriter, errorWriter)
-	finishOutput()
-	finishErrors()
+	outputWriter.flush()
+	errorWriter.flush()
 	if err != nil {
 		return End{Problem: err.Error(), NotStarted: remote.IsLasting(err)}
 	}
 	return End{Status: proc.Status{Code: code}, OwnCode: true}
 }
 
-// splitInto returns a writer whose lines go to take. finish waits for the last of them.
-func splitInto(take func(line.Text)) (w io.Writer, finish func()) {
-	reader, writer := io.Pipe()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		_ = line.DrainAll(reader, false, func(text line.Text) bool {
-			take(text)
-			return true
-		})
-	}()
-	return writer, func() {
-		_ = writer.Close()
-		<-done
-	}
+// A lineWriter passes the lines that are written to it on to take.
+type lineWriter struct {
+	splitter *line.Splitter
+	take     func(line.Text)
 }
+
+func (w lineWriter) Write(text []byte) (int, error) {
+	// Its only error is the end of text.
+	_ = line.Drain(bytes.NewReader(text), w.splitter, func(lines line.Text) bool {
+		w.take(lines)
+		return true
+	})
+	return len(text), nil
+}
+
+// flush passes on a last line that has no newline.
+func (w lineWriter) flush() { w.take(line.TextOf(w.splitter, w.splitter.Flush())) }
 
 // Close implements Probe.
 func (c *RemoteCommand) Close(context.Context) { c.Runner.Close() }
