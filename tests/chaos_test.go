@@ -92,6 +92,8 @@ func (c *chaos) record(r result) (last object) {
 		c.Fatal("evt complained")
 	}
 	var saved, event []string
+	// On an overloaded machine the state may not be stored in time, and evt says so.
+	unstored := strings.Contains(r.stdout, "or come again")
 	for _, last = range r.objects() {
 		event = last.Lines
 		c.noted = c.noted || strings.Contains(last.Reason, "may be missed")
@@ -106,7 +108,7 @@ func (c *chaos) record(r result) (last object) {
 		for _, line := range event {
 			line = nameOfLine(line)
 			evidence := last.Type == "expired" || last.Type == "failed" || last.Type == "done" && last.Status != nil
-			if evidence {
+			if evidence || unstored {
 				c.mayRepeat[line]++
 			}
 			c.seen[line]++
