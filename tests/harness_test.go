@@ -468,9 +468,11 @@ func (r result) savedPath() string {
 	found := savedIn.FindStringSubmatch(r.stdout)
 	if job := logsAdvice.FindStringSubmatch(r.stdout); found == nil && job != nil {
 		paths, _ := filepath.Glob(r.b.path("evt-*/jobs-*/" + job[1] + "*/output.log"))
-		found = append(job[:1], paths...)
+		if len(paths) > 0 {
+			return paths[0]
+		}
 	}
-	if len(found) < 2 {
+	if found == nil {
 		r.b.Fatalf("no file is named in:\n%s", r.stdout)
 	}
 	return found[1]
