@@ -76,7 +76,8 @@ func TestHostWakesOnceAtATerminal(t *testing.T) {
 		s.receive(wakesYou)
 		s.awaitWaiter()
 		s.expectOneWakeUp(trainFails)
-		if !strings.Contains(s.conversation(), "database has been running") {
+		// Grok Build drops what a hook prints at a start.
+		if s.name != "grok" && !strings.Contains(s.conversation(), "database has been running") {
 			s.Error("the running jobs were not listed at the start")
 		}
 		if !s.model.knowsSkill.Load() {

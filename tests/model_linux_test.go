@@ -3,7 +3,6 @@
 package tests
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -22,6 +21,9 @@ type call struct{ tool, arguments string }
 type step func(request string) call
 
 var sideRequest = regexp.MustCompile(`Write an ultra-short dashboard line|\[SUGGESTION MODE`)
+
+// A host lists a skill with its description, or its file.
+var skillListing = regexp.MustCompile(`Wait for long work|evt/SKILL\.md`)
 
 func say(c call) step { return func(string) call { return c } }
 
@@ -69,7 +71,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	body, _ := io.ReadAll(r.Body)
 	_ = json.Unmarshal(body, &request)
-	if bytes.Contains(body, []byte("Wait for long work")) {
+	if skillListing.Match(body) {
 		m.knowsSkill.Store(true)
 	}
 	id, reply := 0, call{}
