@@ -189,7 +189,7 @@ var opencode = host{
 	configure: func(s *agent) {
 		s.write("home/.config/opencode/opencode.json", fmt.Sprintf(`{"autoupdate":false,"model":"mock/mock","provider":{"mock":{
 "npm":"@ai-sdk/openai-compatible","options":{"baseURL":"%s/v1","apiKey":%q},"models":{"mock":{}}}}}`, s.url, madeUpKey))
-		s.variables = append(s.variables, "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true")
+		s.variables = append(s.variables, "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true", "npm_config_fetch_retries=0")
 	},
 	terminal: []string{"--prompt", "Go."},
 	headless: []string{"run", "Go."},
