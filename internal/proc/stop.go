@@ -13,14 +13,15 @@ const (
 	DefaultGrace = 30 * time.Second
 	// KillDelay is the time from the TERM that everything left then gets, to KILL.
 	KillDelay = 10 * time.Second
-	// briefGrace is all the time there is for a job that ends with its watch.
-	briefGrace = 2 * time.Second
-	// killPatience is how long KILL may take. A process that frees much memory is slow to go.
-	killPatience = 5 * time.Second
+	// BriefGrace and BriefKillDelay are those two times for a job that ends with its watch.
+	BriefGrace     = 1500 * time.Millisecond
+	BriefKillDelay = 500 * time.Millisecond
+	// KillPatience is how long KILL may take. A process that frees much memory is slow to go.
+	KillPatience = 5 * time.Second
 )
 
 // LongestStop returns how long a stop with this grace can take.
-func LongestStop(grace time.Duration) time.Duration { return grace + KillDelay + killPatience }
+func LongestStop(grace time.Duration) time.Duration { return grace + KillDelay + KillPatience }
 
 // stop ends the processes in order for the time of grace, then sends TERM to all
 // that are left, and KILL after delay.
@@ -56,7 +57,7 @@ func (t *tree) kill() StopResult {
 		result.Killed = true
 		return false
 	}
-	if !waitUntil(killRest, nil, time.After(killPatience)) {
+	if !waitUntil(killRest, nil, time.After(KillPatience)) {
 		result.Err = fmt.Errorf("%s is still there after KILL; it may be another user's, or stuck in the kernel", left)
 	}
 	return result
@@ -84,8 +85,7 @@ func (t *tree) interrupt(signal unix.Signal, hurry <-chan struct{}) StopResult {
 }
 
 func (t *tree) stopBriefly(hurry <-chan struct{}) StopResult {
-	const inOrder = briefGrace * 3 / 4
-	return t.stop(inOrder, briefGrace-inOrder, hurry)
+	return t.stop(BriefGrace, BriefKillDelay, hurry)
 }
 
 // A shutdown carries out an Order on this machine.

@@ -13,14 +13,6 @@ import (
 	"evt/internal/proc"
 )
 
-const (
-	// killPatience is how long KILL may take.
-	killPatience = 5 * time.Second
-	// A job that ends with its watch has briefGrace to end in order, and briefDelay more until KILL.
-	briefGrace = 1500 * time.Millisecond
-	briefDelay = 500 * time.Millisecond
-)
-
 // ErrUnreachable is in the result of a stop that lost the link.
 var ErrUnreachable = errors.New("it cannot be reached")
 
@@ -31,7 +23,7 @@ func (j *Job) Stop(grace time.Duration, hurry <-chan struct{}) proc.StopResult {
 
 // StopBriefly is Stop for a job that ends with its watch.
 func (j *Job) StopBriefly(hurry <-chan struct{}) proc.StopResult {
-	return j.stop(briefGrace, briefDelay, hurry)
+	return j.stop(proc.BriefGrace, proc.BriefKillDelay, hurry)
 }
 
 // Kill ends the job at once.
@@ -76,7 +68,7 @@ func (j *Job) stop(grace, delay time.Duration, hurry <-chan struct{}) proc.StopR
 		return f.result(false, err)
 	}
 	kill := func() []proc.Delivery { return f.toAll(unix.SIGKILL) }
-	return f.result(true, f.carryOut(nil, phase{limit: killPatience, due: kill, awaits: anyProcess}))
+	return f.result(true, f.carryOut(nil, phase{limit: proc.KillPatience, due: kill, awaits: anyProcess}))
 }
 
 func (f *family) result(killed bool, linkError error) proc.StopResult {
