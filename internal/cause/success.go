@@ -2,7 +2,6 @@ package cause
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -41,18 +40,14 @@ func (f *Formats) Summary(log []byte, partial bool, exclude *match.Matcher) (lin
 		s.noteAtEnd(total)
 	}
 	s.add(p.lastIndexes(lastLines), bestWidth)
-	top := slices.MinFunc(s.lines, func(a, b batch.Line) int { return cmp.Compare(a.Offset, b.Offset) })
-	note := batch.Line{Text: []byte("earlier lines"), Offset: top.Offset - 1, Note: true}
-	switch {
-	case whole && top.Number == 1:
+	if whole && s.taken[0] {
+		// Any cut is a gap between two lines, or within one, and is marked as such.
 		return s.lines, true
-	case whole && top.Number == 2 && top.Above != nil:
-		s.add([]int{0}, otherWidth)
-		return s.lines, len(s.taken) < len(p.entries)
-	case whole && top.Number == 2:
-		note.Text = []byte("1 line")
-	case whole:
-		note.Text = fmt.Appendf(nil, "%d lines", top.Number-1)
+	}
+	// The note gives no count of the lines that are left out, since matches may be shown among them.
+	note := batch.Line{Text: []byte("earlier lines are left out"), Offset: p.entries[0].offset + 1, Note: true}
+	if whole {
+		note.Text = fmt.Appendf(nil, "cut from %d lines", len(p.entries))
 	}
 	return append(s.lines, note), true
 }
