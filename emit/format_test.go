@@ -81,13 +81,13 @@ func TestEventKeepsToItsLimitsAndCountsWhatItLeavesOut(t *testing.T) {
 			}
 			var object struct{ Omitted int }
 			if !format.JSON {
-				_, _ = fmt.Sscanf(printed, "(… %d more lines", &object.Omitted)
+				_, _ = fmt.Sscanf(printed, "(… %d more line", &object.Omitted)
 			} else if err := json.Unmarshal([]byte(printed), &object); err != nil {
 				t.Fatalf("%v: %q", err, printed)
 			}
 			omitted += object.Omitted
 		}
-		shown := strings.Count(out, "line ")
+		shown := strings.Count(out, "line ") - strings.Count(out, "more line ")
 		if len(out) > budget || shown+omitted != len(texts) {
 			t.Fatalf("%d bytes of %d, with %d lines shown and %d omitted of %d:\n%s", len(out), budget, shown, omitted, len(texts), out)
 		}

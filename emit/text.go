@@ -69,7 +69,7 @@ func fold(lines []byte) []byte {
 func cutNote(e Event) string {
 	what := "whole lines"
 	if e.Omitted > 0 {
-		what = fmt.Sprintf("%d more lines", e.Omitted)
+		what = Count(e.Omitted, "more line")
 	}
 	if e.SaveError != "" {
 		return what + " not saved: " + e.SaveError

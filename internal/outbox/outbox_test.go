@@ -155,8 +155,8 @@ func TestFloodMutesUntilAQuietMinute(t *testing.T) {
 		b.add("c", 2*time.Minute)
 		b.add("d", 0)
 	}, "200ms a",
-		"1.2s (… muted: too many events, the limit is 1 in 1m; matches are saved until a minute passes without one)|(… 1 more lines in app.log)",
-		"2m2.2s d|(… 1 more lines in app.log)")
+		"1.2s (… muted: too many events, the limit is 1 in 1m; matches are saved until a minute passes without one)|(… 1 more line in app.log)",
+		"2m2.2s d|(… 1 more line in app.log)")
 }
 
 func TestRepeatsAreCountedEverMoreRarely(t *testing.T) {

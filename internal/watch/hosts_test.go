@@ -50,7 +50,7 @@ func arrivals(random *rand.Rand) (steps []step) {
 
 var (
 	numbered = regexp.MustCompile(`ERROR#\d+;`)
-	textNote = regexp.MustCompile(`(?m)^\(… (?:(\d+) more|whole) lines in (.+)\)$`)
+	textNote = regexp.MustCompile(`(?m)^\(… (?:(\d+) more|whole) lines? in (.+)\)$`)
 	verdicts = regexp.MustCompile(`(?m)^(DONE|ENDED|FAILED|UNKNOWN|FLOODED|EXPIRED|INTERRUPTED):|"exit":`)
 )
 
