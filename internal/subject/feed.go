@@ -118,7 +118,7 @@ type pendingFeed struct{ feed *LockedFeed }
 func (p pendingFeed) HoldUntil(ready time.Time) (until time.Time) {
 	f := p.feed
 	if f.closed {
-		return time.Time{}
+		return f.eventsHeldUntil
 	}
 	if at, ok := f.decisionDue(); ok {
 		return at.Add(scan.TraceWait)

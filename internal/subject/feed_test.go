@@ -138,3 +138,15 @@ func TestEventsCanBeHeldForAVerdict(t *testing.T) {
 		})
 	})
 }
+
+// Otherwise a match just before a failed line is printed by itself, and again in the cause.
+func TestEventsWaitWhileTheOutcomeIsWorkedOut(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		sink := new(subjecttest.Sink)
+		run(t.Context(), subject.NewFeed(sink, awaiting()), take("a", "ERROR one\nFATAL\n"))
+		if now := time.Now(); !sink.Sources[0].HoldUntil(now).After(now) {
+			t.Error("the match would go out before the verdict")
+		}
+	})
+}

@@ -241,6 +241,8 @@ func (f *LockedFeed) flush() {
 func (f *LockedFeed) close() {
 	f.flush()
 	f.closed = true
+	// The outcome takes a moment to work out. An event cut meanwhile would come again in its cause.
+	f.eventsHeldUntil = time.Now().Add(scan.TraceWait)
 }
 
 func (f *LockedFeed) wake() {
