@@ -219,7 +219,9 @@ func (s Status) Unreported(position state.JobPosition) (verdicts []state.Verdict
 		standing = []state.Verdict{*s.End}
 	}
 	for _, verdict := range standing {
-		if !verdict.StateOnly && !verdict.IsReported(position) {
+		// A failed line that is still getting its trace is about to replace DONE.
+		outdated := verdict.Word == emit.Done && s.End == nil && s.Coming == state.Failure
+		if !outdated && !verdict.StateOnly && !verdict.IsReported(position) {
 			verdicts = append(verdicts, verdict)
 		}
 	}

@@ -41,6 +41,8 @@ type builds struct {
 	tracker *watcher.Tracker
 	// told is the build that has had its verdict.
 	told watcher.Build
+	// replacedFailure is the last failed line that a new build has replaced.
+	replacedFailure string
 	// cpu is what the job had used at lookedAt.
 	cpu      time.Duration
 	lookedAt time.Time
@@ -78,6 +80,12 @@ func (j *Judge) take(text line.Text, now time.Time) {
 
 // forgetBuild drops what the lines of earlier builds have brought.
 func (j *Judge) forgetBuild() {
+	if j.failures.open {
+		j.closeFailure()
+	}
+	if first := j.failures.first; first != nil {
+		j.builds.replacedFailure = first.bestLine()
+	}
 	offset := j.stream.Offset()
 	j.stream = j.newStream()
 	j.stream.StartAt(offset)

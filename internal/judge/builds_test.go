@@ -36,8 +36,18 @@ func TestBuilds(t *testing.T) {
 		"an old build's failed line is not the result": {
 			command: "tsc -w",
 			rules:   ownSigns,
-			steps:   []step{prints(tscFails + tscBegins + tscPasses), exits(0)},
-			want:    list("0s DONE: exit 0…"),
+			steps:   []step{prints(tscFails + tscBegins + tscPasses), isStopped, exits(0)},
+			want:    list("0s FAILED: stopped…"),
+		},
+		"but it keeps exit 0 from being DONE, since the job may be no watcher": {
+			rules: onFatal,
+			steps: []step{prints("Starting compilation in watch mode\nFATAL\n" + tscBegins), exits(0)},
+			want:  list("0s UNKNOWN: exit 0, but there was a failed line…; FATAL…"),
+		},
+		"so does a last build that failed": {
+			command: "tsc -w",
+			steps:   []step{prints(tscFails), exits(0)},
+			want:    list("0s UNKNOWN: exit 0, but tsc's build 1 failed…"),
 		},
 		"with no sign of a watcher it is": {
 			command: "tsc",

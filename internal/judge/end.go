@@ -49,6 +49,14 @@ type ending struct {
 func (j *Judge) AskedToStop() {
 	if !j.ending.exited {
 		j.ending.stopAsked = true
+		j.dropReady()
+	}
+}
+
+// dropReady is for a job that is going. The DONE for which --kill stops it is its result, and stays.
+func (j *Judge) dropReady() {
+	if !j.Kills() {
+		j.drop(state.Ready)
 	}
 }
 
@@ -66,6 +74,7 @@ func (j *Judge) Exited(status proc.Status, now time.Time) {
 	j.ending.exited = true
 	j.ending.status = status
 	j.ending.exitedAt = now
+	j.dropReady()
 	j.Tick(now)
 }
 
@@ -100,12 +109,7 @@ func (j *Judge) conclude(explain func() finding, at, now time.Time) {
 		end = *j.ending.killedFor
 		end.Repeats = end.Number
 	case j.failures.first != nil:
-		end = *j.failures.first
-		end.Later = j.failures.total - 1
-		end.Details = []string{j.exitDetail()}
-		if standing := j.verdicts.Find(state.Failure); standing != nil && j.ending.stopAsked {
-			end.Repeats = standing.Number
-		}
+		end = j.failedResult()
 	default:
 		end = explain()
 	}
@@ -115,6 +119,29 @@ func (j *Judge) conclude(explain func() finding, at, now time.Time) {
 	end = j.record(end, at)
 	j.verdicts.End = &end.Verdict
 	j.verdicts.Standing = nil
+}
+
+// failedResult is the first failed line. If that has been reported, it comes with what the reader has yet to see.
+func (j *Judge) failedResult() finding {
+	end := *j.failures.first
+	end.Later = j.failures.total - 1
+	end.Details = []string{j.exitDetail()}
+	standing := j.verdicts.Find(state.Failure)
+	if standing == nil {
+		return end
+	}
+	if j.ending.stopAsked {
+		end.Repeats = standing.Number
+	}
+	reported := j.config.World.Reported(standing)
+	later := j.failures.later
+	if (reported || later != nil) && j.ending.status.Code != 0 && !j.ending.stopAsked {
+		end.evidence = j.explained(emit.Failed, "").evidence
+	}
+	if later != nil && (!reported || j.failures.held != nil) {
+		end.deciding = slices.Concat(end.deciding, later.deciding)
+	}
+	return end
 }
 
 func (j *Judge) exitDetail() string {
@@ -158,6 +185,11 @@ func (j *Judge) judgeExitZero() finding {
 	switch awaits := j.awaitsSuccess(); {
 	case j.ending.missed && j.config.Select.Failed.Given():
 		return j.explained(emit.Unknown, "exit 0, but a failed line may be in output that is missing")
+	case j.buildFailed():
+		return j.explained(emit.Unknown, fmt.Sprint("exit 0, but ", j.latestBuild(), " failed"))
+	case j.builds.replacedFailure != "" && len(j.config.Watching.Begins) == 0:
+		// Watchers seldom exit by themselves. This may be a script whose output only looks like one's.
+		return j.explained(emit.Unknown, "exit 0, but there was a failed line before what looked like a new build", j.builds.replacedFailure)
 	case awaits && !j.hasDoneLine():
 		return j.explained(emit.Unknown, "exit 0 without a --done line", j.obstacles()...)
 	case awaits && !j.checksHold():

@@ -18,6 +18,8 @@ type failures struct {
 	// first is the job's result, and total counts all failed lines.
 	first *finding
 	total int
+	// later is the last one since that was news.
+	later *finding
 	// open says that the stream's failed line is news, and is still getting its trace.
 	open bool
 	// held is such a line once it has its trace, until heldUntil.
@@ -84,6 +86,8 @@ func (j *Judge) closeFailure() {
 	j.failures.total++
 	if j.failures.first == nil {
 		j.failures.first = &f
+	} else {
+		j.failures.later = &f
 	}
 	j.stream.Rearm()
 }

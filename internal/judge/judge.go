@@ -86,7 +86,6 @@ func New(config Config, now time.Time) *Judge {
 	j.stream = j.newStream()
 	j.builds.tracker = j.newTracker(now)
 	j.noteBuilds(now)
-	j.stream.LimitHistory(historyBytes)
 	j.silence = silence{clock: valve.NewStallClock(config.Stall, now), outputAt: now}
 	j.verdicts.MayBuffer = config.MayBuffer
 	j.success.round = ready.Round{Obstacles: config.Checks.Unanswered()}
@@ -95,7 +94,9 @@ func New(config Config, now time.Time) *Judge {
 }
 
 func (j *Judge) newStream() *scan.Stream {
-	return scan.NewStream(j.rules, scan.StreamOptions{History: true, Progress: j.config.Stall > 0, Window: exitWait})
+	stream := scan.NewStream(j.rules, scan.StreamOptions{History: true, Progress: j.config.Stall > 0, Window: exitWait})
+	stream.LimitHistory(historyBytes)
+	return stream
 }
 
 // Output takes what the job has written, as it is.

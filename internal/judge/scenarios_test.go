@@ -127,6 +127,28 @@ func TestFailedLines(t *testing.T) {
 	})
 }
 
+func TestAResultShowsWhatCameAfterAReportedFailure(t *testing.T) {
+	failedOnce := repeats(1, prints("ready\n"), passes(2*second), prints("FATAL one\n"), passes(2*second), isReported)
+	play(t, map[string]scenario{
+		"a server's last failed line": {
+			rules: onReady, steps: []step{failedOnce, prints("FATAL two\n"), exits(0)},
+			want: list("1s DONE…", "3s FAILED…", "4s FAILED: …[1 later] | FATAL one | FATAL two…"),
+		},
+		"the cause of the exit": {
+			rules: onReady, steps: []step{failedOnce, prints(crash), exits(1)},
+			want: list("1s DONE…", "3s FAILED…", "4s FAILED: …status 1 | FATAL one…KeyError…"),
+		},
+	})
+}
+
+func TestAJobThatIsGoingIsNotReady(t *testing.T) {
+	isReady := repeats(1, prints("ready\n"), passes(2*second))
+	play(t, map[string]scenario{
+		"it has exited":       {rules: onReady, steps: []step{isReady, exitsOpen(1)}, want: list("1s DONE…")},
+		"it is being stopped": {rules: onReady, steps: []step{isReady, isStopped}, want: list("1s DONE…")},
+	})
+}
+
 func TestReady(t *testing.T) {
 	play(t, map[string]scenario{
 		"after a quiet second": {

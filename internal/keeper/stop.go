@@ -25,6 +25,8 @@ func (k *jobKeeper) relayStopRequests() {
 
 func (k *jobKeeper) stopWithin(grace time.Duration) proc.StopResult {
 	k.recorder.stopAsked.Store(true)
+	// The judge must learn of it even if the job is silent. The stop does not wait for a recorder that is stuck.
+	go k.recorder.tick()
 	return k.stop(time.Now().Add(grace), func() proc.StopResult { return k.process.Stop(grace, nil) })
 }
 
