@@ -85,7 +85,9 @@ func (f *waitFlags) ownSigns(j *job.Job, status job.Status, position state.JobPo
 // and then wait --port 3000, unless they have brought DONE and are asked for again.
 func (f *waitFlags) hasOwnSuccess(signs, run state.Rules, status job.Status, position state.JobPosition) bool {
 	given := hasSigns(f.addTo(f.rules()))
-	if !given && status.WasReady {
+	standing := status.Find(state.Ready)
+	doneIsSpent := status.WasReady && (standing == nil || standing.IsReported(position))
+	if !given && doneIsSpent {
 		return false
 	}
 	same := rules.SuccessKey(signs) == rules.SuccessKey(run) && signs.Confirm == run.Confirm &&
@@ -93,6 +95,7 @@ func (f *waitFlags) hasOwnSuccess(signs, run state.Rules, status job.Status, pos
 	if !same {
 		return true
 	}
-	standing := status.Find(state.Ready)
-	return status.WasReady && status.End == nil && (standing == nil || standing.IsReported(position))
+	// After a failed line the keeper no longer looks for the signs, so the wait would last as long as the job.
+	abandoned := given && !status.WasReady && status.Find(state.Failure) != nil
+	return status.End == nil && (doneIsSpent || abandoned)
 }

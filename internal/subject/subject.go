@@ -24,6 +24,13 @@ type Subject interface {
 	Close(killCtx context.Context, signal unix.Signal)
 }
 
+// A Provisional is a Subject that may fail after it was done, as a server does.
+// Among several subjects it is watched until the whole watch ends.
+type Provisional interface {
+	// OnDone is called before Watch, which then calls tell once, instead of returning, if it is done for now.
+	OnDone(tell func(Outcome))
+}
+
 // An Outcome is what became of one subject.
 type Outcome struct {
 	// Name tells the subject from others in the same watch.

@@ -50,6 +50,9 @@ func (w *watch) ownVerdict() (word emit.Word, reason string, advice []string) {
 		return emit.Expired, "no verdict yet", advice
 	case expired:
 		return emit.Expired, w.endReason.Error(), advice
+	case w.endReason == nil:
+		// A subject that was done has failed just as the watch ended, and others may yet take its place.
+		return emit.Pending, "no verdict yet", advice
 	case !stopped:
 		return emit.Interrupted, w.endReason.Error(), nil
 	case stop.Flood != "":

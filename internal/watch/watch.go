@@ -70,7 +70,7 @@ type watch struct {
 	phase phase
 	box   *outbox.Outbox
 
-	// outcomes has what each subject said, or nil; awaited counts those that are nil.
+	// outcomes has what each subject said, or nil; awaited counts those whose Watch has yet to return.
 	outcomes []*subject.Outcome
 	awaited  int
 	// endReason is why watching ended, unless the subjects decided that.
@@ -99,6 +99,8 @@ type watch struct {
 type report struct {
 	index   int
 	outcome subject.Outcome
+	// provisional says that the subject is still being watched.
+	provisional bool
 }
 
 // outboxStop is the outbox's reason to end a watch.
@@ -151,7 +153,7 @@ func begin(config Config) *watch {
 		box:      outbox.Open(config.Outbox),
 		outcomes: make([]*subject.Outcome, count),
 		awaited:  count,
-		reports:  make(chan report, count),
+		reports:  make(chan report, 2*count),
 		printed:  make(chan error),
 	}
 	if w.Need == 0 {
@@ -162,7 +164,10 @@ func begin(config Config) *watch {
 	ctx, stop := context.WithCancelCause(context.Background())
 	w.stopSubjects = stop
 	for i, s := range w.Subjects {
-		go func() { w.reports <- report{i, s.Watch(ctx, w.box)} }()
+		if p, ok := s.(subject.Provisional); ok && count > 1 {
+			p.OnDone(func(outcome subject.Outcome) { w.reports <- report{index: i, outcome: outcome, provisional: true} })
+		}
+		go func() { w.reports <- report{index: i, outcome: s.Watch(ctx, w.box)} }()
 	}
 	return w
 }
@@ -172,7 +177,9 @@ func (w *watch) record(r report) {
 		return
 	}
 	w.outcomes[r.index] = &r.outcome
-	w.awaited--
+	if !r.provisional {
+		w.awaited--
+	}
 	// A signal to the whole pipeline ends the input too, and is the real news.
 	select {
 	case s := <-w.Signals:

@@ -36,6 +36,9 @@ type follower struct {
 	noted int
 	// holding says that events wait for a verdict.
 	holding bool
+	// vetted is the Number of the stored DONE that has been read past, and vettedAt its place among the feed's lines.
+	vetted   int
+	vettedAt int64
 }
 
 func newFollower(s *Subject) *follower { return &follower{Subject: s} }
@@ -58,7 +61,7 @@ func (f *follower) follow(ctx context.Context) *finding {
 	}
 	ended := f.record().Ended()
 	for keeperDone := false; ; {
-		if found := f.look(ctx, keeperDone); found != nil {
+		if found := f.look(ctx, keeperDone); found != nil && !f.goesOnFrom(found) {
 			return found
 		}
 		select {
@@ -74,6 +77,24 @@ func (f *follower) follow(ctx context.Context) *finding {
 			return nil
 		}
 	}
+}
+
+// goesOnFrom keeps the watch on a job that is ready among others, since it may fail before they are done.
+func (f *follower) goesOnFrom(found *finding) bool {
+	if f.tellDone == nil || found.over || found.Word != emit.Done {
+		return false
+	}
+	if f.feed.WithLock(func(*subject.LockedFeed) { f.ready = found }) {
+		outcome := subject.Says(found.Word, found.Reason)
+		outcome.Name = f.Job.Name
+		f.tellDone(outcome)
+	}
+	return true
+}
+
+// heeds is false for what is no news of a job that is ready.
+func (f *follower) heeds(verdict *state.Verdict) bool {
+	return f.ready == nil || verdict.Word != emit.Done && verdict.Word != emit.Stalled
 }
 
 func (f *follower) pause() time.Duration {
@@ -101,6 +122,9 @@ func (f *follower) look(ctx context.Context, keeperDone bool) *finding {
 		f.reader.own = f.own
 	}
 	verdict := f.pick(status)
+	if verdict != nil && verdict.Word == emit.Done && status.End == nil && f.Own.Select.Failed.Given() {
+		return f.vet(status, verdict, size)
+	}
 	if verdict != nil {
 		size = verdict.LogSize
 	}
@@ -111,12 +135,32 @@ func (f *follower) look(ctx context.Context, keeperDone bool) *finding {
 	case verdict != nil:
 		return f.stored(status, verdict)
 	}
-	if found := f.own.verdict(status, f.reader); found != nil {
+	if found := f.own.verdict(status, f.reader); found != nil && f.heeds(&found.Verdict) {
 		return found
 	}
 	f.passNote(status)
 	f.holdEvents(status.Coming != "" || f.own.isDeciding())
 	return nil
+}
+
+// vet returns a stored DONE, unless the log up to size has a line that the watch's own signs call failed.
+func (f *follower) vet(status job.Status, done *state.Verdict, size int64) *finding {
+	if f.vetted != done.Number {
+		f.vetted = done.Number
+		f.read(status, done.LogSize)
+		f.feed.WithLock(func(feed *subject.LockedFeed) { f.vettedAt = feed.Offset(f.Job.Name) })
+	}
+	f.read(status, size)
+	if found := f.own.verdict(status, f.reader); found != nil && found.Word != emit.Stalled {
+		return found
+	}
+	if f.own.isDeciding() {
+		f.holdEvents(true)
+		return nil
+	}
+	found := f.stored(status, done)
+	found.readAt = f.vettedAt
+	return found
 }
 
 func (f *follower) read(status job.Status, size int64) {
@@ -152,13 +196,13 @@ func (f *follower) pick(status job.Status) *state.Verdict {
 		if verdict.Kind == state.Build && !f.endsAtBuild(verdict) {
 			continue
 		}
-		if verdict.Kind != state.Note && !f.Own.replaces(verdict.Kind) {
+		if verdict.Kind != state.Note && !f.Own.replaces(verdict.Kind) && f.heeds(&verdict) {
 			return &verdict
 		}
 	}
 	// Whoever waits on after STALLED has chosen to wait for another spell.
 	stall := status.Find(state.Stall)
-	if stall != nil && !f.Own.replaces(state.Stall) && time.Since(f.Position.VerdictAt) >= f.Job.Rules.Stall {
+	if stall != nil && f.heeds(stall) && !f.Own.replaces(state.Stall) && time.Since(f.Position.VerdictAt) >= f.Job.Rules.Stall {
 		return stall
 	}
 	return nil

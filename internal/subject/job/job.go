@@ -3,6 +3,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync/atomic"
@@ -43,11 +44,15 @@ type Subject struct {
 	began time.Time
 	sink  subject.Sink
 	feed  *subject.Feed
+	// tellDone is set if the watch goes on once the job is ready.
+	tellDone func(subject.Outcome)
 	// The sink's lock guards these. reached is how far the watch has come, reading
 	// says that the feed has had the log, and given is the verdict that was found.
 	reached state.JobPosition
 	reading bool
 	given   *finding
+	// ready is the DONE that the watch has gone on from. It changes only with the feed's lock.
+	ready *finding
 	// ownProblems is what keeps the conditions of Own from working. It changes only with the feed's lock.
 	ownProblems []string
 	// spared says that the verdict is Unsure. Close may ask while a stuck Watch has the lock.
@@ -67,6 +72,9 @@ func (s *Subject) record() record {
 	}
 	return s.Job
 }
+
+// OnDone implements subject.Provisional.
+func (s *Subject) OnDone(tell func(subject.Outcome)) { s.tellDone = tell }
 
 // Watch reads the job's output up to its next verdict.
 func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
@@ -88,6 +96,7 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 		// Of several jobs, one may have ended the watch before this one was looked at.
 		found = s.storedEnd()
 	}
+	found = cmp.Or(found, s.ready)
 	if found == nil {
 		s.keepPlace(nil)
 		return s.undecided(ctx, result)
@@ -175,5 +184,4 @@ func (s *Subject) Close(hurry context.Context, signal unix.Signal) {
 // stop ignores errors: the verdict has gone out, and evt jobs shows a job that would not stop.
 func (s *Subject) stop(ctx context.Context) {
 	_, _ = s.Job.Stop(ctx, proc.DefaultGrace)
-
 }

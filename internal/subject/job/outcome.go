@@ -29,6 +29,8 @@ type finding struct {
 	hasEvidence bool
 	// own says that it comes from the watch's own signs, and over that the job has ended.
 	own, over bool
+	// readAt is the feed's offset at the verdict's LogSize, if the watch has read further.
+	readAt int64
 }
 
 func (s *Subject) stored(status job.Status, verdict *state.Verdict) *finding {
@@ -66,10 +68,13 @@ func (s *Subject) label() string {
 func (s *Subject) decided(found *finding, result subject.Result) subject.Outcome {
 	var end, delivered int64
 	if s.reading {
-		end = result.Offset(s.Job.Name)
+		end = cmp.Or(found.readAt, result.Offset(s.Job.Name))
 		delivered = result.Delivered(s.Job.Name)
 	}
 	found.Details = slices.Concat(found.Details, result.MissingFields())
+	if !found.own {
+		s.applyContext(found)
+	}
 	outcome := s.outcomeOf(found, end)
 	switch {
 	case !found.hasEvidence && s.reading && found.Line == "":

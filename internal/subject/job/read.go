@@ -121,8 +121,12 @@ func (r *reader) accept(raw []byte, logged bool) bool {
 	return r.take(line.TextOf(r.splitter, r.splitter.Take(len(raw))), logged)
 }
 
-// flush takes a last line that has no end.
-func (r *reader) flush() { r.take(line.TextOf(r.splitter, r.splitter.Flush()), true) }
+// flush takes a last line that has no end, unless an earlier watch has.
+func (r *reader) flush() {
+	if r.log.Offset != r.Position.Reported.Offset || r.Started != nil {
+		r.take(line.TextOf(r.splitter, r.splitter.Flush()), true)
+	}
+}
 
 func (r *reader) take(text line.Text, logged bool) bool {
 	return r.feed.WithLock(func(feed *subject.LockedFeed) {

@@ -1,0 +1,110 @@
+package tests
+
+import (
+	"strings"
+	"testing"
+)
+
+// serving starts a gated job that prints some lines first.
+func (b *box) serving(name, first string, flags ...string) {
+	b.Helper()
+	b.job(first+"; "+gated(name), append(flags, "-d", "--name", name)...).wait().is("STARTED", 0)
+}
+
+func TestAReadyJobThatFailsAmongOthersFailsTheWait(t *testing.T) {
+	for name, c := range map[string]struct {
+		runFlags, waitFlags []string
+		then                string
+	}{
+		"by its exit":            {runFlags: []string{"--done", "ready"}, then: "echo boom; exit 1"},
+		"by the run's own sign":  {runFlags: []string{"--done", "ready", "--failed", "boom"}, then: "echo boom; " + gated("end")},
+		"by the wait's own sign": {runFlags: []string{"--done", "ready"}, waitFlags: []string{"--failed", "boom"}, then: "echo boom; " + gated("end")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBox(t)
+			b.serving("web", "echo ready", c.runFlags...)
+			b.awaitState("web", "ready")
+			b.serving("test", "echo begun")
+			wait := b.start(append([]string{"wait", "web", "test", "--match", "begun"}, c.waitFlags...)...)
+			wait.await("begun")
+			b.release("web", c.then)
+			wait.wait().is("FAILED", 1).has("web: boom", "test: running")
+			b.run("stop", "--all").is("DONE", 0)
+		})
+	}
+}
+
+func TestAReadyJobAmongOthersIsDoneOnce(t *testing.T) {
+	b := newBox(t)
+	b.serving("web", "echo ready", "--done", "ready")
+	b.job("true", "-d", "--name", "test").wait()
+	b.run("wait", "web", "test").is("DONE", 0).has("web: done", "test: done")
+	b.run("wait", "web", "-t", "0.3").is("EXPIRED", 124)
+	b.run("stop", "web").is("DONE", 0)
+}
+
+func TestAWaitsFailedLineBeatsAStoredDone(t *testing.T) {
+	b := newBox(t)
+	b.serving("early", "echo boom; echo ready", "--done", "ready")
+	b.serving("late", "echo ready", "--done", "ready")
+	b.serving("calm", "echo ready; echo at port 1", "--done", "ready")
+	for _, name := range []string{"early", "late", "calm"} {
+		b.awaitState(name, "ready")
+	}
+	b.release("late", "echo boom; "+gated("end"))
+	b.awaitLog("late", "boom")
+	b.run("wait", "early", "--failed", "boom").is("FAILED", 1).has("boom\n")
+	b.run("wait", "late", "--failed", "boom").is("FAILED", 1).has("boom\n")
+	b.run("wait", "calm", "--failed", "boom").is("DONE", 0).shows("ready\nat port 1\n")
+	b.run("stop", "--all").is("DONE", 0)
+}
+
+func TestAServerIsNotDoneOnceItHasPrintedAFailedLine(t *testing.T) {
+	b := newBox(t)
+	b.serving("web", "echo ready", "--done", "ready", "--failed", "boom")
+	b.awaitState("web", "ready")
+	b.release("web", "echo boom; "+gated("end"))
+	b.until("the keeper to see the line", func() bool { return strings.Contains(b.read(b.recordFile("web", "status.json")), `"failure"`) })
+	b.run("wait", "web").is("FAILED", 1)
+	b.run("stop", "web").is("DONE", 0)
+}
+
+func TestAWaitsConfirmHoldsAgainstAStoredDone(t *testing.T) {
+	b := newBox(t)
+	b.serving("web", "echo ready", "--done", "ready")
+	b.awaitState("web", "ready")
+	b.run("wait", "web", "--confirm", "2", "-t", "0.5").is("EXPIRED", 124)
+	b.release("web", "echo ready again; "+gated("end"))
+	b.run("wait", "web", "--confirm", "2").is("DONE", 0).has("ready again")
+	b.run("stop", "web").is("DONE", 0)
+}
+
+func TestAWaitForTheRunsSignsEndsAfterAFailedLine(t *testing.T) {
+	b := newBox(t)
+	b.serving("web", "echo boom", "--done", "ready", "--failed", "boom")
+	b.run("wait", "web").is("FAILED", 1)
+	b.release("web", "echo ready; "+gated("end"))
+	b.run("wait", "web", "--done", "ready").is("FAILED", 1).has("boom\n")
+	b.run("stop", "web").is("DONE", 0)
+}
+
+func TestAWaitsContextAppliesToAStoredLine(t *testing.T) {
+	b := newBox(t)
+	const output = `seq 100; printf '\033[31mboom\033[0m\n  at f\n  at g\n'; seq 201 300`
+	b.job(output, "--name", "ended", "--failed", "boom").wait().is("FAILED", 1)
+	b.awaitEnd("ended")
+	b.run("wait", "ended").is("FAILED", 1).has("  at g\n").lacks("\n201\n", "\n71\n")
+	b.run("wait", "ended", "-A", "4", "-B", "30").is("FAILED", 1).has(numbered("%d", 71, 100) + "boom\n  at f\n  at g\n201\n202\n").lacks("\n203\n")
+	b.run("wait", "ended", "--no-traces").is("FAILED", 1).has("boom\n").lacks("at f")
+
+	b.serving("running", output+"; printf unfinished", "--failed", "boom")
+	b.run("wait", "running", "--no-traces", "-A", "1").is("FAILED", 1).has("boom\n  at f\n").lacks("at g")
+	b.run("stop", "running").is("DONE", 0)
+}
+
+func TestALastLineWithNoEndIsAMatchOnce(t *testing.T) {
+	b := newBox(t)
+	b.job("printf note", "-d", "--name", "a", "--match", "note").wait()
+	b.run("wait", "a").is("DONE", 0).has("1 event")
+	b.run("wait", "a").is("DONE", 0).has("0 events")
+}
