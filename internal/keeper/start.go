@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -118,6 +119,15 @@ func (s *Started) News() <-chan []byte { return s.news }
 // Ended returns a channel that closes when there is a result, or the keeper has vanished.
 func (s *Started) Ended() <-chan struct{} { return s.ended }
 
+func (s *Started) hasEnded() bool {
+	select {
+	case <-s.ended:
+		return true
+	default:
+		return false
+	}
+}
+
 // Status is the Job's, unless the keeper has sent a later one.
 func (s *Started) Status() (job.Status, error) {
 	s.mu.Lock()
@@ -126,6 +136,10 @@ func (s *Started) Status() (job.Status, error) {
 		return job.Status{JobStatus: *s.status}, nil
 	}
 	status, err := s.Job.Status()
+	if errors.Is(err, fs.ErrNotExist) || status.Lost && !s.hasEnded() {
+		// The record is being deleted, as by a job that cleans up. The keeper then sends each verdict.
+		return job.Status{}, nil
+	}
 	if status.Gaps != nil && !status.Lost {
 		// The keeper is about to send it, in its place among the output.
 		status.Verdicts = state.Verdicts{}
