@@ -110,6 +110,10 @@ func (s *stopping) addNamed(names []string) error {
 		default:
 			s.add(j)
 		}
+		if err != nil && !errors.As(err, new(job.NotFoundError)) {
+			// A record that cannot be read may be a newer evt's, so its runs are left alone.
+			continue
+		}
 		for _, run := range project.Runs(name) {
 			if run.HasProcesses() {
 				s.add(run)
