@@ -406,7 +406,7 @@ var (
 	verdictLine = regexp.MustCompile(`(?m)^\s*(DONE|ENDED|FAILED|STARTED|USAGE|UNKNOWN|STALLED|FLOODED|PENDING|EXPIRED|INTERRUPTED):.*\n`)
 	noteLine    = regexp.MustCompile(`(?m)^\(….*\n`)
 	logsAdvice  = regexp.MustCompile(`evt logs ([^\s;)]+)`)
-	savedIn     = regexp.MustCompile(`(?:lines|output) in (/[^\s;)]+)`)
+	savedIn     = regexp.MustCompile(`(?:lines?|output) in (/[^\s;)]+)`)
 )
 
 // is checks for one verdict, on the last line, with nothing on standard error.

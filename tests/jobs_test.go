@@ -118,7 +118,7 @@ func TestNamedJobOutlivesAHostsKill(t *testing.T) {
 func TestUnnamedJobCanBeWaitedForAfterItsWatch(t *testing.T) {
 	b := newBox(t)
 	_, advice, _ := strings.Cut(b.job(gated("a"), "-t", "0.1").wait().is("EXPIRED", 124).stdout, "; evt wait ")
-	name, _, _ := strings.Cut(advice, ";")
+	name, _, _ := strings.Cut(strings.TrimSpace(advice), ";")
 	first, second := b.start("wait", name), b.start("wait", name)
 	b.release("a", "exit 0")
 	first.wait().is("DONE", 0)

@@ -50,6 +50,16 @@ func TestFailedLineOutlastsTheLogsLimit(t *testing.T) {
 	b.run("wait", "a").is("FAILED", 1).has("FATAL: early\n")
 }
 
+func TestAWaitThatSawAllOfALongLogCanJudgeIt(t *testing.T) {
+	b := newBox(t)
+	b.serving("a", "echo begun")
+	wait := b.start("wait", "a", "--match", "begun", "--failed", "FATAL")
+	wait.await("begun")
+	b.release("a", `yes "$(printf %0999d 0)" | head -n 280000`)
+	wait.wait().is("DONE", 0)
+	b.run("wait", "a", "--failed", "FATAL").is("UNKNOWN", 3).has("missing")
+}
+
 func TestSystemdTmpfilesSparesARunningJob(t *testing.T) {
 	b := newBox(t)
 	b.env = append(b.env, "EVT_DIR=", "HOME=/nonexistent/evt", "XDG_STATE_HOME=/dev/null/state")

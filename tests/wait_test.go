@@ -108,3 +108,33 @@ func TestALastLineWithNoEndIsAMatchOnce(t *testing.T) {
 	b.run("wait", "a").is("DONE", 0).has("1 event")
 	b.run("wait", "a").is("DONE", 0).has("0 events")
 }
+
+func TestARunGetsItsVerdictThoughItsRecordIsDeleted(t *testing.T) {
+	b := newBox(t)
+	b.job(`rm -rf "$EVT_DIR"; sleep 0.3; echo why; exit 3`).wait().is("FAILED", 1).has("why\n", "exit 3")
+}
+
+func TestConfirmRunsNoRecordedCommandOutsideItsSandbox(t *testing.T) {
+	b := newBox(t)
+	b.with("CODEX_SANDBOX=seatbelt").detach("db", "--ready", "false")
+	b.run("wait", "db", "--confirm", "2").refused("started in a sandbox")
+	b.release("db", "exit 0")
+	b.awaitEnd("db")
+}
+
+func TestCheckLogsAndReplaceOfAJobBehindALink(t *testing.T) {
+	b := newBox(t)
+	far := []string{"--name", "far", "--on", "env LINK=local", "--cwd", b.dir, "--ready", "test -s up"}
+	b.job("echo first; echo $$ >up; trap 'rm up; exit' TERM; "+gated("far"), far...).wait().is("DONE", 0)
+	old := b.processesIn("up", 1)
+	b.run("check", "far").is("DONE", 0)
+	b.awaitLog("far", "first")
+	b.processesIn("far.pid", 1)
+	b.job("echo second; echo $$ >up; "+gated("far"), append(far, "--replace")...).wait().is("DONE", 0)
+	b.mustBeGone(old...)
+	b.awaitLog("far", "second")
+	b.release("far", "exit 3")
+	b.awaitEnd("far")
+	b.run("check", "far").is("FAILED", 1).has("exit 3")
+	b.awaitNothingLeft()
+}

@@ -77,6 +77,10 @@ func (f *waitFlags) ownSigns(j *job.Job, status job.Status, position state.JobPo
 	}
 	own.Key = rules.SuccessKey(signs)
 	own.CheckRounds = rules.CheckRounds(signs)
+	if !hasSigns(f.addTo(f.rules())) {
+		own.Checks, err = j.RecordedChecks()
+		return own, err
+	}
 	own.Checks, err = givenChecks(signs, j)
 	return own, err
 }

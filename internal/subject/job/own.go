@@ -247,11 +247,10 @@ func (f *follower) judgeEnd(ctx context.Context, status job.Status) *finding {
 	if !f.Own.Select.Decides() && !f.Own.hasSuccess() || stored.Word == emit.Failed || status.Lost || stored.NoStatus {
 		return stored
 	}
-	o := f.newOwnJudge(ctx, status, job.LogWorld{Job: f.Job, Size: func() int64 { return status.Size }})
+	o := f.judgeOfWholeLog(ctx, status)
 	if status.Gaps != nil || status.OutputError != "" {
 		o.judge.Missed()
 	}
-	f.Job.Replay(o.judge, 0, status.Size, time.Now())
 	if !o.awaitEnd(ctx, status) {
 		return nil
 	}
@@ -271,6 +270,16 @@ func (f *follower) judgeEnd(ctx context.Context, status job.Status) *finding {
 		return own
 	}
 	return stored
+}
+
+// judgeOfWholeLog returns a new judge that has had the log, or the watch's own if that has seen a start which the log no longer has.
+func (f *follower) judgeOfWholeLog(ctx context.Context, status job.Status) *ownJudge {
+	if f.Job.OldestKept() > 0 && f.own != nil && f.Position.Reported.Offset == 0 && f.reader.missed == "" {
+		return f.own
+	}
+	o := f.newOwnJudge(ctx, status, job.LogWorld{Job: f.Job, Size: func() int64 { return status.Size }})
+	f.Job.Replay(o.judge, 0, status.Size, time.Now())
+	return o
 }
 
 // awaitEnd gives the judge the exit, and its checks their time after that. It reports whether ctx is still live.
