@@ -138,3 +138,12 @@ func TestCheckLogsAndReplaceOfAJobBehindALink(t *testing.T) {
 	b.run("check", "far").is("FAILED", 1).has("exit 3")
 	b.awaitNothingLeft()
 }
+
+func TestAScriptThatStartsAWatcherIsAwaitedToItsEnd(t *testing.T) {
+	b := newBox(t)
+	b.serving("e2e", tscStarts+tscPasses)
+	b.awaitState("e2e", "ready")
+	b.run("wait", "e2e", "-t", "0.3").is("EXPIRED", 124)
+	b.release("e2e", "exit 1")
+	b.run("wait", "e2e").is("FAILED", 1).has("exit 1")
+}

@@ -212,6 +212,11 @@ func (s Status) State() string {
 	}
 }
 
+// IsSurelyWatcher is false for a job that only prints a watcher's lines, as a test script does that starts a dev server.
+func (s Status) IsSurelyWatcher() bool {
+	return slices.ContainsFunc(s.Builds, func(b watcher.Build) bool { return !b.Guessed })
+}
+
 // Unreported returns the verdicts and the note that stand, and that come after a position, oldest first.
 func (s Status) Unreported(position state.JobPosition) (verdicts []state.Verdict) {
 	standing := s.Standing

@@ -27,9 +27,10 @@ func (t *Tracker) lookForSigns(block []byte, within int) {
 // recognize activates the tools that a command line starts, or that print such a line.
 func (t *Tracker) recognize(command string, text []byte) {
 	t.unseen = slices.DeleteFunc(t.unseen, func(tool tool) bool {
-		found := tool.startedBy(command) || text != nil && matcher(tool.sign)(text)
+		started := tool.startedBy(command)
+		found := started || text != nil && matcher(tool.sign)(text)
 		if found {
-			t.activate(tool)
+			t.activate(tool).guessed = !started
 		}
 		return found
 	})
@@ -53,7 +54,8 @@ type recognizer struct {
 	deafFor  *regexp.Regexp
 	deafFrom time.Time
 	// read is how much of the output it has seen.
-	read int
+	read    int
+	guessed bool
 }
 
 func (r *recognizer) knows(text []byte) bool {
@@ -67,7 +69,7 @@ func matcher(pattern string) func([]byte) bool {
 	return match.New(match.MustParse(pattern)...).Match
 }
 
-func (t *Tracker) activate(tool tool) {
+func (t *Tracker) activate(tool tool) *recognizer {
 	r := &recognizer{
 		tool:      tool,
 		begins:    matcher(tool.begins),
@@ -94,4 +96,5 @@ func (t *Tracker) activate(tool tool) {
 		r.errors = matcher("")
 	}
 	t.active = append(t.active, r)
+	return r
 }

@@ -132,6 +132,7 @@ func (t *Tracker) firstBuild(r *recognizer) Build {
 		Began:       t.options.Started,
 		Unannounced: r.tool.name != "" && r.tool.begins == "",
 		Serves:      r.tool.serves,
+		Guessed:     r.guessed,
 	}
 }
 

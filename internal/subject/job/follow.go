@@ -193,7 +193,7 @@ func (f *follower) pick(status job.Status) *state.Verdict {
 		return status.End
 	}
 	for _, verdict := range status.Unreported(f.Position) {
-		if verdict.Kind == state.Build && !f.endsAtBuild(verdict) {
+		if verdict.Kind == state.Build && !f.endsAtBuild(verdict, status) {
 			continue
 		}
 		if verdict.Kind != state.Note && !f.Own.replaces(verdict.Kind) && f.heeds(&verdict) {
@@ -209,13 +209,14 @@ func (f *follower) pick(status job.Status) *state.Verdict {
 }
 
 // endsAtBuild says whether a watcher's build is what this watch is for.
-func (f *follower) endsAtBuild(build state.Verdict) bool {
+func (f *follower) endsAtBuild(build state.Verdict, status job.Status) bool {
 	if f.Own.hasSuccess() {
 		return build.Word == emit.Failed && !f.Own.Select.Failed.Given()
 	}
-	// One that reports lines, or runs a job with no name, lasts as long as the job.
+	// One that reports lines, or runs a job with no name, lasts as long as the job. So does one on what may be a script.
+	lasts := f.Select.Reports() || f.tied() || !status.IsSurelyWatcher()
 	awaitsSuccess := rules.SuccessKey(f.Job.Rules) != 0
-	return !f.Own.Select.Failed.Given() && (awaitsSuccess || !f.Select.Reports() && !f.tied())
+	return !f.Own.Select.Failed.Given() && (awaitsSuccess || !lasts)
 }
 
 // passNote prints a stored note that nobody has been told, with its cause.
