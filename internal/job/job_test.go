@@ -21,8 +21,9 @@ type kept struct {
 	draft   *Draft
 }
 
-func keep(t *testing.T, name string) *kept {
+func keep(t *testing.T) *kept {
 	t.Helper()
+	const name = "a"
 	t.Setenv("EVT_DIR", filepath.Join(t.TempDir(), "evt"))
 	t.Setenv("TMPDIR", t.TempDir())
 	k := &kept{T: t, project: Project{Root: "/srv/shop", Folder: "/srv/shop"}}
@@ -73,7 +74,7 @@ func failure(number int) state.Verdict {
 }
 
 func TestNewsComesOnceAndInOrder(t *testing.T) {
-	k := keep(t, "a")
+	k := keep(t)
 	inbox := Inbox{Scope: k.project.Scope()}
 	if news := inbox.Look(); len(news) != 0 || len(inbox.Open()) != 1 {
 		t.Fatalf("got %+v", news)
@@ -95,7 +96,7 @@ func TestNewsComesOnceAndInOrder(t *testing.T) {
 }
 
 func TestOnlyTheEvidenceOfWhatStandsIsKept(t *testing.T) {
-	k := keep(t, "a")
+	k := keep(t)
 	for number := 1; number <= 5; number++ {
 		k.stand(failure(number))
 	}
@@ -111,7 +112,7 @@ func TestJobWhoseKeeperIsGone(t *testing.T) {
 		emit.Unknown: {Number: 1, Kind: state.Ready, Word: emit.Done},
 		emit.Failed:  failure(1),
 	} {
-		k := keep(t, "a")
+		k := keep(t)
 		k.stand(standing)
 		k.draft.Close()
 		if status := k.status(); !status.Lost || status.End.Word != word || !status.IsNews(state.JobPosition{Verdict: 1}) {
@@ -121,7 +122,7 @@ func TestJobWhoseKeeperIsGone(t *testing.T) {
 }
 
 func TestGapInTheLogIsMarked(t *testing.T) {
-	k := keep(t, "a")
+	k := keep(t)
 	now := time.Now()
 	k.writer.Log([]byte("one\n"), now)
 	k.writer.openGap(errors.New("no room"), now)
@@ -139,7 +140,7 @@ func TestGapInTheLogIsMarked(t *testing.T) {
 }
 
 func TestRefreshGivesEveryFileANewTime(t *testing.T) {
-	k := keep(t, "a")
+	k := keep(t)
 	later := time.Now().Add(72 * time.Hour)
 	k.writer.Refresh(later)
 	k.must(filepath.Walk(filepath.Dir(k.reader().Dir()), func(path string, info os.FileInfo, err error) error {
@@ -152,7 +153,7 @@ func TestRefreshGivesEveryFileANewTime(t *testing.T) {
 }
 
 func TestPositionsOfSeveralReadersOnlyMoveOn(t *testing.T) {
-	j := keep(t, "a").reader()
+	j := keep(t).reader()
 	for _, position := range []state.JobPosition{
 		{Verdict: 2, Reported: state.Place{Offset: 10}},
 		{Verdict: 1, Reported: state.Place{Offset: 30}, DoneLines: 1},
@@ -169,7 +170,7 @@ func TestPositionsOfSeveralReadersOnlyMoveOn(t *testing.T) {
 }
 
 func TestLineStart(t *testing.T) {
-	k := keep(t, "a")
+	k := keep(t)
 	k.writer.Log([]byte("one\ntwo\rthr"), time.Now())
 	for offset, want := range map[int64]int64{0: 0, 2: 0, 4: 4, 7: 4, 11: 8} {
 		if got := k.reader().LineStart(offset); got != want {

@@ -53,7 +53,7 @@ func (j *Judge) record(f finding, at time.Time) finding {
 }
 
 // stand gives a verdict on a job that runs on. It replaces any of its kind.
-func (j *Judge) stand(f finding, now time.Time) finding {
+func (j *Judge) stand(f finding, now time.Time) {
 	f.Kills = j.config.Kill && f.Kind != state.Note && !f.Unsure && !j.Stopping()
 	f = j.record(f, now)
 	j.drop(f.Kind)
@@ -61,7 +61,6 @@ func (j *Judge) stand(f finding, now time.Time) finding {
 	if f.Kills {
 		j.ending.killedFor = &f
 	}
-	return f
 }
 
 // drop ends the verdict of a kind, if one stands.
