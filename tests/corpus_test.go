@@ -18,6 +18,9 @@ func TestCorpus(t *testing.T) {
 		if cause == "-" {
 			healthy++
 			b.filter(log, "--crashes").is("ENDED", 0).shows("")
+			if r := b.filter(log, "why"); r.exit != 1 {
+				t.Errorf("%s: why found trouble in a run that passed:\n%s", name, r.stdout)
+			}
 			continue
 		}
 		failures++
