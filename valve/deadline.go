@@ -11,7 +11,8 @@ type Deadline struct {
 // Consider makes this the deadline if it comes sooner.
 func (d *Deadline) Consider(at time.Time, do func()) {
 	if d.Do == nil || at.Before(d.At) {
-		d.At, d.Do = at, do
+		d.At = at
+		d.Do = do
 	}
 }
 

@@ -23,7 +23,9 @@ var commands = []command{
 	followCommand,
 	pollCommand,
 	wsCommand,
-	whyCommand, setupCommand, hookCommand,
+	whyCommand,
+	setupCommand,
+	hookCommand,
 }
 
 type command struct {

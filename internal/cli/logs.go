@@ -35,7 +35,8 @@ type logsFlags struct {
 func (f *logsFlags) execute([]string) (int, error) {
 	request := logs.Request{New: f.New, Follow: f.Follow, JSON: f.JSON}
 	var err error
-	if request.Lines, err = lineCount(f.Lines); err != nil {
+	request.Lines, err = lineCount(f.Lines)
+	if err != nil {
 		return 0, err
 	}
 	if len(f.Names) != 1 {

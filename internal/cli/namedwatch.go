@@ -57,7 +57,8 @@ func (f *nameFlags) runAsJob(g grammar, p *plan, tellsBegan bool) (int, error) {
 		run.Select.NoTraces = true
 	}
 	if tellsBegan {
-		if run.began, err = newBeganPipe(); err != nil {
+		run.began, err = newBeganPipe()
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -31,7 +31,8 @@ type awaiting struct {
 
 func optionsOf(r state.Rules, extra awaiting, window time.Duration) (o subject.Options, err error) {
 	o = subject.Options{Stall: r.Stall, Window: window, DoneKey: rules.SuccessKey(r)}
-	if o.Select, err = rules.Select(r); err != nil {
+	o.Select, err = rules.Select(r)
+	if err != nil {
 		return o, err
 	}
 	o.AwaitsSuccess = extra.success || o.DoneKey != 0

@@ -84,7 +84,8 @@ func (p *plan) resume(flag stateFlag, sources state.Sources) (err error) {
 	if flag.State == "" {
 		return nil
 	}
-	if p.state, err = state.Open(string(flag.State), sources); err != nil {
+	p.state, err = state.Open(string(flag.State), sources)
+	if err != nil {
 		return fmt.Errorf("--state %s: %w", flag.State, err)
 	}
 	p.Wanted = p.state.Wanted()

@@ -28,7 +28,8 @@ func (f *waitFlags) subjectFor(j *job.Job, given subject.Options) (s *watched.Su
 	options := given
 	dedupes = own.Dedupe
 	if !hasSigns(own) {
-		if options.Select, err = refine(j.Rules, given.Select, f.Select.NoTraces); err != nil {
+		options.Select, err = refine(j.Rules, given.Select, f.Select.NoTraces)
+		if err != nil {
 			return nil, false, err
 		}
 		options.Stall = j.Rules.Stall

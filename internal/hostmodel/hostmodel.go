@@ -60,39 +60,45 @@ type Outcome struct {
 
 // Deliver passes writes, which are in time order, through the host.
 func (h Host) Deliver(writes []Write) (o Outcome) {
-	tokens, counted := bucketSize, time.Duration(0)
-	var overSince, lastDrop time.Duration
+	tokens := bucketSize
+	var counted, overSince, lastDrop time.Duration
 	for len(writes) > 0 && !o.Stopped {
-		at, text := h.closes(writes[0].At), ""
+		at := h.closes(writes[0].At)
+		text := ""
 		for ; len(writes) > 0 && writes[0].At < at; writes = writes[1:] {
 			text += writes[0].Text
 		}
 		var lines []string
 		for line := range strings.Lines(text) {
-			if line = strings.TrimSpace(line); line != "" {
+			line = strings.TrimSpace(line)
+			if line != "" {
 				lines = append(lines, h.head(line, lineLimit, &o))
 			}
 		}
 		if len(lines) == 0 {
 			continue
 		}
-		tokens, counted = min(bucketSize, tokens+int((at-counted)/refill)), at.Truncate(refill)
+		tokens = min(bucketSize, tokens+int((at-counted)/refill))
+		counted = at.Truncate(refill)
 		if tokens >= 1 {
 			tokens--
 			o.Events = append(o.Events, Write{at, h.head(strings.Join(lines, "\n"), batchLimit, &o)})
 			continue
 		}
-		if o.Dropped++; o.Dropped == 1 || at-lastDrop > 3*refill {
+		o.Dropped++
+		if o.Dropped == 1 || at-lastDrop > 3*refill {
 			overSince = at
 		}
-		lastDrop, o.Stopped = at, at-overSince >= overrunTime
+		lastDrop = at
+		o.Stopped = at-overSince >= overrunTime
 	}
 	return o
 }
 
 func (h Host) head(text string, limit int, o *Outcome) string {
 	for i, r := range text {
-		if limit -= h.size(r); limit < 0 {
+		limit -= h.size(r)
+		if limit < 0 {
 			o.Cut++
 			return text[:i]
 		}

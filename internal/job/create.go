@@ -146,7 +146,8 @@ func (d *Draft) write(watched bool) (err error) {
 		return err
 	}
 	j.Name = cmp.Or(j.Name, j.ID)
-	if d.Files, err = j.OpenFiles(); err != nil {
+	d.Files, err = j.OpenFiles()
+	if err != nil {
 		return err
 	}
 	if err := (state.JobStatus{}).Overwrite(d.Files.Status); err != nil {
@@ -205,13 +206,16 @@ func (j *Job) OpenFiles() (files Files, err error) {
 			files.close()
 		}
 	}()
-	if files.KeeperLock, err = lock(j.path(keeperLock), unix.LOCK_EX, lockPatience); err != nil {
+	files.KeeperLock, err = lock(j.path(keeperLock), unix.LOCK_EX, lockPatience)
+	if err != nil {
 		return files, err
 	}
-	if files.RunningLock, err = lock(j.path(runningLock), unix.LOCK_EX, lockPatience); err != nil {
+	files.RunningLock, err = lock(j.path(runningLock), unix.LOCK_EX, lockPatience)
+	if err != nil {
 		return files, err
 	}
-	if files.Status, err = os.OpenFile(j.path(statusFile), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+	files.Status, err = os.OpenFile(j.path(statusFile), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
 		return files, err
 	}
 	files.Log, err = spool.Append(j.LogPath())

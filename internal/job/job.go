@@ -94,12 +94,14 @@ func (j *Job) Status() (Status, error) {
 	running := j.Running()
 	if !running {
 		// It may have ended between the two looks.
-		if stored, err = j.readStatus(); err != nil {
+		stored, err = j.readStatus()
+		if err != nil {
 			return Status{}, err
 		}
 	}
 	if stored.Unjudged() {
-		if stored, err = j.migrate(stored); err != nil {
+		stored, err = j.migrate(stored)
+		if err != nil {
 			return Status{}, err
 		}
 	}

@@ -28,7 +28,7 @@ func keep(t *testing.T) *kept {
 	t.Setenv("TMPDIR", t.TempDir())
 	k := &kept{T: t, project: Project{Root: "/srv/shop", Folder: "/srv/shop"}}
 	var err error
-	k.draft, err = k.project.Claim(state.Job{Name: name, Named: true, Command: []string{"train"}})
+	k.draft, err = k.project.Claim(state.Job{Name: "a", Named: true, Command: []string{"train"}})
 	k.must(err)
 	k.must(k.draft.Write(false))
 	k.must(k.draft.claim.Close())

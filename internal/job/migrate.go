@@ -35,10 +35,12 @@ type migration struct {
 // JudgeConfig returns the rules of the job's run. Its World knows nothing but the log.
 func (j *Job) JudgeConfig() (config judge.Config, err error) {
 	config = judge.Config{Stall: j.Rules.Stall, Kill: j.Rules.Kill, Command: j.Command, PassesVerdict: j.PassesVerdict, World: judge.Blind{}}
-	if config.Select, err = rules.Select(j.Rules); err != nil {
+	config.Select, err = rules.Select(j.Rules)
+	if err != nil {
 		return config, err
 	}
-	if config.Watching.Begins, err = rules.Patterns(j.Rules, "--begins", j.Rules.Begins); err != nil {
+	config.Watching.Begins, err = rules.Patterns(j.Rules, "--begins", j.Rules.Begins)
+	if err != nil {
 		return config, err
 	}
 	config.Checks, err = j.Checks(j.Rules)

@@ -95,7 +95,8 @@ func (w *Writer) Log(output []byte, now time.Time) (afterGap []byte, changed boo
 	written := 0
 	if w.lost == 0 {
 		var err error
-		if written, err = w.writeLog(output); err != nil {
+		written, err = w.writeLog(output)
+		if err != nil {
 			w.openGap(err, now)
 			changed = true
 		}

@@ -100,7 +100,7 @@ func (k *jobKeeper) keep(s *spec, checks ready.Checks, lifeline *bufio.Reader, s
 func (k *jobKeeper) readOutput() {
 	defer close(k.drained)
 	buffer := make([]byte, line.BlockSize)
-	exited, closed := false, false
+	var exited, closed bool
 	for !exited || !closed {
 		switch event := k.process.Next(buffer); event.Kind {
 		case proc.WroteOutput:

@@ -89,7 +89,8 @@ func startRemote(link remote.Link, command remote.Command, writer *job.Writer) (
 	place := far.Place()
 	writer.Status.Remote = &state.Remote{Machine: place.Machine, Folder: place.Folder}
 	writer.Status.MayBuffer = true
-	if err = writer.Save(); err != nil {
+	err = writer.Save()
+	if err != nil {
 		err = fmt.Errorf("it would run unrecorded: %w", err)
 	} else {
 		err = far.Start(ctx)

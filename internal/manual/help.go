@@ -24,9 +24,12 @@ func usageTable(commands []Command) string {
 func Help(commands []Command, index int) string {
 	var out strings.Builder
 	c := commands[index]
-	summary, examples, usage := c.Summary, c.Examples, "  "+c.Usage+"\n\n"+wrap(c.About, 0)+"\n"
+	summary := c.Summary
+	examples := c.Examples
+	usage := "  " + c.Usage + "\n\n" + wrap(c.About, 0) + "\n"
 	if c.Name == "" {
-		summary, usage = tagline, usageTable(commands)+"  evt skill | man | completion SHELL      print that text\n"
+		summary = tagline
+		usage = usageTable(commands) + "  evt skill | man | completion SHELL      print that text\n"
 		examples = []Example{commands[1].Examples[0], commands[2].Examples[0], c.Examples[0]}
 	}
 	fmt.Fprintf(&out, "%s: %s\n\nExamples:\n", c.Title(), summary)

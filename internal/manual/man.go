@@ -24,8 +24,9 @@ var description = []string{
 }
 
 var environment = [][2]string{
-	{"EVT_DIR", "The folder for the records of jobs and for saved lines. Each log keeps at most 256 MiB. What has ended and is untouched for 7 days is deleted."},
-	{"TMPDIR", "Unless EVT_DIR is set, that folder is evt-UID in this one."},
+	{"EVT_DIR", "The folder for the records of jobs and for saved lines. Each log keeps at most 256 MiB, and those of ended jobs share 1 GiB."},
+	{"XDG_STATE_HOME", "Unless EVT_DIR is set, that folder is evt in this one, which is ~/.local/state by default."},
+	{"TMPDIR", "Where that cannot be written, as in a sandbox, the folder is evt-UID in this one."},
 	{"NO_COLOR", "If not empty, there is no colour at a terminal."},
 	{"TERM", "If dumb, there is neither colour nor a status line."},
 }
@@ -95,7 +96,8 @@ func Man(commands []Command) string {
 // options lists each flag once, with its commands unless all that watch have it.
 func (r *roff) options(commands []Command) {
 	var flags []Flag
-	owners, watching := map[string][]string{}, 0
+	owners := map[string][]string{}
+	watching := 0
 	for _, c := range commands {
 		if c.watches() {
 			watching++

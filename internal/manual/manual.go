@@ -85,7 +85,8 @@ func byGroup(flags []Flag) (groups [][]Flag) {
 	for _, f := range flags {
 		i := slices.IndexFunc(groups, func(group []Flag) bool { return group[0].Group == f.Group })
 		if i < 0 {
-			i, groups = len(groups), append(groups, nil)
+			i = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], f)
 	}

@@ -13,8 +13,9 @@ const (
 	DefaultGrace = 30 * time.Second
 	// KillDelay is the time from the TERM that everything left then gets, to KILL.
 	KillDelay = 10 * time.Second
-	// BriefGrace and BriefKillDelay are those two times for a job that ends with its watch.
-	BriefGrace     = 1500 * time.Millisecond
+	// BriefGrace is the grace of a job that ends with its watch.
+	BriefGrace = 1500 * time.Millisecond
+	// BriefKillDelay is the KillDelay of such a job.
 	BriefKillDelay = 500 * time.Millisecond
 	// KillPatience is how long KILL may take. A process that frees much memory is slow to go.
 	KillPatience = 5 * time.Second

@@ -186,7 +186,8 @@ func (b *bar) steadyLeft() time.Duration {
 		}
 	}
 	// A few early steps say little about thousands.
-	covered, remaining := samples[n].fraction-samples[0].fraction, 1-samples[n].fraction
+	covered := samples[n].fraction - samples[0].fraction
+	remaining := 1 - samples[n].fraction
 	if remaining > 20*covered {
 		return 0
 	}

@@ -18,13 +18,16 @@ import (
 // Select returns which lines the rules pick. An error names the flag.
 func Select(r state.Rules) (o scan.Options, err error) {
 	o = scan.Options{Crashes: r.Crashes, Traces: !r.NoTraces, Before: r.Before, After: r.After, Confirm: r.Confirm}
-	if o.Match, err = parseTest(r, "--match", r.Match, r.MatchIf); err != nil {
+	o.Match, err = parseTest(r, "--match", r.Match, r.MatchIf)
+	if err != nil {
 		return o, err
 	}
-	if o.Done, err = parseTest(r, "--done", r.Done, r.DoneIf); err != nil {
+	o.Done, err = parseTest(r, "--done", r.Done, r.DoneIf)
+	if err != nil {
 		return o, err
 	}
-	if o.Failed, err = parseTest(r, "--failed", r.Failed, r.FailedIf); err != nil {
+	o.Failed, err = parseTest(r, "--failed", r.Failed, r.FailedIf)
+	if err != nil {
 		return o, err
 	}
 	o.Exclude, err = Patterns(r, "--exclude", r.Exclude)
@@ -32,7 +35,8 @@ func Select(r state.Rules) (o scan.Options, err error) {
 }
 
 func parseTest(r state.Rules, flag string, patterns, conditions []string) (test scan.Test, err error) {
-	if test.Patterns, err = Patterns(r, flag, patterns); err != nil {
+	test.Patterns, err = Patterns(r, flag, patterns)
+	if err != nil {
 		return test, err
 	}
 	for _, text := range conditions {

@@ -30,7 +30,8 @@ func (l *Lines) Add(text line.Text, take func(line []byte)) {
 	for raw := range bytes.Lines(text.Raw) {
 		l.frame = l.with(raw)
 		content, ended := bytes.CutSuffix(raw, []byte{'\n'})
-		if content = bytes.TrimRight(content, "\r"); len(content) > 0 {
+		content = bytes.TrimRight(content, "\r")
+		if len(content) > 0 {
 			l.movedUp = bytes.HasSuffix(content, []byte(cursorUp))
 		}
 		switch {

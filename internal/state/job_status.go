@@ -195,7 +195,7 @@ func (s JobStatus) Overwrite(file *os.File) error {
 	if s.End == nil {
 		size = max(size, statusBytes)
 	}
-	padded := append(text, bytes.Repeat([]byte{' '}, size-len(text))...)
+	padded := slices.Concat(text, bytes.Repeat([]byte{' '}, size-len(text)))
 	if _, err := file.WriteAt(padded, 0); err != nil || s.End == nil {
 		return err
 	}
