@@ -188,7 +188,7 @@ func TestQuorums(t *testing.T) {
 	wait := func(flags ...string) *running { return b.start(append([]string{"wait", "a", "b", "c"}, flags...)...) }
 	all, either, two := wait(), wait("--need", "any"), wait("--need", "2")
 	b.release("b", "echo 'OSError: disk'; exit 3")
-	all.wait().is("FAILED", 1).has("b: OSError: disk", "a: running", "b: failed, exit 3", "evt wait a b c")
+	all.wait().is("FAILED", 1).has("b: OSError: disk", "a: running", "b: failed, exit 3", "evt wait a c")
 	b.release("a", "exit 0")
 	either.wait().is("DONE", 0)
 	if !two.alive() {

@@ -107,6 +107,13 @@ func (f *waitFlags) awaitJobs(jobs []*job.Job, p *plan) (int, error) {
 		options = append(options, &s.Options)
 	}
 	p.Rearm = f.rearmAdvice(jobs, p.Need)
+	p.RearmRest = func(running []int) string {
+		var rest []*job.Job
+		for _, i := range running {
+			rest = append(rest, jobs[i])
+		}
+		return waitAdvice(rest)
+	}
 	p.connect(options...)
 	return p.watch(subjects...), nil
 }
@@ -132,15 +139,18 @@ func (f *waitFlags) rearmAdvice(jobs []*job.Job, need int) string {
 	if len(jobs) == 1 || f.Kill || slices.ContainsFunc(jobs, (*job.Job).DiesWithThisCall) {
 		return ""
 	}
+	if need > 0 {
+		return fmt.Sprint(waitAdvice(jobs), " --need ", need)
+	}
+	return waitAdvice(jobs)
+}
+
+func waitAdvice(jobs []*job.Job) string {
 	var handles []string
 	for _, j := range jobs {
 		handles = append(handles, j.Handle())
 	}
-	advice := "those that run go on: evt wait " + strings.Join(handles, " ")
-	if need > 0 {
-		advice += fmt.Sprint(" --need ", need)
-	}
-	return advice
+	return "those that run go on: evt wait " + strings.Join(handles, " ")
 }
 
 func (f *waitFlags) awaitChecks(p *plan) (int, error) {

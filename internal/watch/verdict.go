@@ -23,10 +23,8 @@ func (w *watch) verdict() outbox.Last {
 		outcome.Word, outcome.Reason, advice = w.ownVerdict()
 		outcome.Details = append(outcome.Details, advice...)
 	}
-	// Several subjects share one piece of advice, whatever the verdict.
-	running := slices.ContainsFunc(w.outcomes, func(o *subject.Outcome) bool { return wordOf(o) == "" })
-	if running && len(w.outcomes) > 1 && w.Rearm != "" && !slices.Contains(outcome.Details, w.Rearm) {
-		outcome.Details = append(outcome.Details, w.Rearm)
+	if advice := w.sharedAdvice(outcome.Word); advice != "" && !slices.Contains(outcome.Details, advice) {
+		outcome.Details = append(outcome.Details, advice)
 	}
 	if w.awaited > 0 {
 		states = append(states, "a disk or a search is stuck, so progress may not be saved")
@@ -36,6 +34,24 @@ func (w *watch) verdict() outbox.Last {
 		outcome.Exit += int(interrupted.Signal)
 	}
 	return outbox.Last{Outcome: outcome, Notes: states}
+}
+
+// sharedAdvice says how to go on with those of several subjects that still run.
+func (w *watch) sharedAdvice(word emit.Word) string {
+	var running []int
+	for i, outcome := range w.outcomes {
+		if wordOf(outcome) == "" {
+			running = append(running, i)
+		}
+	}
+	switch {
+	case len(w.outcomes) == 1 || len(running) == 0 || w.Rearm == "":
+		return ""
+	case w.RearmRest != nil && (word == emit.Done || word == emit.Failed):
+		// The same wait would only give the same verdict at once.
+		return w.RearmRest(running)
+	}
+	return w.Rearm
 }
 
 // ownVerdict is for a watch that ended before its subjects had decided.

@@ -33,8 +33,10 @@ type Config struct {
 	// AwaitsVerdict means that only DONE exits 0.
 	AwaitsVerdict bool
 	// Rearm is the advice for a watch that ends before its subjects do, if they give none.
-	Rearm  string
-	Outbox outbox.Config
+	Rearm string
+	// RearmRest, if set, words the advice for the subjects with these indexes, which still run when the others have decided the verdict.
+	RearmRest func(running []int) string
+	Outbox    outbox.Config
 
 	Signals <-chan os.Signal
 	// ReaderGone closes when nobody reads the output, and Wanted when another watch waits for the state.
