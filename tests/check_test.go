@@ -175,3 +175,10 @@ func TestWaitWithNoNameTakesJobsThatOweAVerdict(t *testing.T) {
 	b.release("b", "exit 7")
 	b.run("wait").is("FAILED", 1).has("exit 7").lacks("told", "web", "tsc")
 }
+
+func TestCheckGivesUpOnAWatcherThatNeverRests(t *testing.T) {
+	b := newBox(t)
+	b.job(tscStarts+"while :; do "+tscPasses+"; "+tscRestart+"sleep 0.02; done", "-d", "--name", "tsc").wait()
+	b.awaitLog("tsc", "File change")
+	b.run("check", "tsc").is("UNKNOWN", 3).has("keeps changing")
+}

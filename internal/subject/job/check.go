@@ -26,6 +26,8 @@ const (
 	retryTime = 15 * time.Second
 	// scriptStartTime is how long a package manager may take to start a script.
 	scriptStartTime = 3 * time.Second
+	// maxRebuilds is how many builds may follow each other with no rest before check gives up.
+	maxRebuilds = 20
 	// lastLinesBytes is how much of a log's end has its last lines, and the cause of a check that fails.
 	lastLinesBytes = 64 << 10
 )
@@ -84,6 +86,8 @@ type asker struct {
 	// round is the last round of checks. They have been tried since probedAt.
 	round    ready.Round
 	probedAt time.Time
+	// firstBuild is the number of the latest build when the question was asked.
+	firstBuild int
 }
 
 func (a *asker) ask(ctx context.Context) subject.Outcome {
@@ -148,7 +152,7 @@ func (a *asker) answerForWatcher(ctx context.Context, status job.Status) (subjec
 	question := watcher.Question{Asked: a.began, OutputAt: status.OutputAt, BusyAt: status.BusyAt, HasChecks: len(a.checks) > 0}
 	if time.Now().Before(question.AnswerAt(status.Builds)) {
 		a.probedAt = time.Time{}
-		return subject.Outcome{}, false
+		return a.endlessBuilds(status)
 	}
 	for _, build := range status.Builds {
 		if file := missedEdit(a.Job, build); file != "" {
@@ -170,6 +174,18 @@ func (a *asker) answerForWatcher(ctx context.Context, status job.Status) (subjec
 	outcome := a.tell(status, verdict)
 	outcome.Took = emit.Duration(time.Since(build.Ended)) + " ago"
 	return outcome, true
+}
+
+// endlessBuilds answers for a watcher that never rests, as when each build's output is a change that it watches.
+func (a *asker) endlessBuilds(status job.Status) (subject.Outcome, bool) {
+	latest := slices.MaxFunc(status.Builds, func(a, b watcher.Build) int { return cmp.Compare(a.Number, b.Number) }).Number
+	a.firstBuild = cmp.Or(a.firstBuild, latest)
+	if latest-a.firstBuild < maxRebuilds {
+		return subject.Outcome{}, false
+	}
+	reason := "it has begun " + emit.Count(latest-a.firstBuild, "build") + " with no rest, so something keeps changing the files that it watches"
+	outcome := subject.Says(emit.Unknown, reason, "if that is its own log, set EVT_DIR outside the project")
+	return a.sign(outcome.Showing(a.tail(lastLinesBytes).Last()), status), true
 }
 
 func (a *asker) answerByChecks(ctx context.Context, status job.Status) (subject.Outcome, bool) {
