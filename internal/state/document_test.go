@@ -19,10 +19,25 @@ func TestVersion1IsReadWhole(t *testing.T) {
 		// Nothing is lost, and only this is added.
 		if follow := saved.Progress.Follow; follow != nil {
 			follow.Positions[0].Known = 0
+			follow.Positions[0].Open[0].Seen -= follow.Positions[0].Open[0].Offset
 		}
 		saved.Version = 1
 		if got := encode(saved); !bytes.Equal(got, stored) {
 			t.Errorf("%s came back as %s", name, got)
+		}
+	}
+}
+
+func TestKeysThatOnlyVersion1HadAreCarriedOver(t *testing.T) {
+	text, err := stateFormat.upgrade([]byte(`{"format":"evt-state","version":1,"progress":{"follow":{
+		"old_done_file":{"inode":1},"more_old_done_files":[{"inode":2}],
+		"positions":[{"open":[{"offset":300,"head":3},{"offset":5,"head":4,"seen":9,"start":6}]}]}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{`"old_done_files":[`, `{"inode":1,`, `{"inode":2,`, `"offset":300,"seen":256,"head":3,`, `"offset":5,"seen":9,"head":6,`} {
+		if !bytes.Contains(text, []byte(want)) {
+			t.Errorf("%s is not in %s", want, text)
 		}
 	}
 }

@@ -14,9 +14,8 @@ type Follow struct {
 	// Positions has one entry for each argument, in order, and then one for each match of a pattern.
 	Positions []Position `json:"positions"`
 	Pids      []Process  `json:"pids,omitempty"`
-	// OldDoneFile and MoreOldDoneFiles are done files that --from end said to ignore.
-	OldDoneFile      *Stamp  `json:"old_done_file,omitempty"`
-	MoreOldDoneFiles []Stamp `json:"more_old_done_files,omitempty"`
+	// OldDoneFiles are those that --from end said to ignore.
+	OldDoneFiles []Stamp `json:"old_done_files,omitempty"`
 	// OpenDoneFiles has the indexes of the done files that were open for writing.
 	OpenDoneFiles []int `json:"open_done_files,omitempty"`
 	// DoneKey hashes the patterns and conditions by which DoneLines were counted.
@@ -25,23 +24,6 @@ type Follow struct {
 	Unchecked bool `json:"unchecked,omitempty"`
 	// Missed says that lines may have been missed.
 	Missed bool `json:"missed,omitempty"`
-}
-
-// IgnoreDoneFile adds to IgnoredDoneFiles.
-func (f *Follow) IgnoreDoneFile(stamp Stamp) {
-	if f.OldDoneFile == nil {
-		f.OldDoneFile = &stamp
-	} else {
-		f.MoreOldDoneFiles = append(f.MoreOldDoneFiles, stamp)
-	}
-}
-
-// IgnoredDoneFiles returns all the old done files.
-func (f *Follow) IgnoredDoneFiles() []Stamp {
-	if f.OldDoneFile == nil {
-		return nil
-	}
-	return append([]Stamp{*f.OldDoneFile}, f.MoreOldDoneFiles...)
 }
 
 // fits reports whether it can be the progress of a watch with that many file arguments.
@@ -85,12 +67,10 @@ type Mark struct {
 	Held   int64 `json:"held,omitempty"`
 	// Origin is where --from end said that the text of interest starts.
 	Origin int64 `json:"origin,omitempty"`
-	// Head and Tail hash the first and the last bytes before Offset.
+	// Head hashes the file's first Seen bytes, read or not, and Tail the last bytes before Offset.
+	Seen int64     `json:"seen,omitempty"`
 	Head kind.Kind `json:"head"`
 	Tail kind.Kind `json:"tail"`
-	// Start hashes the first Seen bytes, if more were seen than read.
-	Seen  int64     `json:"seen,omitempty"`
-	Start kind.Kind `json:"start,omitempty"`
 	// Size and Modified are the file's when it was last seen.
 	Size     int64 `json:"size,omitempty"`
 	Modified int64 `json:"modified,omitempty"`

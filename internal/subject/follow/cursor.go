@@ -20,8 +20,6 @@ type cursor struct {
 	// detached says that text has no name, being deleted or unpacked. inode and
 	// path are then those of its copy, if it has one.
 	detached bool
-	// target is how far the current look reads.
-	target   int64
 	activeAt time.Time
 }
 
@@ -38,7 +36,6 @@ func (c *cursor) isBlank() bool { return c.Offset == 0 && c.Seen == 0 }
 func (c *cursor) moveTo(f *file) {
 	if c.inode != f.inode && !c.detached {
 		c.text = nil
-		c.target = f.size
 	}
 	c.FileID = f.id
 	c.inode = f.inode
@@ -63,27 +60,14 @@ func (c *cursor) observe(f *file) {
 	if !c.Copy || f.unpacked {
 		c.Modified = f.modified
 	}
-	known := max(c.Offset, c.Seen)
-	if c.Finished || known >= min(f.size, sampleBytes) {
+	if c.Finished || c.Seen >= min(f.size, sampleBytes) {
 		return
 	}
-	start := f.bytesAt(0, min(f.size, sampleBytes))
+	head := f.bytesAt(0, min(f.size, sampleBytes))
 	// The check comes after the read, in case the file was truncated just before it.
-	if int64(len(start)) > known && f.holds(c.Mark) {
-		c.Seen = int64(len(start))
-		c.Start = kind.Exact(start)
-	}
-}
-
-// advance moves the cursor past data. before is the sample at its offset.
-func (c *cursor) advance(before sample, data []byte) {
-	after := before.extended(data)
-	c.Head = kind.Exact(after.head)
-	c.Tail = kind.Exact(after.tail)
-	c.Offset += int64(len(data))
-	c.activeAt = time.Now()
-	if c.Offset >= c.Seen {
-		c.Seen, c.Start = 0, 0
+	if int64(len(head)) > c.Seen && f.holds(c.Mark) {
+		c.Seen = int64(len(head))
+		c.Head = kind.Exact(head)
 	}
 }
 
@@ -92,4 +76,16 @@ func (c *cursor) open() (err error) {
 		c.text, err = reopen(c.path, c.inode)
 	}
 	return err
+}
+
+func (c *cursor) close() {
+	c.text.close()
+	c.text = nil
+}
+
+// finish says that the file is never read again. Its cursor stays, to show the series of rotations.
+func (c *cursor) finish() {
+	c.close()
+	c.detached = false
+	c.Finished = true
 }

@@ -1,7 +1,8 @@
 package follow
 
 import (
-	"fmt"
+	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,20 +13,16 @@ import (
 	"evt/internal/subject"
 )
 
-// catchUpTime is how long a log is read after its done file, if no line in it could undo that.
-const catchUpTime = 2 * time.Second
-
 // An ending is a sign that the watch is over, once the files are read as far as they went when it was seen.
 type ending struct {
 	pidsGone, filesComplete, doneLines bool
-	seenAt                             time.Time
 }
 
 func (e ending) isDue() bool { return e.pidsGone || e.filesComplete || e.doneLines }
 
 // noticeEnding returns an outcome if a done file cannot be read.
 func (w *watcher) noticeEnding() *subject.Outcome {
-	e := ending{seenAt: time.Now(), filesComplete: len(w.doneFiles) > 0}
+	e := ending{filesComplete: len(w.doneFiles) > 0}
 	e.pidsGone = len(w.pids) > 0 && !slices.ContainsFunc(w.pids, proc.Identity.Alive)
 	var open []int
 	for i, d := range w.doneFiles {
@@ -62,21 +59,20 @@ func (w *watcher) judge(more bool) (end *subject.Outcome, again bool) {
 	}
 	e := w.ending
 	if more && e.isDue() {
-		obstacles = append(obstacles, "the end is in sight, but "+w.unread()+" were still to be read")
+		obstacles = append(obstacles, "the end is in sight, but the log was still being read")
 	}
 	doneHeld := false
 	w.withLock(func(feed *subject.LockedFeed) {
 		feed.SetObstacles(obstacles)
 		doneHeld = feed.HasDoneLines() && feed.DoneHeld()
 	})
-	mayStopEarly := e.filesComplete && !e.pidsGone && !w.Select.Failed.Given() && time.Since(e.seenAt) > catchUpTime
 	switch {
 	case !e.isDue():
 		return nil, more || doneHeld && !w.confirmed
-	case more && !mayStopEarly:
+	case more:
 		return nil, true
 	case e.pidsGone || e.filesComplete:
-		return w.finish(more), false
+		return w.finish(), false
 	}
 	w.withLock(func(feed *subject.LockedFeed) {
 		w.confirmed = feed.HasDoneLines()
@@ -87,33 +83,18 @@ func (w *watcher) judge(more bool) (end *subject.Outcome, again bool) {
 }
 
 // finish reports the lines that have no end, and returns the outcome unless one of them decides.
-func (w *watcher) finish(unread bool) (end *subject.Outcome) {
+func (w *watcher) finish() (end *subject.Outcome) {
 	w.withLock((*subject.LockedFeed).DecideEarly)
 	for _, l := range w.set.logs {
-		for i := len(l.cursors) - 1; i >= 0 && !unread; i-- {
+		for i := range slices.Backward(l.cursors) {
 			l.flush(i, w.ending.pidsGone, "")
 		}
 	}
 	w.withLock(func(feed *subject.LockedFeed) {
 		feed.HoldDone(false)
-		if unread {
-			feed.Note(w.unread()+" were not read", false)
-		}
 		end = new(w.conclude(feed))
 	})
 	return end
-}
-
-func (w *watcher) unread() string {
-	var bytes int64
-	for _, l := range w.set.logs {
-		for _, c := range l.cursors {
-			if !c.Finished {
-				bytes += max(0, c.target-c.Offset)
-			}
-		}
-	}
-	return fmt.Sprintf("the last %d MiB of the log", (bytes+1<<20-1)>>20)
 }
 
 // obstacles lists the files that are awaited. It returns an outcome if one cannot be read.
@@ -123,27 +104,31 @@ func (w *watcher) obstacles() (obstacles []string, end *subject.Outcome) {
 			obstacles = append(obstacles, obstacle)
 		}
 	}
-	missing := func(what string, a *absence) {
-		obstacles = append(obstacles, what)
-		if !a.noted && time.Since(a.since) >= failingTime {
-			a.noted = true
+	earlier := w.failing
+	w.failing = map[string]time.Time{}
+	// lasts adds an obstacle, and reports whether it has been there for longer than a rotation takes.
+	lasts := func(obstacle string) bool {
+		obstacles = append(obstacles, obstacle)
+		w.failing[obstacle] = cmp.Or(earlier[obstacle], time.Now())
+		return time.Since(w.failing[obstacle]) >= failingTime
+	}
+	missing := func(what string) {
+		if lasts(what) {
 			w.withLock(func(feed *subject.LockedFeed) { feed.Note(what+"; still waiting for it", true) })
+			// One note is enough, so its time never comes again.
+			w.failing[what] = time.Now().Add(math.MaxInt64)
 		}
 	}
-	for _, p := range w.patterns {
-		if !p.matches {
-			missing("no file matches "+p.text, &p.absence)
-		}
+	for _, pattern := range w.unmatched {
+		missing("no file matches " + pattern)
 	}
 	for _, l := range w.set.logs {
 		switch {
 		case l.failure == nil, l.matched && isAbsent(l.failure):
 		case isAbsent(l.failure):
-			missing(l.path+" does not exist", &l.absence)
-		case time.Since(l.absence.since) >= failingTime || w.ending.pidsGone || len(l.cursors) == 0 && w.resumed:
+			missing(l.path + " does not exist")
+		case lasts(unreadable(l.path, l.failure).Reason) || w.ending.pidsGone || len(l.cursors) == 0 && w.resumed:
 			return nil, unreadable(l.path, l.failure)
-		default:
-			obstacles = append(obstacles, unreadable(l.path, l.failure).Reason)
 		}
 	}
 	return obstacles, nil
@@ -191,5 +176,5 @@ func pidNames(ids []proc.Identity) string {
 }
 
 func unreadable(path string, err error) *subject.Outcome {
-	return new(subject.Says(emit.Unknown, fmt.Sprintf("cannot read %s: %s", path, emit.PlainError(err))))
+	return new(subject.Says(emit.Unknown, "cannot read "+path+": "+emit.PlainError(err)))
 }

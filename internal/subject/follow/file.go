@@ -141,34 +141,23 @@ func (f *file) bytesAt(offset, size int64) []byte {
 	return text[:n]
 }
 
-// A sample is the first and the last bytes before some offset.
-type sample struct{ head, tail []byte }
+func (f *file) headHash(size int64) kind.Kind { return kind.Exact(f.bytesAt(0, size)) }
 
-func (f *file) sampleAt(offset int64) sample {
+// tailHash hashes the last bytes before offset.
+func (f *file) tailHash(offset int64) kind.Kind {
 	size := min(offset, sampleBytes)
-	return sample{f.bytesAt(0, size), f.bytesAt(offset-size, size)}
-}
-
-func (s sample) matches(m state.Mark) bool {
-	return kind.Exact(s.head) == m.Head && kind.Exact(s.tail) == m.Tail
-}
-
-// extended returns the sample as it is after further bytes.
-func (s sample) extended(data []byte) sample {
-	head := slices.Concat(s.head, data[:min(len(data), sampleBytes-len(s.head))])
-	tail := slices.Concat(s.tail, data[max(0, len(data)-sampleBytes):])
-	return sample{head, tail[max(0, len(tail)-sampleBytes):]}
+	return kind.Exact(f.bytesAt(offset-size, size))
 }
 
 // markAt returns the mark of a reader that has come as far as offset.
 func (f *file) markAt(offset int64) state.Mark {
-	s := f.sampleAt(offset)
-	return state.Mark{Offset: offset, Head: kind.Exact(s.head), Tail: kind.Exact(s.tail)}
+	seen := min(offset, sampleBytes)
+	return state.Mark{Seen: seen, Head: f.headHash(seen), Offset: offset, Tail: f.tailHash(offset)}
 }
 
 // holds reports whether the file has all the bytes that a mark knows of.
 func (f *file) holds(m state.Mark) bool {
-	return f.sampleAt(m.Offset).matches(m) && (m.Seen == 0 || kind.Exact(f.bytesAt(0, m.Seen)) == m.Start)
+	return f.headHash(m.Seen) == m.Head && f.tailHash(m.Offset) == m.Tail
 }
 
 func sysStat(info fs.FileInfo) *syscall.Stat_t {

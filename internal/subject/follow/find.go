@@ -54,7 +54,6 @@ func (s *survey) findByInode(c *cursor) bool {
 	f, err := openFile(sib.path)
 	defer f.close()
 	if err != nil || f.id != c.FileID {
-		s.raced = s.raced || isAbsent(err) || err == nil && f.inode != sib.inode
 		return false
 	}
 	// This spares unpacking a file at each look.
@@ -93,7 +92,6 @@ func (s *survey) findCopy(c *cursor) bool {
 		// An empty file, and one that was read to its end, is not the start of a longer one.
 		fits := !c.Finished && !c.isBlank() || s.test(sib, func(text *file) bool { return text.size == c.Offset })
 		if fits && s.moveInto(c, sib) {
-			s.eventful = true
 			return true
 		}
 	}

@@ -2,8 +2,8 @@
 //
 // It reads a file as part of a log only where that can be proven, by five rules:
 //
-//  1. A file is known by its inode, an offset, and the hashes of the first and the last
-//     bytes before that. An open file is read to its end whatever becomes of its name.
+//  1. A file is known by its inode, an offset, and the hashes of its first bytes and of
+//     those last read. An open file is read to its end whatever becomes of its name.
 //  2. When the path no longer holds it, reading goes on in the one sibling that has its
 //     inode or its bytes, gzipped or not.
 //  3. Then come the newer files of that sibling's series (a.3.gz, a.2.gz, a.1), in order.
@@ -86,14 +86,17 @@ type watcher struct {
 
 	set *logSet
 	// arguments has an entry for each of Paths, which is nil for a pattern or a file that is passed over.
-	arguments  []*log
-	patterns   []*pattern
-	expandedAt time.Time
+	arguments []*log
+	// unmatched has those of the patterns that had no file at expandedAt.
+	patterns, unmatched []string
+	expandedAt          time.Time
 	// crowded says that too many files have matched.
 	crowded   bool
 	pids      []proc.Identity
 	doneFiles []*doneFile
-	ending    ending
+	// failing says since when each file or pattern has been missing or unreadable.
+	failing map[string]time.Time
+	ending  ending
 	// confirmed says that all files were read after the done lines came.
 	confirmed bool
 
@@ -254,8 +257,8 @@ func (w *watcher) pause(ctx context.Context, notifier *subject.Notifier, rest ti
 
 func (w *watcher) watchedPaths() []string {
 	paths := slices.Clone(w.DoneFiles)
-	for _, p := range w.patterns {
-		dir, _ := doublestar.SplitPattern(p.text)
+	for _, pattern := range w.patterns {
+		dir, _ := doublestar.SplitPattern(pattern)
 		paths = append(paths, dir+string(filepath.Separator))
 	}
 	for _, l := range w.set.logs {
@@ -268,7 +271,7 @@ func (w *watcher) watchedPaths() []string {
 // otherwise whether there is more to read, and how long it took to find what is new.
 func (w *watcher) look() (end *subject.Outcome, more bool, cost time.Duration) {
 	began := time.Now()
-	// Once an ending is seen, one more look sets the targets. A log that grows on must not put it off.
+	// Once an ending is seen, the logs are read as far as they go then. One that grows on must not put it off.
 	frozen := w.ending.isDue()
 	if !frozen {
 		// This comes before the reading, so that the last words are never missed.
@@ -277,13 +280,8 @@ func (w *watcher) look() (end *subject.Outcome, more bool, cost time.Duration) {
 			return end, false, 0
 		}
 	}
-	w.locate()
-	for _, l := range w.set.logs {
-		for _, c := range l.cursors {
-			if !frozen || c.Size < c.target {
-				c.target = c.Size
-			}
-		}
+	if !frozen || w.set.isDisturbed() {
+		w.locate()
 	}
 	cost = time.Since(began)
 	end, more = w.readLogs(max(readTime, restFactor*cost))
@@ -299,27 +297,20 @@ func (w *watcher) locate() {
 	w.withLock(w.forgetMatches)
 }
 
-// readLogs lets the logs take turns until all are at their targets, or the time is up.
+// readLogs lets the logs take turns until all are read, or the time is up.
 func (w *watcher) readLogs(limit time.Duration) (end *subject.Outcome, more bool) {
 	deadline := time.Now().Add(limit)
-	queue := slices.Clone(w.set.logs)
-	for len(queue) > 0 && !w.closed {
-		var behind []*log
-		for _, l := range queue {
+	for {
+		more = false
+		for _, l := range w.set.logs {
 			unread, err := l.read()
 			if err != nil {
 				return unreadable(l.path, err), false
 			}
-			if l.disturbed {
-				more = true
-			} else if unread {
-				behind = append(behind, l)
-			}
+			more = more || unread
 		}
-		queue = behind
-		if time.Now().After(deadline) {
-			break
+		if !more || w.closed || time.Now().After(deadline) {
+			return nil, more || w.set.isDisturbed()
 		}
 	}
-	return nil, more || len(queue) > 0
 }

@@ -20,33 +20,32 @@ type log struct {
 	home string
 	// matched says that a pattern brought it, so it need not exist.
 	matched, linked bool
+	// parent is the log of whose rotations this one has the name, as a.log is for a.log.1.
+	parent *log
+	// staysOpen says that it keeps descriptors between looks.
+	staysOpen bool
 
-	// cursors is oldest first. current, if the path has a file, is the last.
-	cursors []*cursor
+	layout
+	// current is the last cursor, if the path has a file.
 	current *cursor
-	// known is the time up to which its siblings are accounted for. Only later ones can be new rotations.
-	known int64
 	// starting says that all siblings are from before the watch.
 	starting bool
 	// disturbed says that files have moved since the last survey, so nothing can be read.
 	disturbed bool
+}
 
-	// parent is the log of whose rotations this one has the name, as a.log is for a.log.1.
-	parent *log
+// A layout says which file is which. A survey makes a log's next one.
+type layout struct {
+	// cursors is oldest first.
+	cursors []*cursor
+	// known is the time up to which the siblings are accounted for. Only later ones can be new rotations.
+	known int64
 	// cleared has the followed siblings that are no rotations of this log, nor about to be.
 	cleared []inode
 	// waiting says that the file at the path is not read until the parent has cleared it.
 	waiting bool
-
 	// failure is why the path cannot be opened.
 	failure error
-	absence absence
-}
-
-// An absence is a spell in which a file is missing or unreadable.
-type absence struct {
-	since time.Time
-	noted bool
 }
 
 // update brings the cursors in line with the files.
@@ -55,7 +54,7 @@ func (l *log) update() {
 	for try := 0; try < maxSurveys && l.disturbed; try++ {
 		s := l.newSurvey()
 		s.trace()
-		if s.isStable() {
+		if s.isRoutine() || s.isStable() {
 			l.adopt(s)
 		}
 		s.close()
@@ -68,16 +67,15 @@ func (l *log) adopt(s *survey) {
 	for _, old := range l.cursors {
 		delete(l.set.owners, old.inode)
 		if !isOpenIn(s.cursors, old.text) {
-			l.set.release(old.text)
+			old.close()
 		}
 	}
-	l.cursors = s.cursors
-	for _, c := range l.cursors {
+	l.layout = s.layout
+	for i, c := range l.cursors {
 		l.set.owners[c.inode] = l
-		if !c.Finished && len(l.set.kept) < l.set.maxKept {
+		if l.keepsOpen(i) {
 			// If this fails, reading finds out.
 			_ = c.open()
-			l.set.rest(c)
 		}
 	}
 	l.current = nil
@@ -85,17 +83,25 @@ func (l *log) adopt(s *survey) {
 		l.current = l.cursors[len(l.cursors)-1]
 		l.home = s.head.path
 	}
-	if s.failure == nil || l.failure == nil || isAbsent(s.failure) != isAbsent(l.failure) {
-		l.absence = absence{since: time.Now()}
-	}
-	l.failure = s.failure
-	l.known = s.known
-	l.cleared = s.cleared
-	l.waiting = s.waiting
 	l.starting = false
 	l.disturbed = false
 	if moved || len(s.gaps) > 0 {
 		l.set.report(l, news{gaps: s.gaps})
+	}
+}
+
+// keepsOpen reports whether the cursor at index has a descriptor between looks.
+func (l *log) keepsOpen(index int) bool {
+	c := l.cursors[index]
+	return c.detached || l.staysOpen && !c.Finished && index >= len(l.cursors)-maxCursors
+}
+
+// rest closes the files that were opened only to be read.
+func (l *log) rest() {
+	for i, c := range l.cursors {
+		if !l.keepsOpen(i) {
+			c.close()
+		}
 	}
 }
 
@@ -113,9 +119,12 @@ func (l *log) isAwaited() bool {
 		slices.ContainsFunc(l.cursors, func(c *cursor) bool { return !c.detached })
 }
 
+// isVacant reports that the log has files, but none at its path.
+func (l *log) isVacant() bool { return l.current == nil && len(l.cursors) > 0 }
+
 // position returns what a later watch needs in order to go on from here.
 func (l *log) position() state.Position {
-	p := state.Position{Known: l.known, Vacant: l.current == nil && len(l.cursors) > 0}
+	p := state.Position{Known: l.known, Vacant: l.isVacant()}
 	for _, c := range l.cursors {
 		p.Open = append(p.Open, c.Mark)
 	}

@@ -63,7 +63,7 @@ func (b *bench) take(_ *log, n news) {
 
 func (b *bench) arm(descriptors int) {
 	b.set = newLogSet(b.take, "", nil)
-	b.set.maxKept = descriptors
+	b.set.openLogs = descriptors
 	b.log = b.set.add(filepath.Join(b.dir, "a"), 0)
 	b.log.label = "a"
 }
@@ -76,7 +76,7 @@ func (b *bench) rearm() {
 		b.Fatal(err)
 	}
 	b.stop()
-	b.arm(b.set.maxKept)
+	b.arm(b.set.openLogs)
 	b.log.resume(position)
 }
 
@@ -91,9 +91,6 @@ func (b *bench) look() {
 	b.Helper()
 	for range 2 {
 		b.set.locate()
-		for _, c := range b.log.cursors {
-			c.target = c.Size
-		}
 		if more, err := b.log.read(); more || err != nil || b.log.disturbed {
 			b.Fatalf("more %v, disturbed %v, %v", more, b.log.disturbed, err)
 		}
@@ -159,6 +156,9 @@ func TestWhatIsProvenIsReadOnce(t *testing.T) {
 		"a banner, in a known series":   {`put 'h\n1\n' | cut a.1; put 'h\n' | put '2\n'; shift; cut a.1; put 'h\n'`, "h 1 h 2 h", ""},
 		"an empty log, compressed":      {`: >a | put '1\n'; mv a a.1; gzip a.1; : >a`, "1", ""},
 		"a path that stays vacant":      {`put '1\n' | mv a a.1 | put '2\n'; shift; mv a a.1 | put '3\n'`, "1 2 3", ""},
+		"an empty file after a vacancy": {`put '1\n' | mv a a.1 | : >a; shift; mv a a.1; : >a | echo 2 >>a.1`, "1 2", ""},
+		"a rename that is undone":       {`put '1\n' | mv a a.1; put '2\n' | mv a old; mv a.1 a; put '3\n'`, "1 2 3", ""},
+		"a copy that is put back":       {`put '1\n' | cut a.1; put '2\n' | mv a old; mv a.1 a; put '3\n' | put '4\n'`, "1 2 3 4", ""},
 		"a replacement that goes on":    {`put '1\n' | cp a new; echo 2 >>new; mv new a`, "1 2", ""},
 		"backups":                       {`put '1\n' | put '2\n'; cp a a.20260101 | put '3\n'; cp a a.20260102; put '4\n'`, "1 2 3 4", ""},
 		"another worker's log":          {`put '1\n' | echo other >a.1; put '2\n' | echo more >>a.1`, "1 2", ""},

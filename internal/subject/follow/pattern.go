@@ -23,13 +23,6 @@ func IsPattern(argument string) bool {
 	return err != nil && strings.ContainsAny(argument, "*?[")
 }
 
-// A pattern is an argument that is expanded as time goes on.
-type pattern struct {
-	text    string
-	matches bool
-	absence absence
-}
-
 // glob expands a pattern as bash does: * may stand for a symlinked folder, but ** never
 // enters one, since that could lead in circles.
 func glob(pattern string) (paths []string) {
@@ -55,16 +48,16 @@ func glob(pattern string) (paths []string) {
 
 // expandPatterns follows the files that have come to match.
 func (w *watcher) expandPatterns() {
-	for _, p := range w.patterns {
-		p.matches = false
+	w.unmatched = nil
+	for _, pattern := range w.patterns {
+		matches := false
 		// The argument may be the name of a file that has yet to be made.
-		for _, path := range append(glob(p.text), p.text) {
+		for _, path := range append(glob(pattern), pattern) {
 			known := w.set.byPath[absolute(path)] != nil
 			if !known && !w.wants(path) {
 				continue
 			}
-			p.matches = true
-			p.absence.since = time.Now()
+			matches = true
 			switch {
 			case known:
 			case len(w.set.logs) < maxFiles:
@@ -75,6 +68,9 @@ func (w *watcher) expandPatterns() {
 					w.noteGap(feed, fmt.Sprintf("more than %d files match, and the rest are not read", maxFiles))
 				})
 			}
+		}
+		if !matches {
+			w.unmatched = append(w.unmatched, pattern)
 		}
 	}
 	w.expandedAt = time.Now()
@@ -93,7 +89,7 @@ func (w *watcher) forgetMatches(feed *subject.LockedFeed) {
 			needed++
 			return false
 		}
-		gone := isAbsent(l.failure) && len(l.cursors) == 0 && time.Since(l.absence.since) > failingTime
+		gone := isAbsent(l.failure) && len(l.cursors) == 0
 		if gone {
 			delete(w.set.byPath, absolute(l.path))
 			delete(w.positions, l)

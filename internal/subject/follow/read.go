@@ -25,12 +25,12 @@ const (
 func (l *log) read() (more bool, err error) {
 	blocks := 0
 	for i, c := range l.cursors {
-		for c.Offset < c.target && !c.Finished && blocks < turnBlocks && !l.disturbed && err == nil {
+		for c.Offset < c.Size && !c.Finished && blocks < turnBlocks && !l.disturbed && err == nil {
 			err = l.readBlock(l.partsOfLine(i))
 			blocks++
 		}
-		l.set.rest(c)
 	}
+	l.rest()
 	more = blocks == turnBlocks
 	if !more && !l.disturbed && err == nil {
 		l.retire()
@@ -62,7 +62,7 @@ func (l *log) readBlock(parts []*cursor) error {
 		for _, part := range parts {
 			part.Held = 0
 		}
-		l.finish(c)
+		c.finish()
 		l.set.report(l, news{gaps: []string{"cannot read " + c.path + ": " + emit.PlainError(err)}})
 	case c.Unproven:
 		l.set.report(l, news{text: &text, doubt: filepath.Base(c.path) + " appeared while " + l.label + " was empty, and is not proven to be its rotation, so its lines decide nothing"})
@@ -83,7 +83,7 @@ func (l *log) flush(index int, ended bool, doubt string) {
 		text.Unproven = !ended || anyUnproven(parts)
 		l.set.report(l, news{text: &text, doubt: doubt})
 	}
-	l.set.rest(l.cursors[index])
+	l.rest()
 }
 
 // retire finishes the files that have left the path and will not grow.
@@ -97,18 +97,10 @@ func (l *log) retire() {
 			if c.Held > 0 {
 				l.flush(i, false, filepath.Base(c.path)+" ends in half a line, and such lines decide nothing")
 			}
-			l.finish(c)
+			c.finish()
 			l.set.report(l, news{})
 		}
 	}
-}
-
-// finish says that a file is never read again. Its cursor stays, to show the series of rotations.
-func (l *log) finish(c *cursor) {
-	l.set.release(c.text)
-	c.text = nil
-	c.detached = false
-	c.Finished = true
 }
 
 func anyUnproven(parts []*cursor) bool {
@@ -165,22 +157,24 @@ func (r *reader) next(parts []*cursor) (line.Text, error) {
 	}
 	c := parts[len(parts)-1]
 	space := r.splitter.Space()
-	n, err := c.text.ReadAt(space[:min(int64(len(space)), c.target-c.Offset)], c.Offset)
+	n, err := c.text.ReadAt(space[:min(int64(len(space)), c.Size-c.Offset)], c.Offset)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return line.Text{}, err
-	}
-	// Checking after the read catches a truncation at any time before it, even
-	// if the file has since grown past the offset.
-	before := c.text.sampleAt(c.Offset)
-	if n == 0 || !before.matches(c.Mark) || c.Seen > 0 && !c.text.holds(c.Mark) {
-		return line.Text{}, errMoved
 	}
 	// A line that began in an unproven file decides nothing, so it is taken alone.
 	unproven := anyUnproven(parts)
 	if end := bytes.IndexByte(space[:n], '\n'); end >= 0 && unproven && !c.Unproven {
 		n = end + 1
 	}
-	c.advance(before, space[:n])
+	tail := c.text.tailHash(c.Offset + int64(n))
+	// Checking after the reads catches a truncation at any time before them, even
+	// if the file has since grown past the offset.
+	if n == 0 || !c.text.holds(c.Mark) {
+		return line.Text{}, errMoved
+	}
+	c.Offset += int64(n)
+	c.Tail = tail
+	c.activeAt = time.Now()
 	r.text, r.offset = c.text, c.Offset
 	text := line.TextOf(r.splitter, r.splitter.Take(n))
 	text.Unproven = unproven

@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -13,8 +12,8 @@ import (
 	"evt/internal/state"
 )
 
-// maxDescriptors is how many files stay open between looks, at most.
-const maxDescriptors = 1024
+// maxOpenLogs is how many logs keep their files open between looks, at most.
+const maxOpenLogs = 1024
 
 // news is what a log has to report. With no field set, only its position has changed.
 type news struct {
@@ -39,10 +38,9 @@ type logSet struct {
 	// owners says which log reads a file. evt's own outputs have an entry that is nil.
 	owners  map[inode]*log
 	folders map[string]*folder
-	// kept has the descriptors that stay open between looks, up to maxKept.
-	kept    map[*file]bool
-	maxKept int
-	reader  reader
+	// openLogs is how many logs keep their files open. An open file can be read whatever becomes of its name.
+	openLogs int
+	reader   reader
 }
 
 func newLogSet(report func(*log, news), statePath string, outputs []*os.File) *logSet {
@@ -51,9 +49,9 @@ func newLogSet(report func(*log, news), statePath string, outputs []*os.File) *l
 	s := &logSet{
 		report: report, statePath: statePath,
 		byPath: map[string]*log{}, byHome: map[string]*log{}, owners: map[inode]*log{},
-		folders: map[string]*folder{},
-		kept:    map[*file]bool{}, maxKept: int(min(limit.Cur/4, maxDescriptors)),
-		reader: reader{splitter: line.NewSplitter()},
+		folders:  map[string]*folder{},
+		openLogs: int(min(limit.Cur/(2*maxCursors), maxOpenLogs)),
+		reader:   reader{splitter: line.NewSplitter()},
 	}
 	for _, output := range outputs {
 		if info, err := output.Stat(); err == nil && info.Mode().IsRegular() {
@@ -65,9 +63,9 @@ func newLogSet(report func(*log, news), statePath string, outputs []*os.File) *l
 
 // add follows a path from now on. No sibling from before since is read.
 func (s *logSet) add(path string, since int64) *log {
-	l := &log{set: s, path: path, label: path, home: realPath(path), known: since}
+	l := &log{set: s, path: path, label: path, home: realPath(path)}
+	l.known = since
 	l.linked = l.home != absolute(path)
-	l.absence.since = time.Now()
 	s.byPath[absolute(path)] = l
 	s.logs = append(s.logs, l)
 	return l
@@ -103,7 +101,8 @@ func (s *logSet) locate() {
 		s.byHome[l.home] = cmp.Or(s.byHome[l.home], l)
 		l.parent = nil
 	}
-	for _, l := range s.logs {
+	for i, l := range s.logs {
+		l.staysOpen = i < s.openLogs
 		l.update()
 	}
 }
@@ -130,21 +129,7 @@ func (s *logSet) isOthers(id inode, l *log) bool {
 	return owned && owner != l
 }
 
-// rest closes a cursor's file, unless a descriptor can be spared: an open file can be
-// read to its end whatever becomes of its name.
-func (s *logSet) rest(c *cursor) {
-	switch {
-	case c.text == nil, c.detached, s.kept[c.text]:
-	case len(s.kept) < s.maxKept && !c.Finished:
-		s.kept[c.text] = true
-	default:
-		c.text.close()
-		c.text = nil
-	}
-}
-
-// release closes a descriptor for good.
-func (s *logSet) release(text *file) {
-	text.close()
-	delete(s.kept, text)
+// isDisturbed reports that files of some log have to be found again.
+func (s *logSet) isDisturbed() bool {
+	return slices.ContainsFunc(s.logs, func(l *log) bool { return l.disturbed })
 }

@@ -32,7 +32,6 @@ func (s *survey) accountForRest() {
 		}
 	}
 	s.known = max(s.known, min(newest, awaited-1))
-	s.eventful = s.eventful || s.known != l.known
 	if len(doubtful) > 0 {
 		// They must not count as new again, even by a tie.
 		s.known = max(s.known, newest+1)

@@ -15,6 +15,12 @@ import (
 func newWatcher(s *Subject, sink subject.Sink) *watcher {
 	w := &watcher{Subject: s, stored: s.State.Follow, positions: map[*log]state.Position{}, expandedAt: time.Now()}
 	w.resumed = w.stored != nil
+	if !w.resumed {
+		w.stored = &state.Follow{Since: time.Now(), DoneKey: w.DoneKey, Unchecked: w.From == FromUnsaid && w.Select.Decides()}
+		for _, pid := range w.Pids {
+			w.stored.Pids = append(w.stored.Pids, state.Process(proc.Identify(pid)))
+		}
+	}
 	statePath := ""
 	if s.State.Kept() {
 		statePath = realPath(s.State.Path())
@@ -24,14 +30,17 @@ func newWatcher(s *Subject, sink subject.Sink) *watcher {
 		var l *log
 		// A name like a[1].log is no pattern if an earlier watch read a file of that name.
 		if IsPattern(argument) && (!w.resumed || len(w.stored.Positions[i].Open) == 0) {
-			w.patterns = append(w.patterns, &pattern{text: argument, absence: absence{since: time.Now()}})
+			w.patterns = append(w.patterns, argument)
 		} else if !w.set.isState(realPath(argument)) && !IsCompressed(argument) {
 			l = w.set.add(argument, 0)
 		}
 		w.arguments = append(w.arguments, l)
 	}
-	for _, path := range s.DoneFiles {
-		w.doneFiles = append(w.doneFiles, &doneFile{path: path})
+	for _, process := range w.stored.Pids {
+		w.pids = append(w.pids, proc.Identity(process))
+	}
+	for i, path := range s.DoneFiles {
+		w.doneFiles = append(w.doneFiles, &doneFile{path: path, old: w.stored.OldDoneFiles, wasOpen: slices.Contains(w.stored.OpenDoneFiles, i)})
 	}
 	w.labelled = len(s.Paths) > 1 || len(w.patterns) > 0
 	w.feed = subject.NewFeed(sink, subject.FeedConfig{Options: s.Options, Labelled: w.labelled, Checkpoint: w.checkpoint})
@@ -54,12 +63,6 @@ func (w *watcher) start() *subject.Outcome {
 	if w.resumed {
 		w.withLock(w.resume)
 		return nil
-	}
-	w.stored = &state.Follow{Since: time.Now(), DoneKey: w.DoneKey, Unchecked: w.From == FromUnsaid && w.Select.Decides()}
-	for _, pid := range w.Pids {
-		id := proc.Identify(pid)
-		w.pids = append(w.pids, id)
-		w.stored.Pids = append(w.stored.Pids, state.Process(id))
 	}
 	if end := w.startLogs(); end != nil {
 		return end
@@ -90,15 +93,14 @@ func (w *watcher) startLogs() *subject.Outcome {
 		if c == nil || w.From == FromStart || c.open() != nil {
 			continue
 		}
-		end := c.text.markAt(c.Size)
-		c.Offset, c.Head, c.Tail = end.Offset, end.Head, end.Tail
-		c.Seen, c.Start = 0, 0
+		c.Offset = c.Size
+		c.Tail = c.text.tailHash(c.Offset)
 		if w.From == FromEnd {
 			c.Origin = c.Offset
 		}
 		// This finds the start of a line that is still being written.
-		c.Held = w.set.reader.lookBack(c, w.recentBytes(), func(line.Text, bool) bool { return true })
-		w.set.rest(c)
+		c.Held = w.set.reader.lookBack(c, min(w.historyBytes(), line.BlockSize), func(line.Text, bool) bool { return true })
+		l.rest()
 	}
 	return nil
 }
@@ -113,15 +115,13 @@ func (w *watcher) startDoneFiles() *subject.Outcome {
 			return refuseOld(d.path+" existed before the watch began", d.seen.Modified)
 		default:
 			d.old = []state.Stamp{*d.seen}
-			w.stored.IgnoreDoneFile(*d.seen)
+			w.stored.OldDoneFiles = append(w.stored.OldDoneFiles, *d.seen)
 		}
 	}
 	return nil
 }
 
-func (w *watcher) recentBytes() int64 {
-	return int64(min(subject.HistoryBytes(len(w.set.logs)), line.BlockSize))
-}
+func (w *watcher) historyBytes() int64 { return int64(subject.HistoryBytes(len(w.set.logs))) }
 
 func refuseOld(what string, modified int64, evidence ...batch.Line) *subject.Outcome {
 	age := emit.Duration(time.Since(time.Unix(0, modified)))
@@ -130,13 +130,6 @@ func refuseOld(what string, modified int64, evidence ...batch.Line) *subject.Out
 
 func (w *watcher) resume(feed *subject.LockedFeed) {
 	w.expandedAt = w.State.ActiveAt
-	for _, process := range w.stored.Pids {
-		w.pids = append(w.pids, proc.Identity(process))
-	}
-	for i, d := range w.doneFiles {
-		d.old = w.stored.IgnoredDoneFiles()
-		d.wasOpen = slices.Contains(w.stored.OpenDoneFiles, i)
-	}
 	for i, position := range w.stored.Positions {
 		var l *log
 		if i < len(w.arguments) {
@@ -165,6 +158,9 @@ func (w *watcher) recall() *subject.Outcome {
 		w.locate()
 	}
 	unchecked := w.stored.Unchecked
+	if !unchecked && !w.resumed && !w.NeedsHistory() {
+		return nil
+	}
 	for _, l := range w.set.logs {
 		for _, c := range slices.Backward(l.cursors) {
 			if w.closed || c.path == "" || c.Offset <= c.Origin || c.Unproven {
@@ -186,16 +182,9 @@ func (w *watcher) recall() *subject.Outcome {
 }
 
 func (w *watcher) recallBefore(l *log, c *cursor, unchecked bool) *subject.Outcome {
-	var span int64
-	switch {
-	case unchecked:
+	span := w.historyBytes()
+	if unchecked {
 		span = c.Offset
-	case w.NeedsHistory():
-		span = int64(subject.HistoryBytes(len(w.set.logs)))
-	case w.resumed:
-		span = w.recentBytes()
-	default:
-		return nil
 	}
 	var deciding *batch.Line
 	// The line end before the origin shows that a whole line starts there.
@@ -215,7 +204,7 @@ func (w *watcher) recallBefore(l *log, c *cursor, unchecked bool) *subject.Outco
 		})
 		return !w.closed && deciding == nil
 	})
-	w.set.rest(c)
+	l.rest()
 	if deciding == nil {
 		return nil
 	}

@@ -1,7 +1,6 @@
 package follow
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,18 +11,19 @@ import (
 // A survey is a log's files as of one moment. It works on copies of the cursors,
 // which the log takes over only if no file was renamed or truncated meanwhile.
 type survey struct {
+	layout
 	log *log
 	// head is the file at the path, if the log may read it. Otherwise failure or waiting may say why.
 	head    *file
 	headEnd state.Mark
-	failure error
-	waiting bool
 	// siblings is in the order of olderFirst.
 	siblings []*sibling
-	// raced says that a file went away while it was looked at.
-	raced bool
 
-	findings
+	// lastClaimed is the newest sibling that has a cursor, and rotation the newest that is proven to have had the log's text.
+	lastClaimed, rotation *sibling
+	// suspect says that a new sibling may have text of the log, and lost that it is not known where that went.
+	suspect, lost bool
+	gaps          []string
 }
 
 // A sibling is a file beside the log, with a related name.
@@ -109,7 +109,6 @@ func (s *survey) test(sib *sibling, check func(*file) bool) bool {
 	text, err := reopen(sib.path, sib.inode)
 	if err != nil {
 		sib.err = err
-		s.raced = s.raced || errors.Is(err, errMoved)
 		return false
 	}
 	if text.unpacked {
@@ -120,18 +119,28 @@ func (s *survey) test(sib *sibling, check func(*file) bool) bool {
 	return check(text)
 }
 
-// isStable reports that the files are still those that were looked at. A log that has
-// only grown needs no such proof, and spares a large folder the listing.
+// isRoutine reports a log that has at most grown, which spares a large folder the check of isStable.
+// An empty log's first bytes are not routine: they are its own only if no copy has just come.
+func (s *survey) isRoutine() bool {
+	l := s.log
+	if len(s.gaps) > 0 || s.known != l.known || slices.ContainsFunc(s.siblings, s.isNew) {
+		return false
+	}
+	// Thousands of logs can be taken up at once.
+	isFirst := len(l.cursors) == 0 && (l.starting || l.matched)
+	return isFirst || slices.EqualFunc(l.cursors, s.cursors, func(a, b *cursor) bool {
+		return a.FileID == b.FileID && a.isBlank() == b.isBlank()
+	})
+}
+
+// isStable reports that the files are still those that were looked at.
 func (s *survey) isStable() bool {
 	l := s.log
-	if !s.eventful && !s.raced {
-		return true
-	}
 	l.set.folder(filepath.Dir(l.home)).refresh()
 	sameFile := func(a, b *sibling) bool {
 		return a.path == b.path && a.inode == b.inode && (a.size == 0) == (b.size == 0)
 	}
-	if s.raced || !slices.EqualFunc(s.siblings, l.listSiblings(), sameFile) {
+	if !slices.EqualFunc(s.siblings, l.listSiblings(), sameFile) {
 		return false
 	}
 	now, err := openFile(l.path)

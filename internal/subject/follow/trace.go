@@ -4,20 +4,6 @@ import (
 	"slices"
 )
 
-// findings are what a survey makes of the files. The fields that a log has too mean the same.
-type findings struct {
-	cursors []*cursor
-	known   int64
-	cleared []inode
-	gaps    []string
-	// lastClaimed is the newest sibling that has a cursor, and rotation the newest that is proven to have had the log's text.
-	lastClaimed, rotation *sibling
-	// eventful says that there is more to the survey than a file that grew.
-	eventful bool
-	// suspect says that a new sibling may have text of the log, and lost that it is not known where that went.
-	suspect, lost bool
-}
-
 // trace applies the rules in the package's comment.
 func (s *survey) trace() {
 	l := s.log
@@ -48,13 +34,10 @@ func (l *log) mayForget(index int) bool {
 
 // traceEarlier finds a file that had left the path before. It may have been compressed, or cleared away.
 func (s *survey) traceEarlier(c *cursor) {
-	// A symlink may have been pointed back at it.
-	isBack := !c.Finished && !c.Copy && s.isAtPath(c) && s.head.holds(c.Mark)
-	if isBack || s.findByInode(c) || s.findCopy(c) || c.detached {
+	if s.findByInode(c) || s.findCopy(c) || c.detached {
 		s.cursors = append(s.cursors, c)
 		return
 	}
-	s.eventful = true
 	s.suspect = true
 	if !c.Finished && (c.Offset < c.Size || c.Held > 0 || c.Copy) {
 		s.gaps = append(s.gaps, "an earlier file of "+s.log.label+" is gone")
@@ -66,7 +49,6 @@ func (s *survey) traceCurrent(c *cursor) {
 	inPlace := s.isAtPath(c)
 	existed := s.log.current != nil
 	if existed && !inPlace {
-		s.eventful = true
 		s.suspect = true
 		if s.findByInode(c) {
 			s.cursors = append(s.cursors, c)
@@ -83,11 +65,6 @@ func (s *survey) traceCurrent(c *cursor) {
 		copies = slices.DeleteFunc(copies, func(sib *sibling) bool { return sib.modified > c.Modified })
 	}
 	s.suspect = s.suspect || len(copies) > 0
-	// An empty log's first bytes are its own only if no copy has come since the folder was listed.
-	// A pattern's new match is spared that check, since thousands can come at once.
-	hasFirstBytes := c.isBlank() && s.headEnd.Offset > 0 && (existed || !s.log.matched)
-	s.eventful = s.eventful || s.suspect || existed && !atPath || hasFirstBytes
-
 	first, proven := s.pickCopy(c, copies, seemsWhole)
 	switch {
 	case first != nil:
@@ -129,7 +106,6 @@ func (s *survey) copiesFor(c *cursor) (copies []*sibling) {
 		if !isCandidate || s.log.starting && IsCompressed(sib.path) {
 			continue
 		}
-		s.eventful = true
 		isNewest := len(copies) == 0 || !copies[0].follows(sib)
 		sib.repeats = isNewest && !s.mayBePacked(c, sib) && s.test(sib, s.isStartOfHead)
 		if !sib.repeats && s.test(sib, c.isIn) {
@@ -148,9 +124,11 @@ func (s *survey) mayBePacked(c *cursor, sib *sibling) bool {
 	return s.log.current != nil && !s.isAtPath(c) && IsCompressed(sib.path)
 }
 
-// isStartOfHead holds for an empty file too, which may be a copy that was just begun, unless it is compressed.
+// isStartOfHead holds for an empty file too, which may be a copy that was just begun,
+// unless it is compressed or the path had no file to copy.
 func (s *survey) isStartOfHead(text *file) bool {
-	return s.head != nil && s.head.holds(text.markAt(text.size)) && (text.size > 0 || !text.unpacked)
+	mayBeBegun := !text.unpacked && !s.log.isVacant()
+	return s.head != nil && s.head.holds(text.markAt(text.size)) && (text.size > 0 || mayBeBegun)
 }
 
 // pickCopy returns the copy in which a cursor goes on, or nil if that is not clear.
@@ -188,7 +166,8 @@ func (s *survey) goOnIn(c *cursor, first *sibling, proven bool) {
 	c.Copy = s.isAtPath(c)
 	c.Unproven = !proven
 	if !s.moveInto(c, first) {
-		s.raced = true
+		s.lost = true
+		return
 	}
 	s.cursors = append(s.cursors, c)
 	s.readNewer(c)
@@ -223,10 +202,14 @@ func (s *survey) placeHead() {
 		return
 	}
 	c := newCursor()
-	if i := slices.IndexFunc(s.cursors, s.isAtPath); i >= 0 {
-		c = s.cursors[i]
-		s.cursors = slices.Delete(s.cursors, i, i+1)
+	// It may be an earlier file, as when a symlink is pointed back.
+	for _, found := range s.cursors {
+		if s.isAtPath(found) {
+			c = found
+		}
 	}
+	s.cursors = slices.DeleteFunc(s.cursors, s.isAtPath)
+	c.Finished = false
 	c.moveTo(s.head)
 	s.cursors = append(s.cursors, c)
 }
