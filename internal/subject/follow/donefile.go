@@ -86,11 +86,11 @@ func (d *doneFile) nextLook() time.Duration {
 }
 
 // isComplete reports whether the file is done.
-func (d *doneFile) isComplete(hasPids, pidsGone bool) (bool, error) {
+func (d *doneFile) isComplete(pidsGone bool) (bool, error) {
 	if err := d.look(); err != nil || !d.isNew() {
 		return false, err
 	}
-	d.trackWriter(hasPids, pidsGone)
+	d.trackWriter(pidsGone)
 	if !pidsGone && (d.isSettling() || d.wasOpen) {
 		return false, nil
 	}
@@ -111,7 +111,7 @@ func (d *doneFile) isComplete(hasPids, pidsGone bool) (bool, error) {
 
 // trackWriter finds out whether the file is open for writing. With `job >out.csv` only the
 // job's end closes it, and that says nothing of success.
-func (d *doneFile) trackWriter(hasPids, pidsGone bool) {
+func (d *doneFile) trackWriter(pidsGone bool) {
 	if d.newAt.IsZero() {
 		d.newAt = d.seenAt
 	}
@@ -126,7 +126,6 @@ func (d *doneFile) trackWriter(hasPids, pidsGone bool) {
 	case !d.wasOpen || pidsGone:
 	case d.closedAt.IsZero():
 		d.closedAt = time.Now()
-		d.wasOpen = hasPids
 	case time.Since(d.closedAt) >= writerInterval:
 		d.wasOpen = false
 	}

@@ -26,7 +26,7 @@ func (w *watcher) noticeEnding() *subject.Outcome {
 	e.pidsGone = len(w.pids) > 0 && !slices.ContainsFunc(w.pids, proc.Identity.Alive)
 	var open []int
 	for i, d := range w.doneFiles {
-		complete, err := d.isComplete(len(w.pids) > 0, e.pidsGone)
+		complete, err := d.isComplete(e.pidsGone)
 		if err != nil && !isAbsent(err) {
 			return unreadable(d.path, err)
 		}

@@ -216,12 +216,8 @@ func (w *watcher) follow(ctx context.Context) *subject.Outcome {
 	}
 	notifier := subject.NewNotifier()
 	defer notifier.Close()
-	var watchedAt time.Time
 	for !w.closed {
-		if time.Since(watchedAt) > lookInterval/2 {
-			notifier.Watch(w.watchedPaths()...)
-			watchedAt = time.Now()
-		}
+		notifier.Watch(w.watchedPaths()...)
 		end, more, cost := w.look()
 		if end != nil {
 			return end
