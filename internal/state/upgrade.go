@@ -56,7 +56,7 @@ func upgradeStateFrom1(text []byte) ([]byte, error) {
 	}
 	follow := old.Progress.Follow
 	if follow.OldDoneFile != nil {
-		document.Progress.Follow.OldDoneFiles = append(follow.MoreOldDoneFiles, *follow.OldDoneFile)
+		document.Progress.Follow.OldDoneFiles = append([]Stamp{*follow.OldDoneFile}, follow.MoreOldDoneFiles...)
 	}
 	for i, position := range follow.Positions {
 		position.upgrade(&document.Progress.Follow.Positions[i], document.Progress.ActiveAt)

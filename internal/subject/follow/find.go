@@ -50,14 +50,16 @@ func (s *survey) findByInode(c *cursor) bool {
 		// If it is open and has a name, it was moved to another folder.
 		return isOpen && !c.detached
 	}
-	// The inode's number may have been used again.
-	f, err := openFile(sib.path)
-	defer f.close()
-	if err != nil || f.id != c.FileID {
-		return false
+	// Unless the file is open, its inode's number may have been used again.
+	if !isOpen || c.detached {
+		f, err := openFile(sib.path)
+		defer f.close()
+		if err != nil || f.id != c.FileID {
+			return false
+		}
 	}
 	// This spares unpacking a file at each look.
-	unchanged := c.Finished && IsCompressed(sib.path) && f.modified == c.Modified
+	unchanged := c.Finished && IsCompressed(sib.path) && sib.modified == c.Modified
 	if isOpen || unchanged {
 		s.claim(c, sib)
 		return true

@@ -128,7 +128,8 @@ func (s *survey) isRoutine() bool {
 	}
 	// Thousands of logs can be taken up at once.
 	isFirst := len(l.cursors) == 0 && (l.starting || l.matched)
-	return isFirst || slices.EqualFunc(l.cursors, s.cursors, func(a, b *cursor) bool {
+	sameVacancy := (l.current == nil) == (s.head == nil)
+	return isFirst || sameVacancy && slices.EqualFunc(l.cursors, s.cursors, func(a, b *cursor) bool {
 		return a.FileID == b.FileID && a.isBlank() == b.isBlank()
 	})
 }
