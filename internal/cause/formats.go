@@ -237,7 +237,9 @@ var formatTable = sync.OnceValue(func() map[string]map[shape]patterns {
 // space with it, so that the indent of what follows is kept.
 var timestamps = []string{
 	`\[?\d{4}[-/]\d\d[-/]\d\d[T _]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d| UTC)?\]?:?(?: |$)`,
-	`\[?\d?\d:\d\d:\d\d[ \x{202f}][AP]M\]?(?: -)?(?: |$)`,
+	`\[?\d?\d:\d\d:\d\d[ \x{202f}][AP]M\] `,
+	// The shortest match is taken, so "08:14:52 AM - " goes in two steps.
+	`(?:\d?\d:\d\d:\d\d[ \x{202f}])?[AP]M - `,
 	`\[?\d\d:\d\d:\d\d(?:[.,]\d+)?\]?(?: |$)`,
 	`[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d `,        // syslog
 	`\[ *\d+\.\d+\] `,                              // dmesg

@@ -23,7 +23,6 @@ type kept struct {
 
 func keep(t *testing.T) *kept {
 	t.Helper()
-	const name = "a"
 	t.Setenv("EVT_DIR", filepath.Join(t.TempDir(), "evt"))
 	t.Setenv("TMPDIR", t.TempDir())
 	k := &kept{T: t, project: Project{Root: "/srv/shop", Folder: "/srv/shop"}}
