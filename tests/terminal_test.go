@@ -55,7 +55,7 @@ func TestStatusLineThroughAResizeAndCtrlC(t *testing.T) {
 	}
 	b.put(screen, "\x03")
 	exit := r.wait().exit
-	r.awaitScreen(".log\r\n")
+	r.awaitScreen("waiting for the signalled job")
 	shown := r.stdout.String()
 	if _, after, erased := strings.Cut(shown, "\x1b[J\r\x1b[1;33mINTERRUPTED:"); exit != 130 || !erased || strings.Contains(after, " · ") {
 		t.Errorf("exit %d, and the screen got %q", exit, shown)
