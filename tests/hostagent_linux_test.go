@@ -149,8 +149,8 @@ func (s *agent) onScreen(args ...string) {
 // typePrompt starts a turn.
 func (s *agent) typePrompt() {
 	s.Helper()
-	// Hosts redraw only the cells that change, so the prompt has no letter of the hint that it replaces.
-	const prompt = "77777777"
+	// Hosts redraw only the cells that change, so a word may reach the screen in pieces.
+	const prompt = "Ω"
 	s.put(s.keyboard, prompt)
 	s.awaitScreen(prompt)
 	// An Enter that comes at once is taken for part of a paste.

@@ -65,7 +65,16 @@ func (s *agent) stopFirstWatch(request string) call {
 // release lets a job that starts with awaitGo go on, once the model has gone idle.
 func (s *agent) release() {
 	s.awaitEndOfScript()
+	// Nothing shows when the host has taken the model's answer.
+	time.Sleep(2 * time.Second)
 	s.write("work/go", "")
+}
+
+// watchAfterTheTurn is for a watch that ends at once. Grok Build drops the last event of one that ends in mid-turn.
+func (s *agent) watchAfterTheTurn(command string) {
+	s.write("work/late", awaitGo+"exec "+command)
+	s.play(s.watch("sh late"))
+	s.release()
 }
 
 func TestHostMonitorDeliversAFailureWithItsCause(t *testing.T) {
@@ -80,7 +89,7 @@ func TestHostMonitorDeliversAFailureWithItsCause(t *testing.T) {
 
 func TestHostMonitorDeliversAUsageError(t *testing.T) {
 	eachMonitor(t, func(s *agent) {
-		s.play(s.watch("evt run --done '(' -- true"))
+		s.watchAfterTheTurn("evt run --done '(' -- true")
 		s.receive("missing closing )")
 	})
 }
@@ -90,15 +99,15 @@ func TestHostMonitorDeliversACrashAfterAFlood(t *testing.T) {
 		s.write("work/job", awaitGo+`timeout 45 sh -c 'while :; do seq -f "ERROR retry %g" 20; sleep .05; done'; echo >calm; `+crash)
 		s.play(s.watch("evt run --match ERROR -- sh job"))
 		s.release()
-		s.awaitFile("work/calm", "")
-		s.expectWakeUps(5, "FAILED: exit 7")
+		s.until("the end of the flood", func() bool { return s.read("work/calm") != "" })
+		s.expectWakeUps(5+s.monitor.ownWakeUps, "FAILED: exit 7")
 		s.receive("batch_size")
 	})
 }
 
 func TestHostMonitorInputCannotHangAJob(t *testing.T) {
 	eachMonitor(t, func(s *agent) {
-		s.play(s.watch("evt run -- cat"))
+		s.watchAfterTheTurn("evt run -- cat")
 		s.receive("DONE: exit 0")
 	})
 }
@@ -122,7 +131,7 @@ func TestHostMonitorStopSparesANamedJob(t *testing.T) {
 
 func TestHostMonitorSandboxIsToldTruly(t *testing.T) {
 	eachMonitor(t, func(s *agent) {
-		s.play(s.watch("evt run --name train -t 1 -- sleep 600"))
+		s.watchAfterTheTurn("evt run --name train -t 1 -- sleep 600")
 		if s.receive("EXPIRED: "); strings.Contains(s.conversation(), "goes on") == s.sandboxed {
 			s.Error("evt is wrong about the job's fate")
 		}

@@ -100,7 +100,8 @@ func codexCall(yield int) func(string) call {
 
 func trustInCodex(s *agent) {
 	s.onScreen()
-	s.awaitScreen("trusting")
+	// It tells the terminal what it is asking about.
+	s.awaitScreen("id=startup/hooks")
 	s.until("Codex to trust the hooks", func() bool {
 		// It drops keys that come just after its question.
 		s.put(s.keyboard, "2\r")
@@ -189,7 +190,10 @@ var opencode = host{
 	configure: func(s *agent) {
 		s.write("home/.config/opencode/opencode.json", fmt.Sprintf(`{"autoupdate":false,"model":"mock/mock","provider":{"mock":{
 "npm":"@ai-sdk/openai-compatible","options":{"baseURL":"%s/v1","apiKey":%q},"models":{"mock":{}}}}}`, s.url, madeUpKey))
-		s.variables = append(s.variables, "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true", "npm_config_fetch_retries=0")
+		s.variables = append(s.variables, "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true")
+		// Before it loads any plugin it installs its own package, which with no network takes a minute to fail.
+		s.write("home/.config/opencode/node_modules/.keep", "")
+		s.write("home/.config/opencode/package-lock.json", `{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}`)
 	},
 	terminal: []string{"--prompt", "Go."},
 	headless: []string{"run", "Go."},
