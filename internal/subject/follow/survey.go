@@ -123,7 +123,8 @@ func (s *survey) test(sib *sibling, check func(*file) bool) bool {
 // An empty log's first bytes are not routine: they are its own only if no copy has just come.
 func (s *survey) isRoutine() bool {
 	l := s.log
-	if len(s.gaps) > 0 || s.known != l.known || slices.ContainsFunc(s.siblings, s.isNew) {
+	hasFirstBytes := l.current != nil && l.current.isBlank() && s.headEnd.Offset > 0
+	if hasFirstBytes || len(s.gaps) > 0 || s.known != l.known || slices.ContainsFunc(s.siblings, s.isNew) {
 		return false
 	}
 	// Thousands of logs can be taken up at once.
