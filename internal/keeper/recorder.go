@@ -17,9 +17,11 @@ import (
 const (
 	// saveInterval spaces the saves that bring no verdict, only the time of the last output.
 	saveInterval = time.Second
-	// After restBytes of output and then restTime of silence, the keeper gives its spare memory back.
-	restBytes = 256 << 10
-	restTime  = 5 * time.Second
+	// The keeper gives its spare memory back startupTime after its start, and whenever restBytes
+	// of output are followed by restTime of silence. By then the judge has looked for a crash.
+	startupTime = time.Second
+	restBytes   = 256 << 10
+	restTime    = 4 * time.Second
 	// leftoverWait is how long after the job its helpers may take to end, as tee does.
 	leftoverWait = 50 * time.Millisecond
 )
@@ -74,6 +76,7 @@ func startRecorder(writer *job.Writer, config judge.Config, process process, fra
 		r.save(now)
 	}
 	r.timer = time.AfterFunc(0, r.tick)
+	time.AfterFunc(startupTime, giveMemoryBack)
 	return r
 }
 
@@ -143,11 +146,16 @@ func (r *recorder) doChores() {
 	r.writer.Refresh(now)
 	if r.sinceRest >= restBytes && now.Sub(r.writer.Status.OutputAt) >= restTime {
 		r.sinceRest = 0
-		debug.FreeOSMemory()
+		giveMemoryBack()
 	}
 	if r.writer.CloseGap(now) || r.stale && now.Sub(r.savedAt) >= saveInterval {
 		r.save(now)
 	}
+}
+
+func giveMemoryBack() {
+	debug.FreeOSMemory()
+	proc.UnmapIdleCode()
 }
 
 // save stores the status. What the disk refuses is tried again by doChores.

@@ -146,3 +146,6 @@ func fileBeingRead(int) fs.FileInfo { return nil }
 
 // Widen does nothing on macOS, where a pipe's buffer cannot be set.
 func Widen(*os.File) {}
+
+// UnmapIdleCode does nothing on macOS, which does not count a program's clean pages as its memory.
+func UnmapIdleCode() {}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"net"
 	"os"
@@ -79,9 +78,9 @@ func jobs() {
 
 	throughput()
 
-	header("An idle keeper", "Resident")
-	row("of a job that has printed nothing", idleKeeper("true"))
-	row("of one with a pattern, after 256 MiB", idleKeeper("cat plain.log", "--failed", "'FATAL [0-9]'"))
+	header("An idle keeper", "Resident", "Of that, not shared")
+	idleKeeper("of a job that has printed nothing", "true")
+	idleKeeper("of one with a pattern, after 256 MiB", "cat plain.log", "--failed", "'FATAL [0-9]'")
 
 	shell(`rm -r "$EVT_DIR"; for i in $(seq 1000); do evt run -d -- echo "line $i"; done; sleep 2`)
 	listing := race(21, "exec evt jobs")[0]
@@ -91,7 +90,7 @@ func jobs() {
 // throughput compares a job that prints as fast as it can with a plain pipe into a file.
 func throughput() {
 	writeLog("plain.log", logSize, english, false)
-	flags := []string{"", "--name job", "--no-pty --failed 'FATAL [0-9]'", "--no-pty --match 'FATAL [0-9]'", "--no-pty --failed-if 'loss > 1e9' --stall 1m"}
+	flags := []string{"--no-pty", "--name job", "--no-pty --failed 'FATAL [0-9]'", "--no-pty --match 'FATAL [0-9]'", "--no-pty --failed-if 'loss > 1e9' --stall 1m"}
 	commands := []string{"cat plain.log | cat"}
 	for _, f := range flags {
 		commands = append(commands, "EVT_DIR=scratch exec evt run "+f+" -- cat plain.log")
@@ -99,14 +98,15 @@ func throughput() {
 	times := race(9, commands...)
 	header("`evt run FLAGS -- cat LOG`, on 256 MiB", "Time", "÷ `cat LOG \\| cat >FILE`")
 	for i, f := range flags {
-		row("`"+cmp.Or(f, " ")+"`", times[i+1].String(), fmt.Sprintf("%.2f", times[i+1].over(times[0])))
+		row("`"+f+"`", times[i+1].String(), fmt.Sprintf("%.2f", times[i+1].over(times[0])))
 	}
 }
 
-// idleKeeper returns the size of a keeper whose job has run a command, and has then been silent for a while.
-func idleKeeper(command string, flags ...string) string {
+// idleKeeper prints the size of a keeper whose job has run a command, and has then been silent for a while.
+func idleKeeper(what, command string, flags ...string) {
 	shell(fmt.Sprintf(`evt run -d --no-pty --name idle %s -- sh -c '%s; echo $PPID >keeper; exec sleep 60'; sleep 15`, strings.Join(flags, " "), command))
 	defer shell("evt stop idle")
 	pid := strings.TrimSpace(string(must(os.ReadFile("keeper"))))
-	return mebibytes(statusField("/proc/"+pid+"/status", "VmRSS"))
+	status := "/proc/" + pid + "/status"
+	row(what, mebibytes(statusField(status, "VmRSS")), mebibytes(statusField(status, "RssAnon")))
 }
