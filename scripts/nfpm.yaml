@@ -23,4 +23,4 @@ contents:
   - {src: dist/stage/NOTICES, dst: /usr/share/doc/evt/copyright}
   - {src: scripts/lintian-overrides, dst: /usr/share/lintian/overrides/evt}
   - {src: dist/stage/docs/, dst: /usr/share/doc/evt/docs/}
-  - {src: dist/stage/scripts/, dst: /usr/share/doc/evt/scripts/}
+  - {src: dist/stage/scripts, dst: /usr/share/doc/evt/scripts, type: tree}

@@ -17,7 +17,7 @@ go run . completion fish >"$stage/completions/evt.fish"
 go run . skill >"$stage/SKILL.md"
 cp man/evt.1 "$stage/man"
 cp scripts/watch-*.sh "$stage/scripts"
-cp -R scripts/claude-plugin "$stage/scripts"
+cp -RL scripts/claude-plugin "$stage/scripts"
 cp -R README.md CHANGELOG.md docs "$stage"
 gzip -9nc man/evt.1 >dist/evt.1.gz
 gzip -9nc CHANGELOG.md >dist/changelog.gz
