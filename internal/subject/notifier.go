@@ -34,6 +34,9 @@ type Notifier struct {
 // NewNotifier returns a Notifier that watches nothing yet.
 func NewNotifier() *Notifier { return newNotifier(runtime.GOOS != "linux") }
 
+// NewFileNotifier returns a Notifier that the other files of a folder do not wake, such as a busy log.
+func NewFileNotifier() *Notifier { return newNotifier(true) }
+
 func newNotifier(byFile bool) *Notifier {
 	n := &Notifier{Changed: make(chan struct{}, 1), byFile: byFile}
 	n.paths.Store(new([]string))

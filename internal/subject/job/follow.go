@@ -15,10 +15,12 @@ import (
 )
 
 const (
-	// With no notification, the record is looked at after a part of the time waited so far, within these bounds.
-	minLookInterval = 25 * time.Millisecond
-	maxLookInterval = time.Second
-	lookFraction    = 100
+	// For the first briefTime the record is looked at each briefLookInterval. A short job is then
+	// spared a notifier, which takes the system milliseconds to close.
+	briefTime         = time.Second
+	briefLookInterval = 25 * time.Millisecond
+	// lookInterval is how often it is looked at where no notification comes, as on NFS.
+	lookInterval = time.Second
 	// holdTime is the longest that matches wait for a verdict that is about to come.
 	holdTime = 4 * time.Second
 	// noteLines is how many lines of its cause a note shows.
@@ -32,6 +34,8 @@ type follower struct {
 	// reader is nil if nothing needs the log as it grows, and own if the watch has no signs of its own.
 	reader *reader
 	own    *ownJudge
+	// notifier is nil during the briefTime of a watch that reads no lines.
+	notifier *subject.Notifier
 	// noted is the Number of the last note that was passed on.
 	noted int
 	// holding says that events wait for a verdict.
@@ -45,13 +49,10 @@ func newFollower(s *Subject) *follower { return &follower{Subject: s} }
 
 // follow returns nil if ctx ends first.
 func (f *follower) follow(ctx context.Context) *finding {
-	var changed <-chan struct{}
+	defer f.closeNotifier()
 	if f.needsLines() || f.Tee != nil || f.OnBlock != nil {
-		// For any other watch, a notification of each write would only slow the job down.
-		notifier := subject.NewNotifier()
-		defer notifier.Close()
-		notifier.Watch(f.Job.LogPath(), f.Job.StatusPath())
-		changed = notifier.Changed
+		f.notifier = subject.NewNotifier()
+		f.notifier.Watch(f.Job.LogPath(), f.Job.StatusPath())
 		f.reader = &reader{Subject: f.Subject}
 		defer f.reader.close()
 	}
@@ -61,6 +62,7 @@ func (f *follower) follow(ctx context.Context) *finding {
 	}
 	ended := f.record().Ended()
 	for keeperDone := false; ; {
+		changed := f.changes()
 		if found := f.look(ctx, keeperDone); found != nil && !f.goesOnFrom(found) {
 			return found
 		}
@@ -97,8 +99,30 @@ func (f *follower) heeds(verdict *state.Verdict) bool {
 	return f.ready == nil || verdict.Word != emit.Done && verdict.Word != emit.Stalled
 }
 
+// changes returns a channel that says when the record is worth a look, or nil.
+func (f *follower) changes() <-chan struct{} {
+	if f.notifier == nil && time.Since(f.began) < briefTime {
+		return nil
+	}
+	if f.notifier == nil {
+		// A notification of each write to the log would only slow the job down.
+		f.notifier = subject.NewFileNotifier()
+		f.notifier.Watch(f.Job.StatusPath())
+	}
+	return f.notifier.Changed
+}
+
+func (f *follower) closeNotifier() {
+	if f.notifier != nil {
+		f.notifier.Close()
+	}
+}
+
 func (f *follower) pause() time.Duration {
-	pause := min(max(time.Since(f.began)/lookFraction, minLookInterval), maxLookInterval)
+	pause := lookInterval
+	if f.notifier == nil {
+		pause = briefLookInterval
+	}
 	if at := f.own.nextTick(); !at.IsZero() {
 		return min(pause, time.Until(at))
 	}
