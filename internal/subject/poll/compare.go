@@ -37,8 +37,9 @@ type comparison struct {
 }
 
 type keptLine struct {
-	key kind.Kind
-	batch.Line
+	key    kind.Kind
+	text   []byte
+	offset int64
 }
 
 func newComparison(previous []kind.Kind, keepsText bool) *comparison {
@@ -75,8 +76,7 @@ func (c *comparison) take(group []batch.Line) {
 
 func (c *comparison) keep(key kind.Kind, l batch.Line) {
 	if c.keepsText && c.keptBytes < maxKeptBytes {
-		l.Text = slices.Clone(l.Text)
-		c.kept = append(c.kept, keptLine{key, l})
+		c.kept = append(c.kept, keptLine{key, slices.Clone(l.Text), l.Offset})
 		c.keptBytes += len(l.Text)
 	}
 }
@@ -91,8 +91,7 @@ func (c *comparison) gone(previous []keptLine) [][]batch.Line {
 	for _, l := range previous {
 		if c.unmatched[l.key] > 0 {
 			c.unmatched[l.key]--
-			l.Source = goneSource
-			groups = append(groups, []batch.Line{l.Line})
+			groups = append(groups, []batch.Line{{Source: goneSource, Text: l.text, Offset: l.offset}})
 		}
 	}
 	unknown := 0
