@@ -13,16 +13,20 @@ import (
 	"evt/internal/subject"
 )
 
+// catchUpTime is how long a busy log is read after its done file, if no line in it could undo that.
+const catchUpTime = 2 * time.Second
+
 // An ending is a sign that the watch is over, once the files are read as far as they went when it was seen.
 type ending struct {
 	pidsGone, filesComplete, doneLines bool
+	seenAt                             time.Time
 }
 
 func (e ending) isDue() bool { return e.pidsGone || e.filesComplete || e.doneLines }
 
 // noticeEnding returns an outcome if a done file cannot be read.
 func (w *watcher) noticeEnding() *subject.Outcome {
-	e := ending{filesComplete: len(w.doneFiles) > 0}
+	e := ending{seenAt: time.Now(), filesComplete: len(w.doneFiles) > 0}
 	e.pidsGone = len(w.pids) > 0 && !slices.ContainsFunc(w.pids, proc.Identity.Alive)
 	var open []int
 	for i, d := range w.doneFiles {
@@ -66,9 +70,16 @@ func (w *watcher) judge(more bool) (end *subject.Outcome, again bool) {
 		feed.SetObstacles(obstacles)
 		doneHeld = feed.HasDoneLines() && feed.DoneHeld()
 	})
+	mayStopEarly := e.filesComplete && !e.pidsGone && !w.Select.Failed.Given() && time.Since(e.seenAt) > catchUpTime
 	switch {
 	case !e.isDue():
 		return nil, more || doneHeld && !w.confirmed
+	case more && mayStopEarly:
+		w.withLock(func(feed *subject.LockedFeed) {
+			feed.Note("the end of the log was not read", false)
+			end = new(w.conclude(feed))
+		})
+		return end, false
 	case more:
 		return nil, true
 	case e.pidsGone || e.filesComplete:
