@@ -6,6 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/mattn/go-isatty"
@@ -38,6 +40,12 @@ type whyFlags struct {
 	outputFlags
 }
 
+// Up to smallLogBytes of a log, the heap may grow by smallLogGCPercent before it is collected.
+const (
+	smallLogBytes     = 512 << 10
+	smallLogGCPercent = 300
+)
+
 func (f *whyFlags) execute([]string) (int, error) {
 	exclude, err := rules.Patterns(state.Rules{}, "--exclude", f.Exclude)
 	if err != nil {
@@ -49,8 +57,14 @@ func (f *whyFlags) execute([]string) (int, error) {
 		return 0, err
 	}
 	sample := cause.New().NewLogSample(match.New(exclude...))
+	// Preparing the patterns would bring one collection, which is a fifth of the time on a small log.
+	usual := debug.SetGCPercent(smallLogGCPercent)
+	restore := sync.OnceFunc(func() { debug.SetGCPercent(usual) })
 	err = line.DrainAll(log, true, func(text line.Text) bool {
 		sample.Add(text.Block)
+		if sample.Size() > smallLogBytes {
+			restore()
+		}
 		return true
 	})
 	if !errors.Is(err, io.EOF) {
