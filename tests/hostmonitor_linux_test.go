@@ -118,7 +118,11 @@ func TestHostMonitorStopSparesANamedJob(t *testing.T) {
 		s.play(s.watch("evt run --name train -- sh job"), s.when("work/started", s.stopFirstWatch), s.watch("evt wait train"))
 		if s.sandboxed {
 			// Nothing outlives the call there, and evt must not say otherwise.
-			if s.receive("UNKNOWN: "); strings.Contains(s.conversation(), "goes on") {
+			// The keeper may or may not have stored the job's signal before it died too.
+			s.until("the job's end to reach the model", func() bool {
+				return strings.Contains(s.conversation(), "UNKNOWN: lost sight") || strings.Contains(s.conversation(), "FAILED: killed by SIG")
+			})
+			if strings.Contains(s.conversation(), "goes on") {
 				s.Error("evt said that the job goes on")
 			}
 			return
