@@ -52,7 +52,8 @@ var changes = map[string]change{
 	"truncate":      func(b *box) { b.write(appLog, "b\nc\n") },
 	"regrow":        func(b *box) { b.write(appLog, "b\n\n\n\n\n\n\n\n\nc\n") },
 	"copy and truncate": func(b *box) {
-		b.write(appLog+"-20260102", b.read(appLog)+"b\n")
+		b.append(appLog, "b\n")
+		b.write(appLog+"-20260102", b.read(appLog))
 		b.write(appLog, "c\n")
 	},
 	"compress": func(b *box) {
