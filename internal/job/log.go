@@ -33,14 +33,6 @@ func (j *Job) LogPath() string {
 	return j.path(logFile)
 }
 
-// OlderLog returns the file that has the output before that, or "".
-func (j *Job) OlderLog() string {
-	if _, newest := j.segments(); newest > 0 {
-		return j.olderPath(newest - 1)
-	}
-	return ""
-}
-
 func (j *Job) olderPath(segment int64) string { return j.path(fmt.Sprintf(olderFormat, segment)) }
 
 // segments returns the numbers of the oldest that is kept, and of logFile.
