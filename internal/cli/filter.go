@@ -75,7 +75,7 @@ func (f logFlag) openLog() (*os.File, error) {
 	if f.Log == "" {
 		return nil, nil
 	}
-	log, err := spool.Append(absolute(string(f.Log)))
+	log, err := spool.Append(spool.Absolute(string(f.Log)))
 	if err != nil {
 		return nil, fmt.Errorf("--log: %w", err)
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"time"
 
@@ -169,11 +168,4 @@ func sameFile(a, b *os.File) bool {
 	first, firstErr := a.Stat()
 	second, secondErr := b.Stat()
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
-}
-
-func absolute(path string) string {
-	if whole, err := filepath.Abs(path); err == nil {
-		return whole
-	}
-	return path
 }

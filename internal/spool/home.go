@@ -26,7 +26,7 @@ type Home struct {
 // Homes lists the folders in which evt looks for records. It writes to the first that it can.
 func Homes() []Home {
 	if chosen := os.Getenv("EVT_DIR"); chosen != "" {
-		return []Home{{Path: absolute(chosen)}}
+		return []Home{{Path: Absolute(chosen)}}
 	}
 	temporary := TemporaryHomes()
 	if state := stateFolder(); state != "" {
@@ -49,7 +49,7 @@ func stateFolder() string {
 // TemporaryHomes lists the folders that an evt uses when a sandbox keeps it from the state folder.
 func TemporaryHomes() []Home {
 	uid := os.Getuid()
-	parents := []string{absolute(os.TempDir()), "/tmp"}
+	parents := []string{Absolute(os.TempDir()), "/tmp"}
 	for _, parent := range parents[:2] {
 		parents = append(parents, host.SandboxTempDirs(parent, uid)...)
 	}
@@ -63,7 +63,8 @@ func TemporaryHomes() []Home {
 	return homes
 }
 
-func absolute(path string) string {
+// Absolute returns a path from the root, or as it is if the working directory is gone.
+func Absolute(path string) string {
 	if whole, err := filepath.Abs(path); err == nil {
 		return whole
 	}
