@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"evt/internal/spell"
 )
 
 type plainMeasure struct{}
@@ -88,7 +90,7 @@ func TestClipKeepsTheMatchAndWholeCharacters(t *testing.T) {
 		for after := range 30 {
 			text := strings.Repeat("é", before) + "HIT" + strings.Repeat("😀", after)
 			got := string(Clip([]byte(text), 2*before, 2*before+3, 20))
-			if len(got) > 20 || !utf8.ValidString(got) || !strings.Contains(got, "HIT") || got != text && !strings.Contains(got, Ellipsis) {
+			if len(got) > 20 || !utf8.ValidString(got) || !strings.Contains(got, "HIT") || got != text && !strings.Contains(got, spell.Ellipsis) {
 				t.Fatalf("%q became %q", text, got)
 			}
 		}

@@ -4,10 +4,8 @@ import (
 	"unicode/utf8"
 
 	"evt/internal/kind"
+	"evt/internal/spell"
 )
-
-// Ellipsis marks where a line was cut.
-const Ellipsis = "…"
 
 // Context is the Detail of a context line: less needed than any frame.
 const Context = 1 << 20
@@ -76,7 +74,7 @@ func (l *Line) clip(locate Locator, size int) {
 	from, to := locate(l.Text)
 	start, _ := window(l.Text, from, to, size)
 	if start > 0 {
-		start -= len(Ellipsis)
+		start -= len(spell.Ellipsis)
 	}
 	l.Text = Clip(l.Text, from, to, size)
 	l.clipped = true
@@ -84,15 +82,15 @@ func (l *Line) clip(locate Locator, size int) {
 }
 
 // Clip returns a copy of text in at most size bytes, with whole characters,
-// an Ellipsis for each end that was cut, and as much of text[from:to] as fits.
+// an ellipsis for each end that was cut, and as much of text[from:to] as fits.
 func Clip(text []byte, from, to, size int) (clipped []byte) {
 	start, end := window(text, from, to, size)
 	if start > 0 {
-		clipped = append(clipped, Ellipsis...)
+		clipped = append(clipped, spell.Ellipsis...)
 	}
 	clipped = append(clipped, text[start:end]...)
 	if end < len(text) {
-		clipped = append(clipped, Ellipsis...)
+		clipped = append(clipped, spell.Ellipsis...)
 	}
 	return clipped
 }
@@ -102,13 +100,13 @@ func window(text []byte, from, to, size int) (start, end int) {
 	if len(text) <= size {
 		return 0, len(text)
 	}
-	room := max(0, size-len(Ellipsis))
+	room := max(0, size-len(spell.Ellipsis))
 	start, end = 0, room
-	if inner := room - len(Ellipsis); to > room && inner > 0 {
+	if inner := room - len(spell.Ellipsis); to > room && inner > 0 {
 		// What follows a match tends to say more than what precedes it.
 		start = max(0, from-max(0, inner-(to-from))/3)
 		switch {
-		case start <= len(Ellipsis):
+		case start <= len(spell.Ellipsis):
 			start = 0
 		case start+room >= len(text):
 			start, end = len(text)-room, len(text)

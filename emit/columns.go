@@ -3,7 +3,7 @@ package emit
 import (
 	"golang.org/x/text/width"
 
-	"evt/batch"
+	"evt/internal/spell"
 )
 
 // Columns returns how wide text is at a terminal.
@@ -27,7 +27,7 @@ func FitColumns(text string, columns int) string {
 	for i, r := range text {
 		used += runeColumns(r)
 		if used >= columns {
-			return text[:i] + batch.Ellipsis
+			return text[:i] + spell.Ellipsis
 		}
 	}
 	return text

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"evt/batch"
+	"evt/internal/spell"
 )
 
 // A Word names a verdict.
@@ -132,7 +133,7 @@ func (e *Event) linesWithGaps(yield func(*batch.Line) bool) {
 			number = 0
 		}
 		if gap := line.Number - number - 1; number > 0 && gap > 0 {
-			note := batch.Line{Text: []byte(Count(gap, "line")), Note: true}
+			note := batch.Line{Text: []byte(spell.Count(gap, "line")), Note: true}
 			if gap == 1 && line.Above != nil && !guessed {
 				note = batch.Line{Text: []byte(*line.Above), Source: source}
 			}

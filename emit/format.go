@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"evt/batch"
+	"evt/internal/spell"
 )
 
 const (
@@ -171,7 +172,7 @@ func clipToFit(text []byte, from, to, room int, encode func([]byte) []byte) []by
 	room = max(room, fixed+minText)
 	for size := room - fixed; ; {
 		printed := encode(batch.Clip(text, from, to, size))
-		if len(printed) <= room || size <= len(batch.Ellipsis) {
+		if len(printed) <= room || size <= len(spell.Ellipsis) {
 			return printed
 		}
 		size = min(size-1, size*(room-fixed)/(len(printed)-fixed))

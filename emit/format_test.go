@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
-	"time"
 
 	"evt/batch"
 )
@@ -108,23 +107,6 @@ func TestJSONKeepsTheTextThoughItHidesATag(t *testing.T) {
 	}
 	if object.Type != "match" || object.Seq != 7 || len(object.Lines) != 1 || object.Lines[0] != text {
 		t.Errorf("got %+v", object)
-	}
-}
-
-func TestDurationsAreBrief(t *testing.T) {
-	t.Parallel()
-	for d, want := range map[time.Duration]string{
-		-time.Second:                "0s",
-		430 * time.Millisecond:      "0.4s",
-		290 * time.Second:           "4m50s",
-		10 * time.Minute:            "10m",
-		2*time.Hour + 5*time.Minute: "2h5m",
-		3 * time.Hour:               "3h",
-		72 * time.Hour:              "3 days",
-	} {
-		if got := Duration(d); got != want {
-			t.Errorf("%v is %q, want %q", d, got, want)
-		}
 	}
 }
 

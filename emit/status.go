@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/internal/line"
+	"evt/internal/spell"
 )
 
 const (
@@ -132,9 +133,9 @@ func (s *Status) text() string {
 	s.progress.Lock()
 	defer s.progress.Unlock()
 	elapsed := time.Since(s.start).Truncate(time.Second)
-	parts := []string{Duration(elapsed), Count(s.lines, "line")}
+	parts := []string{spell.Duration(elapsed), spell.Count(s.lines, "line")}
 	if s.timeout > 0 {
-		parts = append(parts, Duration(s.timeout-elapsed)+" left")
+		parts = append(parts, spell.Duration(s.timeout-elapsed)+" left")
 	}
 	if len(s.latest) > 0 {
 		parts = append(parts, oneLine(string(s.latest)))

@@ -10,10 +10,11 @@ import (
 
 	"evt/batch"
 	"evt/internal/line"
+	"evt/internal/spell"
 )
 
 const (
-	noteStart = "(" + batch.Ellipsis
+	noteStart = "(" + spell.Ellipsis
 	foldMark  = " ⏎ "
 )
 
@@ -69,7 +70,7 @@ func fold(lines []byte) []byte {
 func cutNote(e Event) string {
 	what := "whole lines"
 	if e.Omitted > 0 {
-		what = Count(e.Omitted, "more line")
+		what = spell.Count(e.Omitted, "more line")
 	}
 	if e.SaveError != "" {
 		return what + " not saved: " + e.SaveError

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"evt/batch"
+	"evt/internal/spell"
 )
 
 const (
@@ -108,7 +109,7 @@ func (s *selection) clip(e *entry, text []byte, width int) []byte {
 	}
 	start := batch.Clip(text, 0, 0, width-endWidth)
 	end := batch.Clip(text, len(text), len(text), endWidth)
-	return append(start, end[len(batch.Ellipsis):]...)
+	return append(start, end[len(spell.Ellipsis):]...)
 }
 
 // noteAfter adds words of evt's own after an entry.

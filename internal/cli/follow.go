@@ -9,9 +9,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"evt/emit"
 	"evt/internal/manual"
 	"evt/internal/scan"
+	"evt/internal/spell"
 	"evt/internal/spool"
 	"evt/internal/state"
 	"evt/internal/subject/follow"
@@ -121,7 +121,7 @@ func (f *followFlags) check(paths []string, selection *scan.Options) error {
 	case !selection.Done.Given():
 		return errors.New("--need counts the files that have a done line; add --done RE")
 	case int(*f.Need) > len(paths) && !slices.ContainsFunc(paths, follow.IsPattern):
-		return fmt.Errorf("--need %d is more than the %s named", *f.Need, emit.Count(len(paths), "file"))
+		return fmt.Errorf("--need %d is more than the %s named", *f.Need, spell.Count(len(paths), "file"))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/emit"
+	"evt/internal/spell"
 )
 
 const (
@@ -81,7 +82,7 @@ func terminalColumns() (columns int, atTerminal bool) {
 	return int(size.Col), true
 }
 
-func seconds(count int) string { return emit.Duration(time.Duration(count) * time.Second) }
+func seconds(count int) string { return spell.Duration(time.Duration(count) * time.Second) }
 
 // stateWord tells a job that fails and runs on from one that is over.
 func (j listed) stateWord() string {
@@ -109,7 +110,7 @@ func (j listed) quietCell() string {
 func (j listed) detail() string {
 	words := make([]string, len(j.Command))
 	for i, word := range j.Command {
-		words[i] = emit.ShellWord(word)
+		words[i] = spell.ShellWord(word)
 	}
 	return cmp.Or(j.trouble, j.LastLine, "$ "+strings.Join(words, " "))
 }

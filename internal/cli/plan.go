@@ -12,6 +12,7 @@ import (
 	"evt/internal/outbox"
 	"evt/internal/proc"
 	"evt/internal/scan"
+	"evt/internal/spell"
 	"evt/internal/spool"
 	"evt/internal/state"
 	"evt/internal/subject"
@@ -127,8 +128,8 @@ func (p *plan) watch(subjects ...subject.Subject) int {
 	p.Subjects = subjects
 	if spent := p.state.Spent; spent != nil {
 		outcome := subject.Says(emit.Unknown, "this state is spent",
-			fmt.Sprintf("%s ago it gave %s (%s)", emit.Duration(time.Since(spent.At)), spent.Word, spent.Reason),
-			"delete it to watch anew: rm "+emit.ShellWord(p.state.Path()))
+			fmt.Sprintf("%s ago it gave %s (%s)", spell.Duration(time.Since(spent.At)), spent.Word, spent.Reason),
+			"delete it to watch anew: rm "+spell.ShellWord(p.state.Path()))
 		p.Subjects = []subject.Subject{subject.Settled{Outcome: outcome}}
 		p.Outbox.Dedupe = nil
 	}

@@ -17,6 +17,7 @@ import (
 	"evt/internal/job"
 	"evt/internal/keeper"
 	"evt/internal/manual"
+	"evt/internal/spell"
 	"evt/internal/subject"
 )
 
@@ -154,7 +155,7 @@ func (s *stopping) Watch(ctx context.Context, _ subject.Sink) subject.Outcome {
 	fates, gone := s.stopAll(ctx)
 	var details []string
 	if s.spared > 0 {
-		details = append(details, fmt.Sprintf("left alone: %s that this conversation did not start", emit.Count(s.spared, "job")))
+		details = append(details, fmt.Sprintf("left alone: %s that this conversation did not start", spell.Count(s.spared, "job")))
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -205,7 +206,7 @@ func (t *stopTarget) stop(ctx context.Context, grace time.Duration) (fate string
 		return fmt.Sprintf("%s, but not what an earlier run left: %v", fate, err), false
 	}
 	if len(t.earlier) > 0 {
-		fate += fmt.Sprintf(", and what %s left running is stopped", emit.Count(len(t.earlier), "earlier run"))
+		fate += fmt.Sprintf(", and what %s left running is stopped", spell.Count(len(t.earlier), "earlier run"))
 	}
 	if slices.ContainsFunc(reports, func(r job.StopReport) bool { return r.Killed }) {
 		fate += ", but KILL was needed, so work may be unsaved"

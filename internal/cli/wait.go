@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"evt/emit"
 	"evt/internal/job"
 	"evt/internal/keeper"
 	"evt/internal/manual"
+	"evt/internal/spell"
 	"evt/internal/state"
 	"evt/internal/subject"
 	watched "evt/internal/subject/job"
@@ -88,7 +88,7 @@ func (f *waitFlags) awaitJobs(jobs []*job.Job, p *plan) (int, error) {
 		p.Need = max(int(*f.Need), 0)
 	}
 	if p.Need > len(jobs) {
-		return 0, fmt.Errorf("--need %d is more than the %s named", p.Need, emit.Count(len(jobs), "job"))
+		return 0, fmt.Errorf("--need %d is more than the %s named", p.Need, spell.Count(len(jobs), "job"))
 	}
 	p.Outbox.Dedupe = nil
 	var subjects []subject.Subject

@@ -20,6 +20,7 @@ import (
 	"evt/internal/manual"
 	"evt/internal/match"
 	"evt/internal/rules"
+	"evt/internal/spell"
 	"evt/internal/state"
 	"evt/internal/unpack"
 )
@@ -142,7 +143,7 @@ func (f *whyFlags) readError(err error) error {
 	if _, binary := errors.AsType[*unpack.NotTextError](err); binary {
 		return fmt.Errorf("cannot read %s: %w", name, err)
 	}
-	return ioError{fmt.Errorf("cannot read %s: %s", name, emit.PlainError(err))}
+	return ioError{fmt.Errorf("cannot read %s: %s", name, spell.Error(err))}
 }
 
 func openJobLog(j *job.Job, event *emit.Event) (log io.Reader, failed bool, err error) {
@@ -151,7 +152,7 @@ func openJobLog(j *job.Job, event *emit.Event) (log io.Reader, failed bool, err 
 	result := "it has no result yet"
 	verdict := status.Current()
 	if verdict != nil {
-		result = fmt.Sprintf("%s, %s, %s ago", status.State(), verdict.Reason, emit.Duration(time.Since(verdict.At)))
+		result = fmt.Sprintf("%s, %s, %s ago", status.State(), verdict.Reason, spell.Duration(time.Since(verdict.At)))
 	}
 	event.Notes = append(event.Notes, fmt.Sprintf("%s: %s; evt logs %s", j.Name, result, j.Handle()))
 	return j.OpenLog(0, size), verdict != nil && verdict.Word == emit.Failed, err

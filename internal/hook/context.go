@@ -12,6 +12,7 @@ import (
 	"evt/emit"
 	"evt/internal/host"
 	"evt/internal/job"
+	"evt/internal/spell"
 	"evt/internal/state"
 )
 
@@ -47,13 +48,13 @@ func (h *hook) listJobs() string {
 		lines = append(lines, describe(j, i < own && h.route.Waiting != host.Nowhere))
 	}
 	if unlisted := others + len(jobs) - len(lines); unlisted > 0 {
-		lines = append(lines, "evt jobs shows "+emit.Count(unlisted, "other running job"))
+		lines = append(lines, "evt jobs shows "+spell.Count(unlisted, "other running job"))
 	}
 	return strings.Join(lines, "\n")
 }
 
 func describe(j *job.Job, wakes bool) string {
-	text := fmt.Sprintf("%s has been running for %s", j.Handle(), emit.Duration(time.Since(j.Started)))
+	text := fmt.Sprintf("%s has been running for %s", j.Handle(), spell.Duration(time.Since(j.Started)))
 	if status, err := j.Status(); err == nil && status.Find(state.Ready) != nil {
 		return text + ", and is ready"
 	}

@@ -12,6 +12,7 @@ import (
 	"evt/internal/line"
 	"evt/internal/rules"
 	"evt/internal/scan"
+	"evt/internal/spell"
 	"evt/internal/state"
 )
 
@@ -88,6 +89,6 @@ func (t *tracked) findMatches(status job.Status, position state.JobPosition, now
 	}
 	after.Reported = state.Place{Offset: to}
 	after.MatchedAt = now
-	verdict := state.Verdict{Word: emit.Pending, Reason: emit.Count(found.count, "matching line") + ", and no verdict yet", At: now}
+	verdict := state.Verdict{Word: emit.Pending, Reason: spell.Count(found.count, "matching line") + ", and no verdict yet", At: now}
 	return &report{News: job.News{Job: t.Job, Status: status, Verdict: verdict}, lines: found.lines, before: position, after: after}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"evt/internal/host"
 	"evt/internal/job"
 	"evt/internal/proc"
+	"evt/internal/spell"
 	"evt/internal/state"
 	"evt/valve"
 )
@@ -158,7 +159,7 @@ func (t *tracked) isIdle(status job.Status, now time.Time) bool {
 func (t *tracked) letGo(status job.Status, position state.JobPosition, now time.Time) *report {
 	verdict := state.Verdict{
 		Word:    emit.Pending,
-		Reason:  "idle for " + emit.Duration(idleTime),
+		Reason:  "idle for " + spell.Duration(idleTime),
 		Details: []string{"it may be a server, so evt no longer waits for it at the end of a turn"},
 		At:      now,
 	}

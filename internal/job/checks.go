@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"sync"
 
-	"evt/emit"
 	"evt/internal/ready"
 	"evt/internal/remote"
 	"evt/internal/rules"
+	"evt/internal/spell"
 	"evt/internal/state"
 )
 
@@ -29,7 +29,7 @@ func (j *Job) runInCwd(ctx context.Context, shellCommand string) error {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(j.Folder, dir)
 	}
-	return ready.RunLocal(ctx, "cd "+emit.ShellWord(dir)+" || exit 126\n"+shellCommand)
+	return ready.RunLocal(ctx, "cd "+spell.ShellWord(dir)+" || exit 126\n"+shellCommand)
 }
 
 // A remoteChecker runs commands through a job's link, which it keeps open while they fail.

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"evt/emit"
 	"evt/internal/proc"
+	"evt/internal/spell"
 	"evt/internal/spool"
 	"evt/internal/state"
 )
@@ -101,7 +101,7 @@ func (d *Draft) checkName(p Project) error {
 	status, err := previous.Status()
 	if previous.Running() || status.AwaitsKeeper() || status.Lost && proc.Identity(status.Process).Alive() {
 		return fmt.Errorf("%s is running, since %s ago, so nothing was started; wait for it with evt wait %[1]s, or end it with evt stop %[1]s",
-			previous.Name, emit.Duration(time.Since(previous.Started)))
+			previous.Name, spell.Duration(time.Since(previous.Started)))
 	}
 	if err != nil {
 		return err

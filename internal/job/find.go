@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"evt/emit"
+	"evt/internal/spell"
 )
 
 // maxNamesShown is how many of a project's names an error lists.
@@ -143,7 +143,7 @@ func (p Project) Elsewhere(name string) string {
 	case best != nil:
 		return fmt.Sprintf("%s has a job of that name, whose id %s works from any folder", best.Job.Project, best.Job.ID)
 	case len(entries) > 0:
-		return fmt.Sprintf("other projects have %s, which evt jobs --all lists", emit.Count(len(entries), "job"))
+		return fmt.Sprintf("other projects have %s, which evt jobs --all lists", spell.Count(len(entries), "job"))
 	}
 	return ""
 }

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"evt/emit"
+	"evt/internal/spell"
 	"evt/internal/spool"
 	"evt/internal/state"
 )
@@ -115,7 +115,7 @@ func (w *Writer) copyForUser(output []byte) (failed bool) {
 	_, err := w.userLog.Write(output)
 	if err != nil {
 		w.userLog = nil
-		w.Status.CopyError = emit.PlainError(err)
+		w.Status.CopyError = spell.Error(err)
 	}
 	return err != nil
 }
@@ -133,7 +133,7 @@ func (w *Writer) openGap(err error, now time.Time) {
 		gaps.First = w.Status.Gaps.First
 	}
 	w.Status.Gaps = &gaps
-	w.Status.LogError = emit.PlainError(err)
+	w.Status.LogError = spell.Error(err)
 	w.retryAt = now.Add(logRetry)
 }
 

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"evt/emit"
+	"evt/internal/spell"
 	"evt/internal/state"
 	"evt/valve"
 )
@@ -72,7 +73,7 @@ func (j *Judge) considerLink(next *valve.Deadline, now time.Time) {
 		return
 	}
 	next.Consider(lostAt.Add(j.config.Grace), func() {
-		f := says(state.Unreachable, emit.Unknown, "no link to the job for "+emit.Duration(now.Sub(lostAt)), j.verdicts.LinkError)
+		f := says(state.Unreachable, emit.Unknown, "no link to the job for "+spell.Duration(now.Sub(lostAt)), j.verdicts.LinkError)
 		f.Unsure = true
 		j.stand(f, now)
 	})

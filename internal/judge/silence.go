@@ -6,6 +6,7 @@ import (
 	"evt/emit"
 	"evt/internal/proc"
 	"evt/internal/ready"
+	"evt/internal/spell"
 	"evt/internal/state"
 	"evt/valve"
 )
@@ -100,7 +101,7 @@ func (j *Judge) considerStall(next *valve.Deadline, now time.Time) {
 
 func (j *Judge) standStall(now time.Time) {
 	j.look(now)
-	f := says(state.Stall, emit.Stalled, "no progress for "+emit.Duration(j.silence.clock.Silence(now)))
+	f := says(state.Stall, emit.Stalled, "no progress for "+spell.Duration(j.silence.clock.Silence(now)))
 	if doing := j.doing(now); doing != "" {
 		f.Details = append(f.Details, doing)
 	}
@@ -149,7 +150,7 @@ func (j *Judge) considerCrash(next *valve.Deadline, now time.Time) {
 	case j.verdicts.Find(state.Stall) == nil:
 		j.considerIdle(next, s.outputAt, crashNoteTime, now, func() {
 			s.noted = true
-			reason := "the output ends in a crash, and the job has been idle for " + emit.Duration(crashNoteTime) + " since"
+			reason := "the output ends in a crash, and the job has been idle for " + spell.Duration(crashNoteTime) + " since"
 			j.stand(says(state.Note, "", reason).showing(j.stream.Explain().Lines), now)
 		})
 	}

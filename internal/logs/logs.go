@@ -9,11 +9,11 @@ import (
 	"io"
 	"time"
 
-	"evt/batch"
 	"evt/emit"
 	"evt/internal/job"
 	"evt/internal/line"
 	"evt/internal/screen"
+	"evt/internal/spell"
 )
 
 const (
@@ -172,7 +172,7 @@ func (p *printer) print(text []byte) {
 
 func (p *printer) note(text string) {
 	if !p.JSON {
-		text = "(" + batch.Ellipsis + " " + text + ")"
+		text = "(" + spell.Ellipsis + " " + text + ")"
 	}
 	p.write("note", []byte(text))
 }
@@ -205,7 +205,7 @@ func (p *printer) finish(r *reader) error {
 		return err
 	}
 	if err := p.Job.MarkRead(r.log.Offset); err != nil && p.New {
-		p.note("these lines will be new again, since the place cannot be saved: " + emit.PlainError(err))
+		p.note("these lines will be new again, since the place cannot be saved: " + spell.Error(err))
 	}
 	return p.out.Flush()
 }

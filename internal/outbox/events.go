@@ -5,6 +5,7 @@ import (
 
 	"evt/batch"
 	"evt/emit"
+	"evt/internal/spell"
 	"evt/valve"
 )
 
@@ -51,7 +52,7 @@ func (q *queue) noteRepeats() {
 }
 
 func (q *queue) noteHeartbeat() {
-	q.Note("still watching after "+emit.Duration(q.now.Sub(q.writer.startedAt)), true)
+	q.Note("still watching after "+spell.Duration(q.now.Sub(q.writer.startedAt)), true)
 }
 
 func (q *queue) windowClosesAt() time.Time {

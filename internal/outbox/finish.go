@@ -9,6 +9,7 @@ import (
 
 	"evt/batch"
 	"evt/emit"
+	"evt/internal/spell"
 	"evt/internal/subject"
 )
 
@@ -94,7 +95,7 @@ func (q *queue) cutLastEvent(deadlineCtx context.Context, last Last) {
 	q.notes = slices.Concat(last.Notes, q.dedupe.takeCounts(), q.notes)
 	verdict := last.shownVerdict(q.writer.startedAt)
 	if q.config.CountsEvents && verdict != nil {
-		verdict.Took += ", " + emit.Count(q.events, "event")
+		verdict.Took += ", " + spell.Count(q.events, "event")
 	}
 	event := q.compose(verdict, last.Evidence, q.config.Bytes)
 	text := q.config.Format.Render(event)
@@ -126,7 +127,7 @@ func (l Last) shownVerdict(startedAt time.Time) *emit.Verdict {
 	}
 	verdict := l.Verdict
 	if verdict.Took == "" {
-		verdict.Took = "after " + emit.Duration(time.Since(startedAt))
+		verdict.Took = "after " + spell.Duration(time.Since(startedAt))
 	}
 	return &verdict
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"evt/emit"
+	"evt/internal/spell"
 	"evt/valve"
 )
 
@@ -58,5 +58,5 @@ func (f *flood) passed(now time.Time) bool { return f.quota.Limit > 0 && f.quota
 func (f *flood) unmuteAt() time.Time { return f.matchedAt.Add(muteQuiet) }
 
 func (f *flood) limit() string {
-	return fmt.Sprintf("the limit is %d in %s", f.quota.Limit, emit.Duration(f.quota.Period))
+	return fmt.Sprintf("the limit is %d in %s", f.quota.Limit, spell.Duration(f.quota.Period))
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"evt/internal/spell"
 )
 
 // step words the signals that are due, apart from the CONT that follows each TERM.
@@ -15,7 +17,7 @@ func step(o *Order, members ...Member) string {
 	var words []string
 	for _, due := range o.Step(members, FeedsTee) {
 		if due.Signal != unix.SIGCONT {
-			words = append(words, fmt.Sprint(SignalName(due.Signal), " ", due.Pid))
+			words = append(words, fmt.Sprint(spell.Signal(due.Signal), " ", due.Pid))
 		}
 	}
 	return strings.Join(words, ", ")

@@ -6,6 +6,8 @@ import (
 	"os/signal"
 
 	"golang.org/x/sys/unix"
+
+	"evt/internal/spell"
 )
 
 // A Status is how a process ended.
@@ -19,7 +21,7 @@ func (s Status) String() string {
 	if s.Signal == 0 {
 		return fmt.Sprintf("exit %d", s.Code)
 	}
-	return "killed by " + SignalName(s.Signal)
+	return "killed by " + spell.Signal(s.Signal)
 }
 
 func statusOf(status unix.WaitStatus) Status {
@@ -27,14 +29,6 @@ func statusOf(status unix.WaitStatus) Status {
 		return Status{Code: 128 + int(status.Signal()), Signal: status.Signal()}
 	}
 	return Status{Code: status.ExitStatus()}
-}
-
-// SignalName returns a name like SIGTERM.
-func SignalName(signal unix.Signal) string {
-	if name := unix.SignalName(signal); name != "" {
-		return name
-	}
-	return signal.String()
 }
 
 // NotifyEnding relays the signals that end a watch. HUP stays ignored under nohup.

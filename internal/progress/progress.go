@@ -6,8 +6,8 @@ import (
 	"math"
 	"time"
 
-	"evt/emit"
 	"evt/internal/line"
+	"evt/internal/spell"
 )
 
 const (
@@ -44,7 +44,7 @@ func (p Progress) Left(now time.Time) (time.Duration, bool) {
 // Describe returns words such as "45%, 2m left", or "" if there is no progress.
 func (p Progress) Describe(now time.Time) string {
 	if left, known := p.Left(now); known {
-		return p.Text + ", " + emit.Duration(left) + " left"
+		return p.Text + ", " + spell.Duration(left) + " left"
 	}
 	return p.Text
 }

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"evt/emit"
 	"evt/internal/endpoint"
+	"evt/internal/spell"
 )
 
 const (
@@ -155,7 +155,7 @@ func (checks Checks) Repeat(ctx context.Context, confirm int, told func(Round) b
 			inARow = 0
 		}
 		if round.Holds() && inARow < confirm {
-			round = Round{Obstacles: []string{"the checks hold, but not yet " + emit.Count(confirm, "time") + " in a row"}}
+			round = Round{Obstacles: []string{"the checks hold, but not yet " + spell.Count(confirm, "time") + " in a row"}}
 		}
 		if ctx.Err() != nil || !told(round) {
 			return

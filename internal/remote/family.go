@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/internal/proc"
+	"evt/internal/spell"
 )
 
 // A family is a job's living processes, as last listed.
@@ -96,7 +97,7 @@ func (f *family) send(deliveries []proc.Delivery) error {
 	for _, d := range deliveries {
 		// To kill, 0 is the caller's group. Numbers of signals differ between systems.
 		if d.Pid > 1 {
-			arguments = append(arguments, strings.TrimPrefix(proc.SignalName(d.Signal), "SIG"), strconv.Itoa(d.Pid))
+			arguments = append(arguments, strings.TrimPrefix(spell.Signal(d.Signal), "SIG"), strconv.Itoa(d.Pid))
 		}
 	}
 	if len(arguments) == 0 {

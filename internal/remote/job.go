@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"evt/emit"
 	"evt/internal/proc"
+	"evt/internal/spell"
 )
 
 const (
@@ -154,7 +154,7 @@ func (j *Job) persist(ctx context.Context, work func(*session) error) error {
 // insist is persist for someone who is waiting, and so gives up sooner on a link that hangs.
 func (j *Job) insist(work func(context.Context, *session) error) error {
 	limit := j.patience / 2
-	ctx, cancel := context.WithTimeoutCause(context.Background(), limit, fmt.Errorf("the link gave no answer for %s", emit.Duration(limit)))
+	ctx, cancel := context.WithTimeoutCause(context.Background(), limit, fmt.Errorf("the link gave no answer for %s", spell.Duration(limit)))
 	defer cancel()
 	return j.persist(ctx, func(s *session) error { return work(ctx, s) })
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"unicode"
 
-	"evt/emit"
+	"evt/internal/spell"
 )
 
 // A Link is a way to another machine.
@@ -99,7 +99,7 @@ func splitWords(text string) ([]string, error) {
 func quote(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = emit.ShellWord(word)
+		quoted[i] = spell.ShellWord(word)
 	}
 	return strings.Join(quoted, " ")
 }

@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"time"
 
-	"evt/emit"
+	"evt/internal/spell"
 )
 
 //go:embed far.sh
@@ -66,7 +66,7 @@ func IsLasting(err error) bool {
 func connect(ctx context.Context, link Link, patience time.Duration) (*session, error) {
 	s, err := spawn(link)
 	if err != nil {
-		return nil, &SetupError{fmt.Sprintf("cannot run %s: %s", link.Argv[0], emit.PlainError(err))}
+		return nil, &SetupError{fmt.Sprintf("cannot run %s: %s", link.Argv[0], spell.Error(err))}
 	}
 	s.patience = patience
 	// The marker is sent in halves, because a terminal echoes its input.
@@ -228,7 +228,7 @@ func (s *session) explain(ctx context.Context, err error) error {
 	s.close()
 	reason := fmt.Errorf("%w (%s)", errLinkEnded, s.link.ProcessState)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		reason = fmt.Errorf("the link was silent for %s", emit.Duration(s.patience))
+		reason = fmt.Errorf("the link was silent for %s", spell.Duration(s.patience))
 	}
 	if complaint := lastLines(s.complaints.take()); complaint != "" {
 		return fmt.Errorf("%w: %s", reason, complaint)

@@ -5,8 +5,8 @@ import (
 	"iter"
 	"slices"
 
-	"evt/batch"
 	"evt/internal/line"
+	"evt/internal/spell"
 )
 
 // HistoryBytes is the most of a stream's latest text that is kept, to explain a
@@ -60,7 +60,7 @@ func (h *history) keepEnd(text []byte) {
 		chunk = append(chunk, text[first:]...)
 	} else {
 		chunk = append(chunk, text...)
-		copy(chunk, batch.Ellipsis)
+		copy(chunk, spell.Ellipsis)
 	}
 	h.chunks = [][]byte{chunk}
 	h.size = len(chunk)

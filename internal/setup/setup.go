@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"evt/emit"
 	"evt/internal/host"
+	"evt/internal/spell"
 )
 
 // A Setup is one user's.
@@ -101,7 +101,7 @@ func (s Setup) hasHook(h host.Host) bool {
 
 func (s Setup) withHook(h host.Host) rewriter {
 	if h.Hook.Script == "" {
-		return s.settingsWith(h, h.Hook.Entries(emit.ShellWord(s.Program)+" hook "+h.Name))
+		return s.settingsWith(h, h.Hook.Entries(spell.ShellWord(s.Program)+" hook "+h.Name))
 	}
 	// A string cannot fail to be marshalled.
 	program, _ := json.Marshal(s.Program)
@@ -136,7 +136,7 @@ func (s Setup) settingsWith(h host.Host, wanted map[string][]host.Entry) rewrite
 	// An earlier setup may have written another path.
 	isOurs := func(command string) bool {
 		program, isHook := strings.CutSuffix(command, " hook "+h.Name)
-		return isHook && (program == emit.ShellWord(s.Program) || strings.HasPrefix(filepath.Base(program), "evt"))
+		return isHook && (program == spell.ShellWord(s.Program) || strings.HasPrefix(filepath.Base(program), "evt"))
 	}
 	return func(old []byte) ([]byte, error) {
 		return withHooks(old, cmp.Or(h.Hook.Blank, "{\n}\n"), wanted, isOurs)

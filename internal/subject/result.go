@@ -6,6 +6,7 @@ import (
 
 	"evt/batch"
 	"evt/emit"
+	"evt/internal/spell"
 )
 
 // A Result is what came of a Feed's Run. It needs no lock, since the Feed takes no more text.
@@ -25,7 +26,7 @@ func (r Result) Decided() (outcome Outcome, ok bool) {
 		outcome.Deciding = r.failed.Deciding()
 		return outcome, true
 	case r.stalled:
-		reason := "no progress for " + emit.Duration(r.clock.Silence(time.Now()))
+		reason := "no progress for " + spell.Duration(r.clock.Silence(time.Now()))
 		return Says(emit.Stalled, reason, r.Obstacles()...).Showing(r.Cause()), true
 	case !deciding:
 		return Outcome{}, false
@@ -36,7 +37,7 @@ func (r Result) Decided() (outcome Outcome, ok bool) {
 func (r Result) doneOutcome() Outcome {
 	outcome := Says(emit.Done, r.done[0].Reason(), r.MissingFields()...)
 	if r.need > 1 {
-		outcome.Reason = emit.Count(len(r.done), "file") + " had their done line"
+		outcome.Reason = spell.Count(len(r.done), "file") + " had their done line"
 	}
 	outcome.Deciding = r.doneLines()
 	for _, s := range r.done {

@@ -11,7 +11,7 @@ import (
 
 	"evt/batch"
 	"evt/emit"
-	"evt/internal/proc"
+	"evt/internal/spell"
 )
 
 // A Subject is one thing to watch.
@@ -108,7 +108,7 @@ func (i Interrupted) Error() string {
 	if i.TakenOver {
 		return "another watch took over the state"
 	}
-	return "got " + proc.SignalName(i.Signal)
+	return "got " + spell.Signal(i.Signal)
 }
 
 // Expired reports whether ctx ended with the watch's time.

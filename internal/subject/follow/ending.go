@@ -10,6 +10,7 @@ import (
 
 	"evt/emit"
 	"evt/internal/proc"
+	"evt/internal/spell"
 	"evt/internal/subject"
 )
 
@@ -187,5 +188,5 @@ func pidNames(ids []proc.Identity) string {
 }
 
 func unreadable(path string, err error) *subject.Outcome {
-	return new(subject.Says(emit.Unknown, "cannot read "+path+": "+emit.PlainError(err)))
+	return new(subject.Says(emit.Unknown, "cannot read "+path+": "+spell.Error(err)))
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"evt/emit"
 	"evt/internal/line"
+	"evt/internal/spell"
 )
 
 const (
@@ -63,7 +63,7 @@ func (l *log) readBlock(parts []*cursor) error {
 			part.Held = 0
 		}
 		c.finish()
-		l.set.report(l, news{gaps: []string{"cannot read " + c.path + ": " + emit.PlainError(err)}})
+		l.set.report(l, news{gaps: []string{"cannot read " + c.path + ": " + spell.Error(err)}})
 	case c.Unproven:
 		l.set.report(l, news{text: &text, doubt: filepath.Base(c.path) + " appeared while " + l.label + " was empty, and is not proven to be its rotation, so its lines decide nothing"})
 	case text.Unproven && len(text.Block) > 0:

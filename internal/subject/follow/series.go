@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"evt/emit"
+	"evt/internal/spell"
 )
 
 const separators = ".-_"
@@ -92,7 +92,7 @@ func names(siblings []*sibling) string {
 		list = append(list, filepath.Base(sib.path))
 	}
 	if len(siblings) > shown {
-		list = append(list, emit.Count(len(siblings)-shown, "other file"))
+		list = append(list, spell.Count(len(siblings)-shown, "other file"))
 	}
 	return strings.Join(list, ", ")
 }

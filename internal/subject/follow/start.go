@@ -8,6 +8,7 @@ import (
 	"evt/emit"
 	"evt/internal/line"
 	"evt/internal/proc"
+	"evt/internal/spell"
 	"evt/internal/state"
 	"evt/internal/subject"
 )
@@ -124,7 +125,7 @@ func (w *watcher) startDoneFiles() *subject.Outcome {
 func (w *watcher) historyBytes() int64 { return int64(subject.HistoryBytes(len(w.set.logs))) }
 
 func refuseOld(what string, modified int64, evidence ...batch.Line) *subject.Outcome {
-	age := emit.Duration(time.Since(time.Unix(0, modified)))
+	age := spell.Duration(time.Since(time.Unix(0, modified)))
 	return new(subject.Says(emit.Unknown, what, "last written "+age+" ago", "--from start accepts it, --from end ignores it").Showing(evidence))
 }
 

@@ -14,6 +14,7 @@ import (
 	"evt/internal/job"
 	"evt/internal/ready"
 	"evt/internal/scan"
+	"evt/internal/spell"
 	"evt/internal/state"
 	"evt/internal/subject"
 	"evt/internal/watcher"
@@ -172,7 +173,7 @@ func (a *asker) answerForWatcher(ctx context.Context, status job.Status) (subjec
 		return a.pending(status), true
 	}
 	outcome := a.tell(status, verdict)
-	outcome.Took = emit.Duration(time.Since(build.Ended)) + " ago"
+	outcome.Took = spell.Duration(time.Since(build.Ended)) + " ago"
 	return outcome, true
 }
 
@@ -183,7 +184,7 @@ func (a *asker) endlessBuilds(status job.Status) (subject.Outcome, bool) {
 	if latest-a.firstBuild < maxRebuilds {
 		return subject.Outcome{}, false
 	}
-	reason := "it has begun " + emit.Count(latest-a.firstBuild, "build") + " with no rest, so something keeps changing the files that it watches"
+	reason := "it has begun " + spell.Count(latest-a.firstBuild, "build") + " with no rest, so something keeps changing the files that it watches"
 	outcome := subject.Says(emit.Unknown, reason, "if that is its own log, set EVT_DIR outside the project")
 	return a.sign(outcome.Showing(a.tail(lastLinesBytes).Last()), status), true
 }
@@ -219,11 +220,11 @@ func (a *asker) answers(status job.Status) subject.Outcome {
 	outcome := subject.Says(emit.Done, a.round.Signs)
 	for _, build := range status.Builds {
 		if build.Result == watcher.Passed {
-			outcome.Details = append(outcome.Details, fmt.Sprint(build, " passed ", emit.Duration(time.Since(build.Ended)), " ago"))
+			outcome.Details = append(outcome.Details, fmt.Sprint(build, " passed ", spell.Duration(time.Since(build.Ended)), " ago"))
 		}
 	}
 	if failure := status.Find(state.Failure); failure != nil {
-		outcome.Details = append(outcome.Details, fmt.Sprintf("it printed a failed line %s ago: %s", emit.Duration(time.Since(failure.At)), failure.Line))
+		outcome.Details = append(outcome.Details, fmt.Sprintf("it printed a failed line %s ago: %s", spell.Duration(time.Since(failure.At)), failure.Line))
 	} else if verdict := status.Current(); verdict != nil && verdict.Word == emit.Done {
 		a.markTold(verdict)
 	}
@@ -252,7 +253,7 @@ func (a *asker) markTold(verdict *state.Verdict) {
 
 // pending says how a job stands that has no verdict.
 func (a *asker) pending(status job.Status) subject.Outcome {
-	outcome := subject.Says(emit.Pending, "running for "+emit.Duration(time.Since(a.Job.Started)))
+	outcome := subject.Says(emit.Pending, "running for "+spell.Duration(time.Since(a.Job.Started)))
 	unfinished := status.Find(state.Build)
 	switch {
 	case len(a.round.Obstacles) > 0:
@@ -276,12 +277,12 @@ func (a *asker) describeWait(outcome *subject.Outcome, status job.Status) {
 	if len(status.Builds) == 0 {
 		outcome.Details = status.Obstacles
 		if ready := status.Find(state.Ready); ready != nil {
-			outcome.Details = []string{"it was ready " + emit.Duration(time.Since(ready.At)) + " ago, and has no check that could say so now"}
+			outcome.Details = []string{"it was ready " + spell.Duration(time.Since(ready.At)) + " ago, and has no check that could say so now"}
 		}
 		return
 	}
 	build := watcher.Worst(status.Builds)
-	outcome.Reason = fmt.Sprint(build, " has no result after ", emit.Duration(time.Since(build.Began)))
+	outcome.Reason = fmt.Sprint(build, " has no result after ", spell.Duration(time.Since(build.Began)))
 	switch {
 	case build.Result != watcher.Building:
 		outcome.Reason = fmt.Sprint(build, " ", build.Result, ", but there was no time to see whether another begins")
@@ -299,7 +300,7 @@ func (a *asker) silence() string {
 		// The log's time was only refreshed.
 		at = status.OutputAt
 	}
-	return "last output " + emit.Duration(time.Since(at)) + " ago"
+	return "last output " + spell.Duration(time.Since(at)) + " ago"
 }
 
 // progressOf returns a running job's progress as a detail, if it has any.

@@ -7,6 +7,7 @@ import (
 
 	"evt/emit"
 	"evt/internal/job"
+	"evt/internal/spell"
 	"evt/internal/state"
 	"evt/internal/subject"
 )
@@ -19,7 +20,7 @@ func Outcome(news job.News) subject.Outcome {
 	s := &Subject{Job: news.Job, began: time.Now()}
 	outcome := s.outcomeOf(s.stored(news.Status, &news.Verdict), 0)
 	outcome.Reason = news.Job.Name + ": " + outcome.Reason
-	outcome.Took = cmp.Or(outcome.Took, "after "+emit.Duration(news.Verdict.At.Sub(news.Job.Started)))
+	outcome.Took = cmp.Or(outcome.Took, "after "+spell.Duration(news.Verdict.At.Sub(news.Job.Started)))
 	if news.Verdict.Kind == state.Note {
 		outcome.Word = emit.Pending
 		outcome.Quiet = true

@@ -14,6 +14,7 @@ import (
 	"evt/internal/line"
 	"evt/internal/match"
 	"evt/internal/scan"
+	"evt/internal/spell"
 	"evt/internal/state"
 	"evt/internal/subject"
 )
@@ -39,7 +40,7 @@ func (s *Subject) stored(status job.Status, verdict *state.Verdict) *finding {
 		found.evidence, found.hasEvidence = s.record().Evidence(verdict)
 	}
 	if age := time.Since(verdict.At); verdict.Kind == state.Stall && !found.over && age > outputAtGrain {
-		found.Reason = "no progress for " + emit.Duration(s.Job.Rules.Stall+age)
+		found.Reason = "no progress for " + spell.Duration(s.Job.Rules.Stall+age)
 	}
 	return found
 }
@@ -104,10 +105,10 @@ func (s *Subject) outcomeOf(found *finding, end int64) subject.Outcome {
 		outcome.Evidence = s.tail(scan.HistoryBytes).Explain().Lines
 	}
 	if found.Later > 0 {
-		outcome.Details = slices.Insert(outcome.Details, 0, emit.Count(found.Later, "more failed line")+" since")
+		outcome.Details = slices.Insert(outcome.Details, 0, spell.Count(found.Later, "more failed line")+" since")
 	}
 	if age := time.Since(found.At); found.Kind == state.Build && age > outputAtGrain {
-		outcome.Took = emit.Duration(age) + " ago"
+		outcome.Took = spell.Duration(age) + " ago"
 	}
 	status := found.status
 	outcome.Details = s.withConditionProblems(outcome.Details, status)
@@ -116,8 +117,8 @@ func (s *Subject) outcomeOf(found *finding, end int64) subject.Outcome {
 	} else if !status.Lost && !status.End.NoStatus {
 		outcome.Status = &status.Code
 		if status.Ended.Before(s.began) && s.Started == nil {
-			ran := emit.Duration(status.Ended.Sub(s.Job.Started))
-			outcome.Took = fmt.Sprintf("ran %s, ended %s ago", ran, emit.Duration(time.Since(status.Ended)))
+			ran := spell.Duration(status.Ended.Sub(s.Job.Started))
+			outcome.Took = fmt.Sprintf("ran %s, ended %s ago", ran, spell.Duration(time.Since(status.Ended)))
 		}
 	}
 	if found.over && found.Kills && !found.NoStatus {

@@ -7,10 +7,10 @@ import (
 	"io"
 	"time"
 
-	"evt/emit"
 	"evt/internal/job"
 	"evt/internal/line"
 	"evt/internal/scan"
+	"evt/internal/spell"
 	"evt/internal/state"
 	"evt/internal/subject"
 )
@@ -84,7 +84,7 @@ func (r *reader) readBlock() bool {
 		r.noteMissed(fmt.Sprintf("%d MiB of output were no longer kept", (gap+1<<20-1)>>20))
 	}
 	if n == 0 && !errors.Is(err, io.EOF) {
-		r.noteMissed("cannot read the log: " + emit.PlainError(err))
+		r.noteMissed("cannot read the log: " + spell.Error(err))
 	}
 	return n > 0 && r.accept(space[:n], true)
 }

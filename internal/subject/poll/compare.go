@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"evt/batch"
-	"evt/emit"
 	"evt/internal/kind"
+	"evt/internal/spell"
 )
 
 // Only so much of an answer is compared with the one before. Verdicts come from all of it.
@@ -99,7 +99,7 @@ func (c *comparison) gone(previous []keptLine) [][]batch.Line {
 		unknown += max(count, 0)
 	}
 	if unknown > 0 {
-		text := emit.Count(unknown, "line") + " of the answer before"
+		text := spell.Count(unknown, "line") + " of the answer before"
 		groups = append(groups, []batch.Line{{Source: goneSource, Text: []byte(text), Offset: -1}})
 	}
 	return groups

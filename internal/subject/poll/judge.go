@@ -11,6 +11,7 @@ import (
 	"evt/internal/kind"
 	"evt/internal/line"
 	"evt/internal/scan"
+	"evt/internal/spell"
 	"evt/internal/subject"
 )
 
@@ -111,7 +112,7 @@ func (s *Subject) judgeNoAnswer(a *answer, problem string) subject.Outcome {
 		}
 		if outage := time.Since(memory.FailingSince); s.Grace > 0 && outage >= s.Grace {
 			s.endOutage()
-			outcome = subject.Says(emit.Unknown, "no answer for "+emit.Duration(outage), "the last probe: "+problem, "the work itself may be fine")
+			outcome = subject.Says(emit.Unknown, "no answer for "+spell.Duration(outage), "the last probe: "+problem, "the work itself may be fine")
 		}
 	})
 	if outcome.Word != "" {
@@ -187,7 +188,7 @@ func (s *Subject) decide(sink subject.LockedSink, a *answer) subject.Outcome {
 		silence := s.clock.Silence(now)
 		// Whoever re-arms now has chosen to wait for another spell.
 		s.clock.Progress(now)
-		return subject.Says(emit.Stalled, "the same answer for "+emit.Duration(silence))
+		return subject.Says(emit.Stalled, "the same answer for "+spell.Duration(silence))
 	}
 	return subject.Outcome{}
 }

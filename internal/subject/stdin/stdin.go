@@ -14,6 +14,7 @@ import (
 
 	"evt/emit"
 	"evt/internal/line"
+	"evt/internal/spell"
 	"evt/internal/subject"
 )
 
@@ -54,7 +55,7 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 	case decided || !result.ReadEnded:
 		return outcome
 	case !errors.Is(err, io.EOF):
-		return subject.Says(emit.Unknown, "cannot read standard input: "+emit.PlainError(err)).Showing(result.Cause())
+		return subject.Says(emit.Unknown, "cannot read standard input: "+spell.Error(err)).Showing(result.Cause())
 	}
 	outcome = subject.Says(emit.Ended, "input ended", result.Obstacles()...)
 	if s.AwaitsVerdict {

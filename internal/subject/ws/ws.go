@@ -15,6 +15,7 @@ import (
 	"evt/emit"
 	"evt/internal/endpoint"
 	"evt/internal/line"
+	"evt/internal/spell"
 	"evt/internal/subject"
 )
 
@@ -122,7 +123,7 @@ func (s *Subject) read(ctx context.Context) error {
 		}
 		outage := time.Since(failingSince)
 		if retried && s.Grace > 0 && outage >= s.Grace {
-			return fmt.Errorf("no connection for %s; %s", emit.Duration(outage), problem)
+			return fmt.Errorf("no connection for %s; %s", spell.Duration(outage), problem)
 		}
 		s.noteOutage(problem, a.connected)
 		if s.Grace > 0 {

@@ -1,4 +1,5 @@
-package emit
+// Package spell puts values into words for a message.
+package spell
 
 import (
 	"errors"
@@ -6,7 +7,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
+
+// Ellipsis stands for text that is left out.
+const Ellipsis = "…"
 
 // Duration spells a length of time briefly: 0.4s, 41s, 4m50s, 2h5m.
 func Duration(d time.Duration) string {
@@ -31,10 +37,18 @@ func Count(n int, thing string) string {
 	return strconv.Itoa(n) + " " + thing
 }
 
-// PlainError spells an error without its operation and path, which the caller says better.
-func PlainError(err error) string {
+// Error spells an error without its operation and path, which the caller says better.
+func Error(err error) string {
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathError.Err.Error()
 	}
 	return err.Error()
+}
+
+// Signal spells a signal's name, such as SIGTERM.
+func Signal(signal unix.Signal) string {
+	if name := unix.SignalName(signal); name != "" {
+		return name
+	}
+	return signal.String()
 }
