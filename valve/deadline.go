@@ -26,19 +26,3 @@ func (d *Deadline) Alarm(now time.Time) <-chan time.Time {
 	}
 	return time.After(d.At.Sub(now))
 }
-
-// Earlier returns the earlier of two times.
-func Earlier(a, b time.Time) time.Time {
-	if a.Before(b) {
-		return a
-	}
-	return b
-}
-
-// Later returns the later of two times.
-func Later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}

@@ -1,6 +1,10 @@
 package valve
 
-import "time"
+import (
+	"time"
+
+	"evt/internal/times"
+)
 
 const (
 	// ticksPerLimit is how often within the limit evt checks that it is running itself.
@@ -40,7 +44,7 @@ func (c *StallClock) Progress(now time.Time) {
 // a time after the last progress, as when the system's clock was set back.
 func (c *StallClock) Resume(activeAt time.Time) {
 	if !activeAt.IsZero() {
-		c.activeAt = Earlier(activeAt, c.activeAt)
+		c.activeAt = times.Earlier(activeAt, c.activeAt)
 	}
 }
 
@@ -64,7 +68,7 @@ func (c *StallClock) NextTick() time.Time {
 	next := c.tickedAt.Add(c.interval())
 	// A stall that was due at the last tick has been seen by the caller.
 	if due := c.activeAt.Add(c.limit); due.After(c.tickedAt) {
-		return Earlier(next, due)
+		return times.Earlier(next, due)
 	}
 	return next
 }
@@ -72,7 +76,7 @@ func (c *StallClock) NextTick() time.Time {
 // Pause stops the clock for an outage, such as a lost connection. A second Pause changes nothing.
 func (c *StallClock) Pause(now time.Time) {
 	if !c.Paused() {
-		c.pausedAt = Later(now, c.activeAt)
+		c.pausedAt = times.Later(now, c.activeAt)
 	}
 }
 
@@ -107,5 +111,5 @@ func (c *StallClock) ActiveAt() time.Time { return c.activeAt }
 func (c *StallClock) interval() time.Duration { return max(c.limit/ticksPerLimit, time.Millisecond) }
 
 func (c *StallClock) leaveOut(span time.Duration, now time.Time) {
-	c.activeAt = Earlier(now, c.activeAt.Add(span))
+	c.activeAt = times.Earlier(now, c.activeAt.Add(span))
 }

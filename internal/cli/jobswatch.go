@@ -9,6 +9,7 @@ import (
 	"evt/internal/proc"
 	"evt/internal/subject"
 	watched "evt/internal/subject/job"
+	"evt/internal/times"
 	"evt/valve"
 )
 
@@ -45,6 +46,6 @@ func (f *jobsFlags) watchAll(inbox *job.Inbox) (int, error) {
 		}
 		now := time.Now()
 		bucket.Take(now)
-		next = &watched.Unwatched{Inbox: inbox, NotBefore: valve.Later(now.Add(verdictSpacing), bucket.ReadyAt(now))}
+		next = &watched.Unwatched{Inbox: inbox, NotBefore: times.Later(now.Add(verdictSpacing), bucket.ReadyAt(now))}
 	}
 }

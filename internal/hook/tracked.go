@@ -9,7 +9,7 @@ import (
 	"evt/internal/proc"
 	"evt/internal/spell"
 	"evt/internal/state"
-	"evt/valve"
+	"evt/internal/times"
 )
 
 const (
@@ -153,7 +153,7 @@ func (t *tracked) isIdle(status job.Status, now time.Time) bool {
 		t.cpu = cpu
 		t.cpuAt = now
 	}
-	return now.Sub(valve.Later(status.OutputAt, t.busyAt)) >= idleTime
+	return now.Sub(times.Later(status.OutputAt, t.busyAt)) >= idleTime
 }
 
 func (t *tracked) letGo(status job.Status, position state.JobPosition, now time.Time) *report {

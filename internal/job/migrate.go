@@ -14,7 +14,7 @@ import (
 	"evt/internal/ready"
 	"evt/internal/rules"
 	"evt/internal/state"
-	"evt/valve"
+	"evt/internal/times"
 )
 
 // checkTime bounds the round of checks with which a migration finds out whether a job is ready.
@@ -114,7 +114,7 @@ func (j *Job) migrate(status state.JobStatus) (state.JobStatus, error) {
 		m.judge.Missed()
 	}
 	if size > m.read {
-		m.now = valve.Later(m.now, outputAt)
+		m.now = times.Later(m.now, outputAt)
 		j.Replay(m.judge, m.read, size, m.now)
 		m.read = size
 	}

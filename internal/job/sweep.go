@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"evt/internal/spool"
-	"evt/valve"
+	"evt/internal/times"
 )
 
 // SweepOld deletes what is too old to keep. It looks into no run that is newer, so it is cheap enough for each start.
@@ -55,7 +55,7 @@ func endedRuns(folder string, minAge time.Duration) (leftovers []spool.Leftover)
 		leftover := spool.Leftover{Expire: func() { expire(folder, id) }}
 		var logs []string
 		for _, file := range filesIn(run.dir) {
-			leftover.Touched = valve.Later(leftover.Touched, file.ModTime())
+			leftover.Touched = times.Later(leftover.Touched, file.ModTime())
 			if strings.HasSuffix(file.Name(), ".log") {
 				leftover.LogBytes += file.Size()
 				logs = append(logs, run.path(file.Name()))
@@ -138,7 +138,7 @@ func readerLeftovers(home spool.Home) (leftovers []spool.Leftover) {
 			}
 		}}
 		for _, file := range filesIn(dir) {
-			leftover.Touched = valve.Later(leftover.Touched, file.ModTime())
+			leftover.Touched = times.Later(leftover.Touched, file.ModTime())
 		}
 		leftovers = append(leftovers, leftover)
 	}

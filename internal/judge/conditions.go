@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"evt/internal/state"
+	"evt/internal/times"
 	"evt/valve"
 )
 
@@ -16,7 +17,7 @@ func (j *Judge) considerConditions(next *valve.Deadline, now time.Time) {
 	if !j.conditionNoteAt.IsZero() {
 		next.Consider(j.conditionNoteAt, func() { j.noteConditions(now) })
 	} else if at, ok := j.rules.Audit.Due(); ok {
-		next.Consider(valve.Later(at, now), func() { j.conditionNoteAt = now.Add(conditionNoteDelay) })
+		next.Consider(times.Later(at, now), func() { j.conditionNoteAt = now.Add(conditionNoteDelay) })
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"evt/internal/line"
 	"evt/internal/proc"
 	"evt/internal/state"
+	"evt/internal/times"
 	"evt/valve"
 )
 
@@ -88,8 +89,8 @@ func (j *Judge) considerEnd(next *valve.Deadline, now time.Time) {
 	e := &j.ending
 	at := e.exitedAt
 	if !e.outputClosed {
-		quiet := valve.Later(e.exitedAt, j.silence.outputAt).Add(tailQuiet)
-		at = valve.Earlier(quiet, e.exitedAt.Add(maxTail))
+		quiet := times.Later(e.exitedAt, j.silence.outputAt).Add(tailQuiet)
+		at = times.Earlier(quiet, e.exitedAt.Add(maxTail))
 	}
 	if e.status.Code == 0 && j.WantsChecks() && !j.checksHold() && !j.hasFailed() {
 		at = e.exitedAt.Add(launcherTime)

@@ -8,6 +8,7 @@ import (
 	"evt/internal/ready"
 	"evt/internal/spell"
 	"evt/internal/state"
+	"evt/internal/times"
 	"evt/valve"
 )
 
@@ -159,15 +160,15 @@ func (j *Judge) considerCrash(next *valve.Deadline, now time.Time) {
 // considerIdle calls act once the job has used no CPU for as long as limit, counted from since.
 func (j *Judge) considerIdle(next *valve.Deadline, since time.Time, limit time.Duration, now time.Time, act func()) {
 	s := &j.silence
-	due := valve.Later(since, s.busyAt).Add(limit)
+	due := times.Later(since, s.busyAt).Add(limit)
 	if !s.lookedAt.Before(due) {
 		if j.heardBy(due) {
 			next.Consider(due, act)
 		}
 		return
 	}
-	nextLook := valve.Later(since, s.lookedAt).Add(lookInterval)
-	next.Consider(valve.Earlier(nextLook, due), func() { j.look(now) })
+	nextLook := times.Later(since, s.lookedAt).Add(lookInterval)
+	next.Consider(times.Earlier(nextLook, due), func() { j.look(now) })
 }
 
 func (j *Judge) look(now time.Time) {

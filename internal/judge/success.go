@@ -8,6 +8,7 @@ import (
 	"evt/internal/ready"
 	"evt/internal/scan"
 	"evt/internal/state"
+	"evt/internal/times"
 	"evt/valve"
 )
 
@@ -95,7 +96,7 @@ func (j *Judge) considerReady(next *valve.Deadline, now time.Time) {
 	}
 	at := j.success.roundAt
 	if j.config.Select.Done.Given() {
-		at = valve.Earlier(j.stream.DecidedAt().Add(maxSettle), j.stream.GrewAt().Add(settleQuiet))
+		at = times.Earlier(j.stream.DecidedAt().Add(maxSettle), j.stream.GrewAt().Add(settleQuiet))
 	}
 	next.Consider(at, func() { j.standReady(now) })
 }

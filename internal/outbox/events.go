@@ -6,6 +6,7 @@ import (
 	"evt/batch"
 	"evt/emit"
 	"evt/internal/spell"
+	"evt/internal/times"
 	"evt/valve"
 )
 
@@ -67,14 +68,14 @@ func (q *queue) eventDueAt() time.Time {
 	if !q.window.isOpen() {
 		return ready
 	}
-	ready = valve.Later(ready, q.windowClosesAt())
+	ready = times.Later(ready, q.windowClosesAt())
 	if q.config.HoldsBursts && !q.urgent {
-		ready = valve.Later(ready, q.flood.burstEndsAt(q.window.openedAt))
+		ready = times.Later(ready, q.flood.burstEndsAt(q.window.openedAt))
 	}
 	due := ready
 	if !q.window.Full() {
 		for _, source := range q.sources {
-			due = valve.Later(due, source.HoldUntil(ready))
+			due = times.Later(due, source.HoldUntil(ready))
 		}
 	}
 	q.heldBySource = due.After(ready)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"evt/internal/spell"
+	"evt/internal/times"
 	"evt/valve"
 )
 
@@ -44,7 +45,7 @@ func (f *flood) burstEndsAt(openedAt time.Time) (at time.Time) {
 	if f.streak < burstEvents {
 		return at
 	}
-	return valve.Earlier(f.matchedAt.Add(burstPause), openedAt.Add(maxBurstHold))
+	return times.Earlier(f.matchedAt.Add(burstPause), openedAt.Add(maxBurstHold))
 }
 
 // endless reports a burst that has kept a window waiting for as long as it may, and still goes on.

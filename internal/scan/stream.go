@@ -6,7 +6,7 @@ import (
 
 	"evt/batch"
 	"evt/internal/line"
-	"evt/valve"
+	"evt/internal/times"
 )
 
 const (
@@ -154,7 +154,7 @@ func (s *Stream) DecisionDue() time.Time {
 		// A logger often writes "ERROR" first, and the trace a moment later.
 		return limit
 	}
-	return valve.Earlier(limit, s.grewAt.Add(s.options.Window))
+	return times.Earlier(limit, s.grewAt.Add(s.options.Window))
 }
 
 // HoldUntil returns how long an event that is ready at that time should wait
@@ -168,7 +168,7 @@ func (s *Stream) HoldUntil(ready time.Time) time.Time {
 	case s.incomplete():
 		return limit
 	case s.inTrace():
-		return valve.Earlier(limit, s.grewAt.Add(window))
+		return times.Earlier(limit, s.grewAt.Add(window))
 	}
 	return time.Time{}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"evt/internal/scan"
+	"evt/internal/times"
 	"evt/valve"
 )
 
@@ -78,7 +79,7 @@ func (f *LockedFeed) judgeUnfinished(dueBy time.Time) {
 	f.unfinishedDue = time.Time{}
 	for s := range f.unfinished {
 		if due, _ := s.UnfinishedDue(); due.After(dueBy) {
-			f.unfinishedDue = valve.Earlier(due, cmp.Or(f.unfinishedDue, due))
+			f.unfinishedDue = times.Earlier(due, cmp.Or(f.unfinishedDue, due))
 			continue
 		}
 		delete(f.unfinished, s)

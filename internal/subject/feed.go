@@ -7,6 +7,7 @@ import (
 	"evt/emit"
 	"evt/internal/kind"
 	"evt/internal/scan"
+	"evt/internal/times"
 	"evt/valve"
 )
 
@@ -125,7 +126,7 @@ func (p pendingFeed) HoldUntil(ready time.Time) (until time.Time) {
 	}
 	until = f.eventsHeldUntil
 	for _, s := range f.holding {
-		until = valve.Later(until, s.HoldUntil(ready))
+		until = times.Later(until, s.HoldUntil(ready))
 	}
 	return until
 }

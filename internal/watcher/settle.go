@@ -3,7 +3,7 @@ package watcher
 import (
 	"time"
 
-	"evt/valve"
+	"evt/internal/times"
 )
 
 const (
@@ -31,7 +31,7 @@ type Question struct {
 // AnswerAt returns when the builds can be taken for the answer, if nothing changes until then.
 func (q Question) AnswerAt(builds []Build) (at time.Time) {
 	for _, build := range builds {
-		at = valve.Later(at, valve.Later(q.freshAt(build), q.restsAt(build)))
+		at = times.Later(at, times.Later(q.freshAt(build), q.restsAt(build)))
 	}
 	return at
 }
@@ -42,7 +42,7 @@ func (q Question) freshAt(b Build) time.Time {
 		return q.Asked
 	}
 	// An edit during a build is noticed only after it.
-	return valve.Later(q.Asked, b.Ended).Add(noticeTime)
+	return times.Later(q.Asked, b.Ended).Add(noticeTime)
 }
 
 // restsAt is when a build has said all that it will.
@@ -50,12 +50,12 @@ func (q Question) restsAt(b Build) time.Time {
 	switch {
 	case b.Result == Building && b.Serves && q.HasChecks:
 		// Until then, the old server may still answer.
-		return valve.Earlier(valve.Later(b.Began, q.BusyAt).Add(restTime), b.Began.Add(IdleTime))
+		return times.Earlier(times.Later(b.Began, q.BusyAt).Add(restTime), b.Began.Add(IdleTime))
 	case b.Result == Building && b.Serves:
 		// A server that logs its requests is never idle.
 		return b.Began.Add(IdleTime)
 	case b.Result == Building:
-		return valve.Later(b.Began, valve.Later(q.OutputAt, q.BusyAt)).Add(IdleTime)
+		return times.Later(b.Began, times.Later(q.OutputAt, q.BusyAt)).Add(IdleTime)
 	case b.Unannounced && q.BusyAt.After(b.Ended):
 		// The work may be a new build, whose test now sleeps.
 		return q.BusyAt.Add(IdleTime)
@@ -65,7 +65,7 @@ func (q Question) restsAt(b Build) time.Time {
 
 // TrailEnd returns when a build that has a result has printed its last, given the time of the last output.
 func (b Build) TrailEnd(outputAt time.Time) time.Time {
-	return valve.Earlier(valve.Later(b.Ended, outputAt).Add(trailQuiet), b.Ended.Add(maxTrail))
+	return times.Earlier(times.Later(b.Ended, outputAt).Add(trailQuiet), b.Ended.Add(maxTrail))
 }
 
 // Worst returns the build that decides how a job stands: one that failed, else one

@@ -16,7 +16,7 @@ import (
 	"evt/internal/scan"
 	"evt/internal/state"
 	"evt/internal/subject"
-	"evt/valve"
+	"evt/internal/times"
 )
 
 // outputAtGrain is how far behind a status's OutputAt may be.
@@ -181,8 +181,8 @@ func (o *ownJudge) verdict(status job.Status, r *reader) *finding {
 		o.resumed = true
 		// The log's time is exact, unless it was only refreshed.
 		_, touchedAt := o.Job.LogEnd()
-		outputAt := valve.Earlier(touchedAt, status.OutputAt.Add(outputAtGrain))
-		o.judge.ResumeSilence(valve.Later(outputAt, o.Position.ActiveAt))
+		outputAt := times.Earlier(touchedAt, status.OutputAt.Add(outputAtGrain))
+		o.judge.ResumeSilence(times.Later(outputAt, o.Position.ActiveAt))
 	}
 	o.judge.FollowLink(status.Verdicts, time.Now())
 	o.judge.Tick(time.Now())
