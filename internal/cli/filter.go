@@ -8,6 +8,7 @@ import (
 	"github.com/mattn/go-isatty"
 
 	"evt/emit"
+	"evt/internal/fsutil"
 	"evt/internal/manual"
 	"evt/internal/proc"
 	"evt/internal/spool"
@@ -75,7 +76,7 @@ func (f logFlag) openLog() (*os.File, error) {
 	if f.Log == "" {
 		return nil, nil
 	}
-	log, err := spool.Append(spool.Absolute(string(f.Log)))
+	log, err := spool.Append(fsutil.Absolute(string(f.Log)))
 	if err != nil {
 		return nil, fmt.Errorf("--log: %w", err)
 	}

@@ -9,10 +9,10 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"evt/internal/fsutil"
 	"evt/internal/manual"
 	"evt/internal/scan"
 	"evt/internal/spell"
-	"evt/internal/spool"
 	"evt/internal/state"
 	"evt/internal/subject/follow"
 )
@@ -87,7 +87,7 @@ func (f *followFlags) from() follow.From {
 func distinct(paths []path) (whole, given []string) {
 	seen := map[string]bool{}
 	for _, p := range paths {
-		key := spool.Absolute(string(p))
+		key := fsutil.Absolute(string(p))
 		if !seen[key] {
 			seen[key] = true
 			whole = append(whole, key)
@@ -134,7 +134,7 @@ func (f *followFlags) checkFile(path string) error {
 		return errors.New("follow reads files only; for a WebSocket use evt ws URL")
 	case follow.IsPattern(path) && !doublestar.ValidatePathPattern(path):
 		return fmt.Errorf("the pattern %s has a bracket that is not closed; put a backslash before a plain one", path)
-	case f.State != "" && spool.Absolute(path) == spool.Absolute(string(f.State)):
+	case f.State != "" && fsutil.Absolute(path) == fsutil.Absolute(string(f.State)):
 		return fmt.Errorf("--state %s is also a followed file; give the state a path of its own", f.State)
 	}
 	return nil

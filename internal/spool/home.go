@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
+	"evt/internal/fsutil"
 	"evt/internal/host"
 )
 
@@ -26,7 +26,7 @@ type Home struct {
 // Homes lists the folders in which evt looks for records. It writes to the first that it can.
 func Homes() []Home {
 	if chosen := os.Getenv("EVT_DIR"); chosen != "" {
-		return []Home{{Path: Absolute(chosen)}}
+		return []Home{{Path: fsutil.Absolute(chosen)}}
 	}
 	temporary := TemporaryHomes()
 	if state := stateFolder(); state != "" {
@@ -49,7 +49,7 @@ func stateFolder() string {
 // TemporaryHomes lists the folders that an evt uses when a sandbox keeps it from the state folder.
 func TemporaryHomes() []Home {
 	uid := os.Getuid()
-	parents := []string{Absolute(os.TempDir()), "/tmp"}
+	parents := []string{fsutil.Absolute(os.TempDir()), "/tmp"}
 	for _, parent := range parents[:2] {
 		parents = append(parents, host.SandboxTempDirs(parent, uid)...)
 	}
@@ -61,14 +61,6 @@ func TemporaryHomes() []Home {
 		}
 	}
 	return homes
-}
-
-// Absolute returns a path from the root, or as it is if the working directory is gone.
-func Absolute(path string) string {
-	if whole, err := filepath.Abs(path); err == nil {
-		return whole
-	}
-	return path
 }
 
 // Holds reports an absolute path within one of the Homes.
@@ -137,6 +129,6 @@ func (h Home) Check() error {
 
 // IsOwn reports that a file belongs to the user.
 func IsOwn(info fs.FileInfo) bool {
-	owner, ok := info.Sys().(*syscall.Stat_t)
-	return ok && int(owner.Uid) == os.Getuid()
+	owner := fsutil.Stat(info)
+	return owner != nil && int(owner.Uid) == os.Getuid()
 }
