@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"evt/emit"
-	"evt/internal/rules"
 	"evt/internal/state"
 )
 
@@ -98,8 +97,8 @@ func (j *Job) tellsOfStartUp(v state.Verdict, status Status, position state.JobP
 
 // AwaitsStartUp reports a job that has checks, and whose first verdict is yet to be reported.
 func (j *Job) AwaitsStartUp(position state.JobPosition) bool {
-	checks, _ := rules.Checks(j.Rules)
-	return len(checks) > 0 && position.Verdict == 0
+	checks := len(j.Rules.Ports) + len(j.Rules.URLs) + len(j.Rules.Ready)
+	return checks > 0 && position.Verdict == 0
 }
 
 // MarkReported stores that a verdict, or a note, has reached its reader.
