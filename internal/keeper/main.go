@@ -91,7 +91,7 @@ func keepProbe(s *spec, lifeline *bufio.Reader, frames *frameWriter) error {
 	frames.mu.Lock()
 	probe, err := proc.StartLocal(proc.Command{Argv: s.argv(), Dir: s.Cwd, Input: s.input, Inherited: s.inheritedByNumber(), ErrorOutput: errorFrames{frames}}, proc.Native())
 	if err == nil {
-		(&frameWriter{out: frames.out}).send(started, nil)
+		frames.sendLocked(started, nil)
 	}
 	frames.mu.Unlock()
 	if err != nil {

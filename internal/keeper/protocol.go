@@ -60,6 +60,11 @@ type frameWriter struct {
 func (w *frameWriter) send(kind FrameKind, payload []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.sendLocked(kind, payload)
+}
+
+// sendLocked is send for a caller that holds mu.
+func (w *frameWriter) sendLocked(kind FrameKind, payload []byte) {
 	header := binary.BigEndian.AppendUint32([]byte{byte(kind)}, uint32(len(payload)))
 	if _, err := w.out.Write(header); err == nil {
 		_, _ = w.out.Write(payload)
