@@ -11,7 +11,6 @@ import (
 
 	"evt/internal/job"
 	"evt/internal/judge"
-	"evt/internal/line"
 	"evt/internal/proc"
 	"evt/internal/ready"
 	"evt/internal/rules"
@@ -23,6 +22,8 @@ const (
 	choreInterval = 200 * time.Millisecond
 	// sweepBytes is the size from which a log that has ended may put all logs over their budget.
 	sweepBytes = 64 << 10
+	// readSize is the most output that one read takes.
+	readSize = 256 << 10
 )
 
 // A process is a proc.Process that can be tied to evt.
@@ -99,7 +100,7 @@ func (k *jobKeeper) keep(s *spec, checks ready.Checks, lifeline *bufio.Reader, s
 
 func (k *jobKeeper) readOutput() {
 	defer close(k.drained)
-	buffer := make([]byte, line.BlockSize)
+	buffer := make([]byte, readSize)
 	var exited, closed bool
 	for !exited || !closed {
 		switch event := k.process.Next(buffer); event.Kind {

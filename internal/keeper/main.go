@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"evt/internal/line"
 	"evt/internal/proc"
 )
 
@@ -105,7 +104,7 @@ func keepProbe(s *spec, lifeline *bufio.Reader, frames *frameWriter) error {
 }
 
 func relayProbe(probe *proc.Local, frames *frameWriter) {
-	buffer := make([]byte, line.BlockSize)
+	buffer := make([]byte, readSize)
 	for {
 		switch event := probe.Next(buffer); event.Kind {
 		case proc.WroteOutput:
