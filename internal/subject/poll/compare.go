@@ -59,8 +59,7 @@ func (c *comparison) take(group []batch.Line) {
 	}
 	if key, ok := batch.Key(group, kind.Exact); ok {
 		c.keys = append(c.keys, key)
-		c.inFresh = c.unmatched[key] <= 0
-		c.unmatched[key]--
+		c.inFresh = !c.match(key)
 		c.keep(key, group[0])
 	}
 	if !c.inFresh {
@@ -72,6 +71,15 @@ func (c *comparison) take(group []batch.Line) {
 		c.freshBytes += len(group[i].Text)
 	}
 	c.fresh = append(c.fresh, group)
+}
+
+// match reports whether the answer before has an unmatched group with the key, and counts that one off.
+func (c *comparison) match(key kind.Kind) bool {
+	if c.unmatched[key] == 0 {
+		return false
+	}
+	c.unmatched[key]--
+	return true
 }
 
 func (c *comparison) keep(key kind.Kind, l batch.Line) {
@@ -89,14 +97,13 @@ func (c *comparison) gone(previous []keptLine) [][]batch.Line {
 	}
 	var groups [][]batch.Line
 	for _, l := range previous {
-		if c.unmatched[l.key] > 0 {
-			c.unmatched[l.key]--
+		if c.match(l.key) {
 			groups = append(groups, []batch.Line{{Source: goneSource, Text: l.text, Offset: l.offset}})
 		}
 	}
 	unknown := 0
 	for _, count := range c.unmatched {
-		unknown += max(count, 0)
+		unknown += count
 	}
 	if unknown > 0 {
 		text := spell.Count(unknown, "line") + " of the answer before"
