@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/bits"
 	"slices"
+	"strings"
 )
 
 const (
@@ -97,18 +98,24 @@ func movesToStart(column []byte) bool {
 
 // Redraws reports whether text that is not cleaned goes back over itself.
 func Redraws(raw []byte) bool {
-	for i, b := range raw {
-		switch rest := raw[i+1:]; {
-		case b == '\r' && !bytes.HasPrefix(rest, []byte{'\n'}), b == '\b':
+	hasLoneCR := bytes.Count(raw, []byte("\r")) > bytes.Count(raw, []byte("\r\n"))
+	if hasLoneCR || bytes.IndexByte(raw, '\b') >= 0 {
+		return true
+	}
+	for {
+		_, sequence, found := bytes.Cut(raw, []byte{esc, '['})
+		if !found {
+			return false
+		}
+		raw = bytes.TrimLeftFunc(sequence, isParameter)
+		// These move the cursor up or back.
+		if len(raw) > 0 && strings.IndexByte("ADFGH", raw[0]) >= 0 {
 			return true
-		case b == esc && bytes.HasPrefix(rest, []byte{'['}):
-			if final := bytes.TrimLeft(rest[1:], "0123456789;"); len(final) > 0 && bytes.IndexByte([]byte("ADFGH"), final[0]) >= 0 {
-				return true
-			}
 		}
 	}
-	return false
 }
+
+func isParameter(r rune) bool { return '0' <= r && r <= '9' || r == ';' }
 
 // skipSequence passes the bytes from space up to firstFinal, then one final byte.
 func skipSequence(src []byte, i int, firstFinal byte) int {

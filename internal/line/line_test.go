@@ -177,3 +177,22 @@ func FuzzCleaner(f *testing.F) {
 	f.Add(bytes.Repeat([]byte("\x1b[1;32mINFO\x1b[0m a coloured line\r\n"), 8), uint8(200))
 	f.Fuzz(func(t *testing.T, input []byte, size uint8) { checkAgainstSlow(t, input, every(int(size)*int(size)+1)) })
 }
+
+func TestOnlyGoingBackIsARedraw(t *testing.T) {
+	t.Parallel()
+	for raw, want := range map[string]bool{
+		"":                           false,
+		"a\nb\r\n":                   false,
+		"\x1b[1;32mok\x1b[0m\x1b[2K": false,
+		"cut short \x1b[12":          false,
+		"a\r\n30%\r":                 true,
+		"\r30%\r\n":                  true,
+		"|\b/":                       true,
+		"\x1b[0mok\x1b[2A":           true,
+		"\x1b[\x1b[1;1H":             true,
+	} {
+		if got := Redraws([]byte(raw)); got != want {
+			t.Errorf("%q: got %v", raw, got)
+		}
+	}
+}
