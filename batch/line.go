@@ -19,20 +19,20 @@ type Line struct {
 	// Detail is 0 for a match or an exception's message, and grows with the
 	// distance from one.
 	Detail int
+	// Number, for evidence, counts the lines of its source, so that gaps can be marked.
+	Number int
+	// Above, for evidence, is the line before if that is short. It is shown in place of a gap of one line.
+	Above *string
 	// Deciding marks the line that gave the verdict.
 	Deciding bool
 	// Folded marks a line that is saved, but shown only where nothing limits an event.
 	Folded bool
-	// Number, for evidence, counts the lines of its source, so that gaps can be marked.
 	// Note marks evidence in evt's own words.
-	Number int
-	Note   bool
-	// Above, for evidence, is the line before if that is short. It is shown in place of a gap of one line.
-	Above *string
+	Note bool
 
-	// number is the line's place in its batch, from 1; evidence has none.
-	number  int
 	clipped bool
+	// number is the line's place in its batch, from 1; evidence has none.
+	number int
 	// from and to are where a clipped Text has its match, which may no longer match there.
 	from, to int
 }
