@@ -3,6 +3,7 @@ package subject_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -149,4 +150,29 @@ func TestEventsWaitWhileTheOutcomeIsWorkedOut(t *testing.T) {
 			t.Error("the match would go out before the verdict")
 		}
 	})
+}
+
+func TestManyStreamsShareTheEvidence(t *testing.T) {
+	t.Parallel()
+	const streams = 200
+	random := rand.New(rand.NewPCG(1, 2))
+	words := strings.Fields("shard queue upload retry panel token cache layer volume timeout rollback session")
+	var varied strings.Builder
+	for range 300 {
+		for range 3 + random.IntN(9) {
+			varied.WriteString(words[random.IntN(len(words))] + " ")
+		}
+		varied.WriteString("\n")
+	}
+	feed := subject.NewFeed(new(subjecttest.Sink), awaiting())
+	result := feed.Run(t.Context(), func(context.Context) {
+		for i := range streams {
+			feed.WithLock(take(fmt.Sprint(i), varied.String()))
+		}
+		feed.WithLock(take("117", "panic: nil map\n"))
+	})
+	lines := result.Cause()
+	if len(lines) > 40*streams || string(lines[0].Text) != "panic: nil map" {
+		t.Errorf("got %d lines, and first %q", len(lines), lines[0].Text)
+	}
 }

@@ -12,6 +12,12 @@ import (
 	"evt/valve"
 )
 
+// The streams of a feed share causeBudget lines of evidence, and each gets minCause at least.
+const (
+	causeBudget = 4000
+	minCause    = 40
+)
+
 // Progress is how far a Feed has come, which is all that a checkpoint may ask.
 // Offsets count the bytes of all blocks that a stream was given, old text included.
 type Progress struct {
@@ -103,9 +109,13 @@ func (f *Findings) MissingFields() []string { return f.rules.Audit.Missing() }
 
 // Cause returns the lines that explain a failure, the most telling first.
 func (f *Findings) Cause() []batch.Line {
+	share := max(causeBudget/max(len(f.streams), 1), minCause)
 	var explanations []cause.Explanation
 	for _, s := range f.streams {
-		explanations = append(explanations, s.Explain())
+		whole := s.Explain()
+		// Only copies are kept, or the history of every stream would be in memory twice.
+		lines := slices.Clone(whole.Lines[:min(len(whole.Lines), share)])
+		explanations = append(explanations, cause.Explanation{Lines: lines, Score: whole.Score})
 	}
 	return Merge(explanations...)
 }
