@@ -49,6 +49,62 @@ func TestPatternThatMatchesRotationsReadsEachLineOnce(t *testing.T) {
 	r.stop().shows("logs/a: 3\nlogs/a: 4\nlogs/a-1: other\n").lacks("missed")
 }
 
+func TestPatternLetsGoOfTheRotationsThatItFoundAtFirst(t *testing.T) {
+	for name, rotation := range map[string]string{
+		"deleted":     `rm a.1; mv a a.1`,
+		"compressed":  `gzip a.1; mv a.1.gz a.2.gz; cp a a.1; : >a`,
+		"overwritten": `cp a a.1; : >a`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBox(t)
+			b.write("a.1", "older\n")
+			b.write("a", "old\n")
+			b.follow("a*").stop()
+			b.bash(`sleep .02; echo 1 >>a; ` + rotation + `; printf '2\nfinished\n' >>a`)
+			b.follow("a*", "-e", ".", "--done", "finished", "--failed", "FATAL").wait().is("DONE", 0).shows("a: 1\na: 2\na: finished\n")
+		})
+	}
+}
+
+func TestPatternReArmedInTheMiddleOfARotationHasNoGap(t *testing.T) {
+	b := newBox(t)
+	b.write("a.1", "older\n")
+	b.write("a", "old\n")
+	r := b.follow("a*")
+	b.bash(`sleep .02; mv a.1 a.2; mv a a.1; echo 1 >a`)
+	r.await("1\n")
+	r.stop()
+	// The next a.1 is not there yet.
+	b.bash(`rm a.2; mv a.1 a.2; echo finished >>a`)
+	b.follow("a*", "--done", "finished", "--failed", "FATAL").wait().is("DONE", 0).lacks("missed")
+}
+
+func TestLogDeletedUnderItsWriterIsAGapAfterAReArm(t *testing.T) {
+	b := newBox(t)
+	b.write("a", "old\n")
+	args := []string{"a", "-e", ".", "--done-file", "done", "--failed", "FATAL"}
+	r := b.follow(args...)
+	b.bash(`exec >>a; rm a; echo 1`)
+	r.await("1\n")
+	r.stop()
+	b.write("done", "ok\n")
+	b.follow(args...).wait().is("UNKNOWN", 3).has("lines may be missed")
+}
+
+func TestPatternDoesNotReadACopyThatWasOvertaken(t *testing.T) {
+	b := newBox(t)
+	b.write("a", "finished long ago\n")
+	args := []string{"a*", "--from", "end", "-e", ".", "--done", "finished"}
+	r := b.follow(args...)
+	b.bash(`cp a a.1; echo 1 >>a`)
+	r.await("1\n")
+	b.write("a", "2\n")
+	r.await("2\n")
+	r.stop().shows("a: 1\na: 2\n").has("a.1; lines may be missed")
+	b.append("a", "finished now\n")
+	b.follow(args...).wait().is("DONE", 0).shows("a: finished now\n")
+}
+
 func TestPatternEntersASymlinkedFolder(t *testing.T) {
 	b := newBox(t)
 	b.write("far/a.log", "finished far\n")

@@ -15,6 +15,7 @@ import (
 	"evt/internal/spell"
 	"evt/internal/state"
 	"evt/internal/subject/follow"
+	"evt/internal/tail"
 )
 
 var followCommand = command{manual.Command{
@@ -146,7 +147,7 @@ func checkReadable(paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	if !slices.ContainsFunc(paths, func(path string) bool { return !follow.IsCompressed(path) }) {
+	if !slices.ContainsFunc(paths, func(path string) bool { return !tail.IsCompressed(path) }) {
 		return fmt.Errorf("%s is compressed, and follow reads only text; unpack it into evt's standard input, as in zcat FILE | evt --failed RE", paths[0])
 	}
 	info, err := os.Stat(paths[0])

@@ -109,7 +109,7 @@ func encode[Document interface{ header() Header }](document Document) []byte {
 // leaves the old text or the new. The caller holds a lock, so one draft name is
 // safe, and a leftover is cleared away.
 func replace(path string, text []byte, durable bool) error {
-	draft := path + DraftSuffix
+	draft := path + draftSuffix
 	_ = os.Remove(draft)
 	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 
 func TestLockOutlivesAnotherDescriptorAndIsAskedFor(t *testing.T) {
 	t.Parallel()
-	path := filepath.Join(t.TempDir(), "s"+LockSuffix)
+	path := filepath.Join(t.TempDir(), "s"+lockSuffix)
 	holder, err := acquire(path)
 	if err != nil {
 		t.Fatal(err)

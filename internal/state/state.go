@@ -12,12 +12,13 @@ import (
 	"time"
 
 	"evt/emit"
+	"evt/internal/fsutil"
 )
 
 // The files that stand beside a state file have these suffixes.
 const (
-	LockSuffix  = ".lock"
-	DraftSuffix = ".evt-draft"
+	lockSuffix  = ".lock"
+	draftSuffix = ".evt-draft"
 )
 
 var stateFormat = format{name: "evt-state", migrations: []func([]byte) ([]byte, error){upgradeStateFrom1}}
@@ -31,9 +32,10 @@ type envelope struct {
 // A File is a watch's progress. The zero File keeps it in memory only.
 type File struct {
 	Progress
-	path    string
-	sources Sources
-	lock    *lock
+	// path is as it was given, unless it is a symlink, and realPath is from the root.
+	path, realPath string
+	sources        Sources
+	lock           *lock
 }
 
 // Open takes over the state at path from any watch that holds it. A file that
@@ -42,12 +44,12 @@ func Open(path string, sources Sources) (*File, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	f := &File{path: path, sources: sources}
+	f := &File{path: path, realPath: fsutil.RealPath(path), sources: sources}
 	// A command that is refused must not end the watch that holds the state.
 	if err := f.load(); err != nil {
 		return nil, err
 	}
-	held, err := acquire(path + LockSuffix)
+	held, err := acquire(path + lockSuffix)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +90,12 @@ func (f *File) Path() string { return f.path }
 
 // Kept reports whether there is a file behind the progress.
 func (f *File) Kept() bool { return f.path != "" }
+
+// Owns reports the real path of the state file, or of one that stands beside it.
+func (f *File) Owns(realPath string) bool {
+	suffix, ok := strings.CutPrefix(realPath, f.realPath)
+	return ok && f.Kept() && (suffix == "" || suffix == lockSuffix || suffix == draftSuffix)
+}
 
 // Checkpoint returns what stores the progress as it is now, or nil if there is no
 // file. A DONE or FAILED spends the state.

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"evt/emit"
+	"evt/internal/donefile"
+	"evt/internal/fsutil"
 	"evt/internal/proc"
 	"evt/internal/spell"
 	"evt/internal/subject"
@@ -31,12 +33,12 @@ func (w *watcher) noticeEnding() *subject.Outcome {
 	e.pidsGone = len(w.pids) > 0 && !slices.ContainsFunc(w.pids, proc.Identity.Alive)
 	var open []int
 	for i, d := range w.doneFiles {
-		complete, err := d.isComplete(e.pidsGone)
-		if err != nil && !isAbsent(err) {
-			return unreadable(d.path, err)
+		complete, err := d.IsComplete(e.pidsGone)
+		if err != nil && !fsutil.IsAbsent(err) {
+			return unreadable(d.Path, err)
 		}
 		e.filesComplete = e.filesComplete && complete
-		if d.wasOpen {
+		if d.WasOpen {
 			open = append(open, i)
 		}
 	}
@@ -52,7 +54,7 @@ func (w *watcher) noticeEnding() *subject.Outcome {
 		feed.HoldDone(unconfirmed)
 	})
 	w.ending = e
-	w.set.ending = e.pidsGone || e.filesComplete
+	w.set.Ending = e.pidsGone || e.filesComplete
 	return nil
 }
 
@@ -97,11 +99,7 @@ func (w *watcher) judge(more bool) (end *subject.Outcome, again bool) {
 // finish reports the lines that have no end, and returns the outcome unless one of them decides.
 func (w *watcher) finish() (end *subject.Outcome) {
 	w.withLock((*subject.LockedFeed).DecideEarly)
-	for _, l := range w.set.logs {
-		for i := range slices.Backward(l.cursors) {
-			l.flush(i, w.ending.pidsGone, "")
-		}
-	}
+	w.set.Flush(w.ending.pidsGone)
 	w.withLock(func(feed *subject.LockedFeed) {
 		feed.HoldDone(false)
 		end = new(w.conclude(feed))
@@ -112,7 +110,7 @@ func (w *watcher) finish() (end *subject.Outcome) {
 // obstacles lists the files that are awaited. It returns an outcome if one cannot be read.
 func (w *watcher) obstacles() (obstacles []string, end *subject.Outcome) {
 	for _, d := range w.doneFiles {
-		if obstacle := d.obstacle(); obstacle != "" {
+		if obstacle := d.Obstacle(); obstacle != "" {
 			obstacles = append(obstacles, obstacle)
 		}
 	}
@@ -134,13 +132,14 @@ func (w *watcher) obstacles() (obstacles []string, end *subject.Outcome) {
 	for _, pattern := range w.unmatched {
 		missing("no file matches " + pattern)
 	}
-	for _, l := range w.set.logs {
+	for _, l := range w.set.Logs {
+		err := l.Err()
 		switch {
-		case l.failure == nil, l.matched && isAbsent(l.failure):
-		case isAbsent(l.failure):
-			missing(l.path + " does not exist")
-		case lasts(unreadable(l.path, l.failure).Reason) || w.ending.pidsGone || len(l.cursors) == 0 && w.resumed:
-			return nil, unreadable(l.path, l.failure)
+		case l.Missing() && !l.Matched:
+			missing(l.Path + " does not exist")
+		case err == nil:
+		case lasts(unreadable(l.Path, err).Reason) || w.ending.pidsGone || !l.HasFiles() && w.resumed:
+			return nil, unreadable(l.Path, err)
 		}
 	}
 	return obstacles, nil
@@ -173,7 +172,7 @@ func (w *watcher) conclude(feed *subject.LockedFeed) subject.Outcome {
 
 // doneFilesMayBeWhole reports that all that speaks against the done files is that their writer had them open.
 func (w *watcher) doneFilesMayBeWhole() bool {
-	return len(w.doneFiles) > 0 && !slices.ContainsFunc(w.doneFiles, func(d *doneFile) bool { return !d.isNew() || d.malformed })
+	return len(w.doneFiles) > 0 && !slices.ContainsFunc(w.doneFiles, func(d *donefile.File) bool { return !d.MayBeWhole() })
 }
 
 func pidNames(ids []proc.Identity) string {

@@ -1,24 +1,11 @@
-// Package follow watches files by name, processes, and done files.
+// Package follow is the subject of `evt follow`: log files, processes, and done files.
 //
-// It reads a file as part of a log only where that can be proven, by five rules:
-//
-//  1. A file is known by its inode, an offset, and the hashes of its first bytes and of
-//     those last read. An open file is read to its end whatever becomes of its name.
-//  2. When the path no longer holds it, reading goes on in the one sibling that has its
-//     inode or its bytes, gzipped or not.
-//  3. Then come the newer files of that sibling's series (a.3.gz, a.2.gz, a.1), in order.
-//  4. In every other case nothing more is read, and a note names the files concerned.
-//  5. After such a gap, a verdict that rests on the absence of a line is UNKNOWN.
-//
-// An empty log has no bytes to prove a copy by. There the rotation before it shows the
-// series, and if there was none, the lines of new siblings are shown but decide nothing.
-//
-// A watcher (this file, start.go, ending.go) looks at a logSet again and again. Each log
-// has a cursor in each of its files, and when files move, a survey (trace.go) finds them again.
+// Package tail reads the logs, through their rotations. A watcher starts it (start.go), gives
+// it the files that come to match (pattern.go), hands its text to a feed at each look (this
+// file), stores how far it has come (store.go), and decides when the watch is over (ending.go).
 package follow
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -28,9 +15,11 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"evt/emit"
+	"evt/internal/donefile"
 	"evt/internal/proc"
 	"evt/internal/state"
 	"evt/internal/subject"
+	"evt/internal/tail"
 )
 
 const (
@@ -84,16 +73,18 @@ type watcher struct {
 	closed            bool
 	labelled, resumed bool
 
-	set *logSet
+	set *tail.Set
 	// arguments has an entry for each of Paths, which is nil for a pattern or a file that is passed over.
-	arguments []*log
+	arguments []*tail.Log
+	// byPath has the logs by their absolute paths.
+	byPath map[string]*tail.Log
 	// unmatched has those of the patterns that had no file at expandedAt.
 	patterns, unmatched []string
 	expandedAt          time.Time
 	// crowded says that too many files have matched.
 	crowded   bool
 	pids      []proc.Identity
-	doneFiles []*doneFile
+	doneFiles []*donefile.File
 	// failing says since when each file or pattern has been missing or unreadable.
 	failing map[string]time.Time
 	ending  ending
@@ -102,7 +93,7 @@ type watcher struct {
 
 	// stored and positions are guarded by the feed's lock. They stand where the reported text ends.
 	stored    *state.Follow
-	positions map[*log]state.Position
+	positions map[*tail.Log]state.Position
 }
 
 // Watch follows until lines decide, the pids are gone or the done files are complete.
@@ -142,18 +133,18 @@ func (w *watcher) withLock(work func(*subject.LockedFeed)) {
 }
 
 // report hands a log's news to the feed in one step with its position, so that both are stored together.
-func (w *watcher) report(l *log, n news) {
+func (w *watcher) report(l *tail.Log, n tail.News) {
 	w.withLock(func(feed *subject.LockedFeed) {
-		for _, gap := range n.gaps {
+		for _, gap := range n.Gaps {
 			w.noteGap(feed, gap)
 		}
-		if n.doubt != "" && feed.Rules().FirstVerdict(n.text.Block) != nil {
-			w.noteGap(feed, n.doubt+" (one would have)")
-		} else if n.doubt != "" {
-			feed.NoteOnce(n.doubt)
+		if n.Doubt != "" && feed.Rules().FirstVerdict(n.Text.Block) != nil {
+			w.noteGap(feed, n.Doubt+" (one would have)")
+		} else if n.Doubt != "" {
+			feed.NoteOnce(n.Doubt)
 		}
-		if n.text != nil {
-			feed.Take(l.label, *n.text)
+		if n.Text != nil {
+			feed.Take(l.Label, *n.Text)
 		}
 		w.storePosition(feed, l)
 	})
@@ -166,47 +157,6 @@ func (w *watcher) noteGap(feed *subject.LockedFeed, why string) {
 	feed.Reconnected()
 	feed.SetBehind(true)
 	feed.RequestCheckpoint()
-}
-
-func (w *watcher) storePosition(feed *subject.LockedFeed, l *log) {
-	if !w.State.Kept() {
-		return
-	}
-	position := l.position()
-	position.DoneLines = feed.DoneLines(l.label)
-	if l.matched {
-		position.Path = absolute(l.path)
-	}
-	if w.labelled {
-		position.Label = l.label
-	}
-	w.positions[l] = position
-	feed.RequestCheckpoint()
-}
-
-func (w *watcher) checkpoint(progress *subject.Progress, verdict *emit.Verdict) (store func() error) {
-	// A refusal of old lines must leave --from free to say what they mean.
-	if !w.State.Kept() || w.stored.Unchecked && (verdict == nil || verdict.Word == emit.Unknown) {
-		return nil
-	}
-	var arguments, matches []state.Position
-	for _, l := range w.arguments {
-		arguments = append(arguments, w.positions[l])
-	}
-	for _, p := range w.positions {
-		if p.Path != "" && len(p.Open)+p.DoneLines > 0 {
-			matches = append(matches, p)
-		}
-	}
-	slices.SortFunc(matches, func(a, b state.Position) int { return cmp.Compare(a.Path, b.Path) })
-	w.stored.Positions = slices.Concat(arguments, matches)
-	w.State.Follow = w.stored
-	w.State.ActiveAt = progress.ActiveAt()
-	if verdict != nil && verdict.Word == emit.Stalled {
-		// Whoever re-arms after STALLED has chosen to wait for another spell.
-		w.State.ActiveAt = time.Now()
-	}
-	return w.State.Checkpoint(verdict)
 }
 
 // follow looks until there is an outcome. It returns nil if the feed or ctx has ended the watch.
@@ -234,8 +184,8 @@ func (w *watcher) pause(ctx context.Context, notifier *subject.Notifier, rest ti
 	wait := time.Until(time.Now().Truncate(lookInterval).Add(lookInterval))
 	settling := false
 	for _, d := range w.doneFiles {
-		wait = min(wait, d.nextLook())
-		settling = settling || d.isSettling()
+		wait = min(wait, d.NextLook(lookInterval))
+		settling = settling || d.IsSettling()
 	}
 	if !settling {
 		w.withLock(func(feed *subject.LockedFeed) { feed.SetBehind(false) })
@@ -257,8 +207,8 @@ func (w *watcher) watchedPaths() []string {
 		dir, _ := doublestar.SplitPattern(pattern)
 		paths = append(paths, dir+string(filepath.Separator))
 	}
-	for _, l := range w.set.logs {
-		paths = append(paths, l.path, l.home)
+	for _, l := range w.set.Logs {
+		paths = append(paths, l.Path, l.Home)
 	}
 	return paths
 }
@@ -276,37 +226,20 @@ func (w *watcher) look() (end *subject.Outcome, more bool, cost time.Duration) {
 			return end, false, 0
 		}
 	}
-	if !frozen || w.set.isDisturbed() {
+	if !frozen || w.set.Disturbed() {
 		w.locate()
 	}
 	cost = time.Since(began)
-	end, more = w.readLogs(max(readTime, restFactor*cost))
-	if end == nil {
-		end, more = w.judge(more)
+	more, failed, err := w.set.Read(max(readTime, restFactor*cost))
+	if err != nil {
+		return unreadable(failed.Path, err), false, 0
 	}
+	end, more = w.judge(more)
 	return end, more, cost
 }
 
 func (w *watcher) locate() {
 	w.expandPatterns()
-	w.set.locate()
+	w.set.Locate()
 	w.withLock(w.forgetMatches)
-}
-
-// readLogs lets the logs take turns until all are read, or the time is up.
-func (w *watcher) readLogs(limit time.Duration) (end *subject.Outcome, more bool) {
-	deadline := time.Now().Add(limit)
-	for {
-		more = false
-		for _, l := range w.set.logs {
-			unread, err := l.read()
-			if err != nil {
-				return unreadable(l.path, err), false
-			}
-			more = more || unread
-		}
-		if !more || w.closed || time.Now().After(deadline) {
-			return nil, more || w.set.isDisturbed()
-		}
-	}
 }

@@ -10,8 +10,10 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"evt/internal/fsutil"
 	"evt/internal/spool"
 	"evt/internal/subject"
+	"evt/internal/tail"
 )
 
 // maxFiles is how many files patterns may bring at one time.
@@ -53,15 +55,15 @@ func (w *watcher) expandPatterns() {
 		matches := false
 		// The argument may be the name of a file that has yet to be made.
 		for _, path := range append(glob(pattern), pattern) {
-			known := w.set.byPath[absolute(path)] != nil
+			known := w.byPath[fsutil.Absolute(path)] != nil
 			if !known && !w.wants(path) {
 				continue
 			}
 			matches = true
 			switch {
 			case known:
-			case len(w.set.logs) < maxFiles:
-				w.set.add(path, w.expandedAt.Add(-clockSlack).UnixNano()).matched = true
+			case len(w.set.Logs) < maxFiles:
+				w.add(path).Matched = true
 			case !w.crowded:
 				w.crowded = true
 				w.withLock(func(feed *subject.LockedFeed) {
@@ -76,24 +78,31 @@ func (w *watcher) expandPatterns() {
 	w.expandedAt = time.Now()
 }
 
+// add follows a path from now on.
+func (w *watcher) add(path string) *tail.Log {
+	l := w.set.Add(path, w.expandedAt)
+	w.byPath[fsutil.Absolute(path)] = l
+	return l
+}
+
 func (w *watcher) wants(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && !IsCompressed(path) && !spool.Holds(absolute(path)) && !w.set.isState(realPath(path))
+	return err == nil && info.Mode().IsRegular() && !tail.IsCompressed(path) && !spool.Holds(fsutil.Absolute(path)) && !w.isState(path)
 }
 
 // forgetMatches lets go of the matches that are gone, and counts the files that --need all needs.
 func (w *watcher) forgetMatches(feed *subject.LockedFeed) {
 	needed := 0
-	w.set.logs = slices.DeleteFunc(w.set.logs, func(l *log) bool {
-		if !l.matched || l.isAwaited() || feed.DoneLines(l.label) > 0 {
+	w.set.Logs = slices.DeleteFunc(w.set.Logs, func(l *tail.Log) bool {
+		if !l.Matched || l.Awaited() || feed.DoneLines(l.Label) > 0 {
 			needed++
 			return false
 		}
-		gone := isAbsent(l.failure) && len(l.cursors) == 0
+		gone := l.Missing() && !l.HasFiles()
 		if gone {
-			delete(w.set.byPath, absolute(l.path))
+			delete(w.byPath, fsutil.Absolute(l.Path))
 			delete(w.positions, l)
-			feed.Forget(l.label)
+			feed.Forget(l.Label)
 		}
 		return gone
 	})

@@ -1,20 +1,23 @@
 package follow
 
 import (
+	"math"
 	"slices"
 	"time"
 
 	"evt/batch"
 	"evt/emit"
+	"evt/internal/donefile"
 	"evt/internal/line"
 	"evt/internal/proc"
 	"evt/internal/spell"
 	"evt/internal/state"
 	"evt/internal/subject"
+	"evt/internal/tail"
 )
 
 func newWatcher(s *Subject, sink subject.Sink) *watcher {
-	w := &watcher{Subject: s, stored: s.State.Follow, positions: map[*log]state.Position{}, expandedAt: time.Now()}
+	w := &watcher{Subject: s, stored: s.State.Follow, positions: map[*tail.Log]state.Position{}, expandedAt: time.Now()}
 	w.resumed = w.stored != nil
 	if !w.resumed {
 		w.stored = &state.Follow{Since: time.Now(), DoneKey: w.DoneKey, Unchecked: w.From == FromUnsaid && w.Select.Decides()}
@@ -22,18 +25,15 @@ func newWatcher(s *Subject, sink subject.Sink) *watcher {
 			w.stored.Pids = append(w.stored.Pids, state.Process(proc.Identify(pid)))
 		}
 	}
-	statePath := ""
-	if s.State.Kept() {
-		statePath = realPath(s.State.Path())
-	}
-	w.set = newLogSet(w.report, statePath, s.Outputs)
+	w.set = tail.NewSet(w.report, s.State.Owns, s.Outputs)
+	w.byPath = map[string]*tail.Log{}
 	for i, argument := range s.Paths {
-		var l *log
+		var l *tail.Log
 		// A name like a[1].log is no pattern if an earlier watch read a file of that name.
 		if IsPattern(argument) && (!w.resumed || len(w.stored.Positions[i].Open) == 0) {
 			w.patterns = append(w.patterns, argument)
-		} else if !w.set.isState(realPath(argument)) && !IsCompressed(argument) {
-			l = w.set.add(argument, 0)
+		} else if !w.isState(argument) && !tail.IsCompressed(argument) {
+			l = w.add(argument)
 		}
 		w.arguments = append(w.arguments, l)
 	}
@@ -41,7 +41,7 @@ func newWatcher(s *Subject, sink subject.Sink) *watcher {
 		w.pids = append(w.pids, proc.Identity(process))
 	}
 	for i, path := range s.DoneFiles {
-		w.doneFiles = append(w.doneFiles, &doneFile{path: path, old: w.stored.OldDoneFiles, wasOpen: slices.Contains(w.stored.OpenDoneFiles, i)})
+		w.doneFiles = append(w.doneFiles, &donefile.File{Path: path, Old: w.stored.OldDoneFiles, WasOpen: slices.Contains(w.stored.OpenDoneFiles, i)})
 	}
 	w.labelled = len(s.Paths) > 1 || len(w.patterns) > 0
 	w.feed = subject.NewFeed(sink, subject.FeedConfig{Options: s.Options, Labelled: w.labelled, Checkpoint: w.checkpoint})
@@ -57,7 +57,7 @@ func (w *watcher) start() *subject.Outcome {
 		feed.SetBehind(true)
 		feed.HoldDone(true)
 		feed.SetObstacles([]string{"the files' old lines were still being read"})
-		if i := slices.IndexFunc(w.Paths, IsCompressed); i >= 0 && !w.resumed {
+		if i := slices.IndexFunc(w.Paths, tail.IsCompressed); i >= 0 && !w.resumed {
 			feed.Note("compressed files, such as "+w.Paths[i]+", are not read", false)
 		}
 	})
@@ -72,7 +72,7 @@ func (w *watcher) start() *subject.Outcome {
 		return end
 	}
 	w.withLock(func(feed *subject.LockedFeed) {
-		for _, l := range w.set.logs {
+		for _, l := range w.set.Logs {
 			w.storePosition(feed, l)
 		}
 		feed.RequestCheckpoint()
@@ -82,74 +82,40 @@ func (w *watcher) start() *subject.Outcome {
 
 func (w *watcher) startLogs() *subject.Outcome {
 	w.expandPatterns()
-	for _, l := range w.set.logs {
-		l.starting = true
-	}
-	w.set.locate()
-	for _, l := range w.set.logs {
-		if l.failure != nil && !isAbsent(l.failure) {
-			return unreadable(l.path, l.failure)
+	w.set.Start()
+	for _, l := range w.set.Logs {
+		if err := l.Err(); err != nil {
+			return unreadable(l.Path, err)
 		}
-		c := l.current
-		if c == nil || w.From == FromStart || c.open() != nil {
-			continue
+		if w.From != FromStart {
+			l.SkipToEnd(w.historyBytes(), w.From == FromEnd)
 		}
-		c.Offset = c.Size
-		c.Tail = c.text.tailHash(c.Offset)
-		if w.From == FromEnd {
-			c.Origin = c.Offset
-		}
-		// This finds the start of a line that is still being written.
-		c.Held = w.set.reader.lookBack(c, min(w.historyBytes(), line.BlockSize), func(line.Text, bool) bool { return true })
-		l.rest()
 	}
 	return nil
 }
 
 func (w *watcher) startDoneFiles() *subject.Outcome {
 	for _, d := range w.doneFiles {
-		switch err := d.look(); {
+		err := d.Look()
+		switch {
 		case err != nil:
-			return unreadable(d.path, err)
-		case d.seen == nil, w.From == FromStart:
+			return unreadable(d.Path, err)
+		case d.Seen == nil, w.From == FromStart:
 		case w.From == FromUnsaid:
-			return refuseOld(d.path+" existed before the watch began", d.seen.Modified)
+			return refuseOld(d.Path+" existed before the watch began", d.Seen.Modified)
 		default:
-			d.old = []state.Stamp{*d.seen}
-			w.stored.OldDoneFiles = append(w.stored.OldDoneFiles, *d.seen)
+			d.Old = []state.Stamp{*d.Seen}
+			w.stored.OldDoneFiles = append(w.stored.OldDoneFiles, *d.Seen)
 		}
 	}
 	return nil
 }
 
-func (w *watcher) historyBytes() int64 { return int64(subject.HistoryBytes(len(w.set.logs))) }
+func (w *watcher) historyBytes() int64 { return int64(subject.HistoryBytes(len(w.set.Logs))) }
 
 func refuseOld(what string, modified int64, evidence ...batch.Line) *subject.Outcome {
 	age := spell.Duration(time.Since(time.Unix(0, modified)))
 	return new(subject.Says(emit.Unknown, what, "last written "+age+" ago", "--from start accepts it, --from end ignores it").Showing(evidence))
-}
-
-func (w *watcher) resume(feed *subject.LockedFeed) {
-	w.expandedAt = w.State.ActiveAt
-	for i, position := range w.stored.Positions {
-		var l *log
-		if i < len(w.arguments) {
-			l = w.arguments[i]
-		} else {
-			l = w.set.add(position.Path, 0)
-			l.matched = true
-		}
-		if l == nil {
-			continue
-		}
-		l.resume(position)
-		if w.stored.DoneKey != w.DoneKey {
-			position.DoneLines = 0
-		}
-		feed.ResumeDoneLines(l.label, position.DoneLines)
-		w.positions[l] = position
-	}
-	w.stored.DoneKey = w.DoneKey
 }
 
 // recall takes in old text, as much as the watch has a use for. It returns an
@@ -162,15 +128,9 @@ func (w *watcher) recall() *subject.Outcome {
 	if !unchecked && !w.resumed && !w.NeedsHistory() {
 		return nil
 	}
-	for _, l := range w.set.logs {
-		for _, c := range slices.Backward(l.cursors) {
-			if w.closed || c.path == "" || c.Offset <= c.Origin || c.Unproven {
-				continue
-			}
-			if end := w.recallBefore(l, c, unchecked); end != nil {
-				return end
-			}
-			break
+	for _, l := range w.set.Logs {
+		if end := w.recallLog(l, unchecked); end != nil || w.closed {
+			return end
 		}
 	}
 	if unchecked {
@@ -182,20 +142,19 @@ func (w *watcher) recall() *subject.Outcome {
 	return nil
 }
 
-func (w *watcher) recallBefore(l *log, c *cursor, unchecked bool) *subject.Outcome {
+func (w *watcher) recallLog(l *tail.Log, unchecked bool) *subject.Outcome {
 	span := w.historyBytes()
 	if unchecked {
-		span = c.Offset
+		span = math.MaxInt64
 	}
 	var deciding *batch.Line
-	// The line end before the origin shows that a whole line starts there.
-	w.set.reader.lookBack(c, min(span, c.Offset-c.Origin+1), func(text line.Text, last bool) bool {
+	modified := l.LookBack(span, func(text line.Text, last bool) bool {
 		w.withLock(func(feed *subject.LockedFeed) {
 			if last && w.resumed && !unchecked {
-				feed.Replay(l.label, text)
+				feed.Replay(l.Label, text)
 				return
 			}
-			feed.Remember(l.label, text)
+			feed.Remember(l.Label, text)
 			if unchecked && last {
 				text.Block = slices.Concat(text.Block, line.Clean(text.Unfinished), []byte{'\n'})
 			}
@@ -205,9 +164,8 @@ func (w *watcher) recallBefore(l *log, c *cursor, unchecked bool) *subject.Outco
 		})
 		return !w.closed && deciding == nil
 	})
-	l.rest()
 	if deciding == nil {
 		return nil
 	}
-	return refuseOld("the line above was in "+l.path+" before the watch began", c.Modified, *deciding)
+	return refuseOld("the line above was in "+l.Path+" before the watch began", modified, *deciding)
 }

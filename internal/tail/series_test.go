@@ -1,9 +1,6 @@
-package follow
+package tail
 
 import (
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -32,28 +29,12 @@ func TestOrderWithinASeries(t *testing.T) {
 	for _, order := range []string{"a.log.10.gz a.log.9.gz a.log.1", "a.2.log.gz a.1.log", "a.log-20251231.gz a.log-20260101", "a-9.log a-10.log"} {
 		var siblings []*sibling
 		for _, name := range strings.Fields(order) {
-			siblings = append(siblings, &sibling{fileInfo: fileInfo{path: name}, series: seriesOf(name, "a.log")})
+			siblings = append(siblings, &sibling{file: &file{path: name}, series: seriesOf(name, "a.log")})
 		}
 		for i := 1; i < len(siblings); i++ {
 			if !siblings[i].follows(siblings[i-1]) || siblings[i-1].follows(siblings[i]) {
 				t.Errorf("%s is not in order at %d", order, i)
 			}
-		}
-	}
-}
-
-func TestGlobEntersSymlinksAsBashDoes(t *testing.T) {
-	b := &bench{T: t, dir: t.TempDir()}
-	b.run(`mkdir -p runs/1/deep; touch runs/1/a.log runs/1/deep/a.log runs/1/.b.log; ln -s 1 runs/latest; ln -s .. runs/1/deep/loop`)
-	for pattern, want := range map[string]string{
-		"runs/*/*.log":     "runs/1/a.log runs/latest/a.log",
-		"runs/**/a.log":    "runs/1/a.log runs/1/deep/a.log",
-		"runs/l*/**/a.lo?": "runs/latest/a.log runs/latest/deep/a.log",
-	} {
-		got := glob(filepath.Join(b.dir, pattern))
-		slices.Sort(got)
-		if got := strings.ReplaceAll(strings.Join(got, " "), b.dir+string(os.PathSeparator), ""); got != want {
-			t.Errorf("%s matches %s", pattern, got)
 		}
 	}
 }

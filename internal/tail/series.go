@@ -1,4 +1,4 @@
-package follow
+package tail
 
 import (
 	"cmp"
@@ -12,6 +12,11 @@ import (
 const separators = ".-_"
 
 func stem(base string) string { return cmp.Or(strings.TrimSuffix(base, filepath.Ext(base)), base) }
+
+// IsCompressed reports the name of a file that is no text. Of these, only a gzipped rotation is read.
+func IsCompressed(path string) bool {
+	return slices.Contains([]string{".gz", ".xz", ".zst", ".bz2", ".lz4", ".zip"}, filepath.Ext(path))
+}
 
 // uncompressed returns app.log.1 for app.log.1.gz.
 func uncompressed(name string) string {
