@@ -13,18 +13,17 @@ func TestRealLogrotate(t *testing.T) {
 	t.Parallel()
 	for _, method := range parts("create", "copytruncate") {
 		for _, options := range parts("", "compress", "compress delaycompress", "dateext", "dateext compress", "dateext compress delaycompress") {
-			for _, first := range parts("", "old\n") {
-				t.Run(fmt.Sprintf("%s %s, from %q", method, options, first), func(t *testing.T) {
-					tryLogrotate(newBox(t), strings.Fields(method+" "+options), first)
+			for _, start := range parts("empty", "old", "rotated", "rotated, by pattern") {
+				t.Run(fmt.Sprintf("%s %s, %s", method, options, start), func(t *testing.T) {
+					tryLogrotate(newBox(t), strings.Fields(method+" "+options), start)
 				})
 			}
 		}
 	}
 }
 
-func tryLogrotate(b *box, directives []string, first string) {
+func tryLogrotate(b *box, directives []string, start string) {
 	logrotate := b.need("logrotate")
-	b.write("app.log", first)
 	written, rotations := 0, 0
 	write := func() {
 		b.append("app.log", numbered("line %d", written+1, written+100))
@@ -44,21 +43,29 @@ func tryLogrotate(b *box, directives []string, first string) {
 			rotate()
 		}
 	}
-	shown := 0
+	if strings.HasPrefix(start, "rotated") {
+		writeAndRotate(2)
+	}
+	b.append("app.log", map[bool]string{false: "old\n"}[start == "empty"])
+	argument, label := "app.log", ""
+	if strings.HasSuffix(start, "by pattern") {
+		argument, label = "app.log*", "app.log: "
+	}
+	shown := written
 	check := func(r *running) {
 		r.await(fmt.Sprintf("line %d\n", written))
-		r.stop().shows(numbered("line %d", shown+1, written)).lacks("missed")
+		r.stop().shows(numbered(label+"line %d", shown+1, written)).lacks("missed")
 		shown = written
 	}
 
-	r := b.follow("app.log", "--no-limits")
+	r := b.follow(argument, "--no-limits")
 	writeAndRotate(1)
-	r.await("line 100\n")
+	r.await(fmt.Sprintf("line %d\n", written))
 	r.frozen(func() { writeAndRotate(2) })
 	check(r)
 
 	writeAndRotate(2)
-	r = b.follow("app.log", "--no-limits")
+	r = b.follow(argument, "--no-limits")
 	writeAndRotate(1)
 	check(r)
 
@@ -66,12 +73,12 @@ func tryLogrotate(b *box, directives []string, first string) {
 	rotate()
 	writeAndRotate(2)
 	write()
-	check(b.follow("app.log", "--no-limits"))
+	check(b.follow(argument, "--no-limits"))
 
 	writeAndRotate(3)
 	b.append("app.log", "finished\n")
-	b.follow("app.log", "--no-limits", "-e", "line", "--done", "finished", "--failed", "FATAL").wait().is("DONE", 0).
-		shows(numbered("line %d", shown+1, written) + "finished\n")
+	b.follow(argument, "--no-limits", "-e", "line", "--done", "finished", "--failed", "FATAL").wait().is("DONE", 0).
+		shows(numbered(label+"line %d", shown+1, written) + label + "finished\n")
 }
 
 func TestFaultInjectionWithLogrotate(t *testing.T) {
