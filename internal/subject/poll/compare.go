@@ -25,6 +25,8 @@ type comparison struct {
 	keys       []kind.Kind
 	fresh      [][]batch.Line
 	freshBytes int
+	// wants, if set, picks the new groups that are worth holding by their first line.
+	wants func(text []byte) bool
 	// inFresh says that the last group was new, and so is any part of it that follows.
 	inFresh bool
 	// lines counts the selected lines, of which skipped came past the limits.
@@ -62,7 +64,7 @@ func (c *comparison) take(group []batch.Line) {
 		c.inFresh = !c.match(key)
 		c.keep(key, group[0])
 	}
-	if !c.inFresh {
+	if !c.inFresh || c.wants != nil && !c.wants(group[0].Text) {
 		return
 	}
 	group = slices.Clone(group)

@@ -218,14 +218,7 @@ func (s *Subject) verdict(word emit.Word, a *answer, news [][]batch.Line) subjec
 
 // news returns the groups of lines to report from an answer that has not been remembered yet.
 func (s *Subject) news(a *answer) [][]batch.Line {
-	memory := &s.State.Poll
-	switch {
-	case !s.reportsChanges():
-		return a.compared.fresh
-	case memory.Answer == 0 && len(memory.Lines) == 0:
-		// The first answer is no change, though --match still wants its lines.
-		return slices.DeleteFunc(a.compared.fresh, func(group []batch.Line) bool { return !s.rules.Matches(group[0].Text) })
-	case len(a.compared.fresh) == 0 && a.done == nil && a.failed == nil:
+	if s.reportsChanges() && len(a.compared.fresh) == 0 && a.done == nil && a.failed == nil {
 		return a.compared.gone(s.lastLines)
 	}
 	return a.compared.fresh

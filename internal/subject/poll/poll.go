@@ -90,7 +90,13 @@ func (s *Subject) begin(sink subject.Sink) {
 
 // ask runs the probe once. The answer's lines have offsets from start on.
 func (s *Subject) ask(ctx context.Context, start int64) *answer {
-	a := newAnswer(s.rules, newComparison(s.State.Poll.Lines, s.reportsChanges()), start)
+	memory := &s.State.Poll
+	compared := newComparison(memory.Lines, s.reportsChanges())
+	if s.reportsChanges() && memory.Answer == 0 && len(memory.Lines) == 0 {
+		// The first answer is no change, though --match still wants its lines.
+		compared.wants = s.rules.Matches
+	}
+	a := newAnswer(s.rules, compared, start)
 	readOutput := func(text line.Text) {
 		a.readOutput(text)
 		if s.OnBlock != nil {

@@ -2,6 +2,7 @@ package poll
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -248,6 +249,15 @@ func TestChangesStartFromABaselineAndShowWhatGoes(t *testing.T) {
 
 func TestAnEmptyAnswerIsABaselineToo(t *testing.T) {
 	play(t, changes(), answers("", "a", "READY")...).Expect(t, 0, at(every+200*ms, "a\n"), at(2*every, "DONE"))
+}
+
+func TestALargeBaselineIsComparedWhole(t *testing.T) {
+	var large strings.Builder
+	for i := 0; large.Len() < 2*maxKeptBytes; i++ {
+		fmt.Fprintln(&large, i, strings.Repeat("x", 1000))
+	}
+	same := large.String()
+	play(t, changes(), answers(same, same, same+"new", "READY")...).Expect(t, 0, at(2*every+200*ms, "new\n"), at(3*every, "DONE"))
 }
 
 func TestTheBaselineStillHasItsMatches(t *testing.T) {
