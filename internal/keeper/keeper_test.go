@@ -4,7 +4,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
+	"time"
 
 	"evt/emit"
 	"evt/internal/job"
@@ -67,6 +69,50 @@ func TestJobIsJudgedTheSameWithAndWithoutARecord(t *testing.T) {
 		if sent != wantSent || end.Word != emit.Failed || line != "FATAL" {
 			t.Errorf("in %s: the keeper sent %q, and ended with %+v at %q", home, sent, end, line)
 		}
+	}
+}
+
+func TestKeeperSaysWhenARunningJobHasAVerdict(t *testing.T) {
+	rules := state.Rules{Done: []string{"ready"}}
+	started, err := startIn(t, filepath.Join(t.TempDir(), "evt"), rules, "sh", "-c", "echo ready; exec sleep 600")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for status := (job.Status{}); status.Find(state.Ready) == nil; {
+		select {
+		case <-started.Saved():
+		case <-time.After(time.Minute):
+			t.Fatalf("the keeper said nothing after %+v", status)
+		}
+		status, err = started.Status()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestUnreadNudgesLeaveRoomForTheLastFrame(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	// Together they are more than any pipe holds, so a write that waits would hang.
+	const nudges = 250_000
+	frames := &frameWriter{out: writer}
+	for range nudges {
+		frames.nudge()
+	}
+	frames.send(Exited, nil)
+	_ = writer.Close()
+
+	handle := &Handle{frames: reader}
+	var kinds []FrameKind
+	for frame, err := handle.Next(); err == nil; frame, err = handle.Next() {
+		kinds = append(kinds, frame.Kind)
+	}
+	if got := slices.Compact(kinds); !slices.Equal(got, []FrameKind{savedStatus, Exited}) {
+		t.Errorf("got frames of the kinds %v", got)
 	}
 }
 

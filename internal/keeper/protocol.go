@@ -5,8 +5,10 @@ package keeper
 
 import (
 	"encoding/binary"
-	"io"
+	"os"
 	"sync"
+
+	"golang.org/x/sys/unix"
 )
 
 // evt sends a spec and then at most one order on the lifeline, and gets frames
@@ -41,6 +43,8 @@ const (
 	Output
 	// ErrorOutput is a piece of a probe's standard error.
 	ErrorOutput
+	// savedStatus is empty, and says that the record has news.
+	savedStatus
 	// unsavedStatus has an update, in JSON, that the record may lack.
 	unsavedStatus
 	// caughtUp says that a keeper which has taken a job over has its news, or has no link.
@@ -53,7 +57,7 @@ const headerBytes = 5
 
 type frameWriter struct {
 	mu  sync.Mutex
-	out io.Writer
+	out *os.File
 }
 
 // send ignores errors: they mean that evt has left, and the job goes on.
@@ -68,6 +72,15 @@ func (w *frameWriter) sendLocked(kind FrameKind, payload []byte) {
 	header := binary.BigEndian.AppendUint32([]byte{byte(kind)}, uint32(len(payload)))
 	if _, err := w.out.Write(header); err == nil {
 		_, _ = w.out.Write(payload)
+	}
+}
+
+// nudge sends savedStatus, unless the pipe is nearly full. An evt that is suspended must not
+// hold up the job, and the frames that it has yet to read will make it look at the record.
+func (w *frameWriter) nudge() {
+	pipe := []unix.PollFd{{Fd: int32(w.out.Fd()), Events: unix.POLLOUT}}
+	if ready, _ := unix.Poll(pipe, 0); ready != 0 {
+		w.send(savedStatus, nil)
 	}
 }
 

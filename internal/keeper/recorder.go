@@ -161,6 +161,7 @@ func giveMemoryBack() {
 // save stores the status. What the disk refuses is tried again by doChores.
 func (r *recorder) save(now time.Time) {
 	w := r.writer
+	hasNews := r.judge.Changed()
 	verdicts, evidence := r.judge.Publish(w.LogSize())
 	justEnded := verdicts.End != nil && w.Status.End == nil
 	w.Status.Verdicts = verdicts
@@ -181,6 +182,8 @@ func (r *recorder) save(now time.Time) {
 		// It holds nothing that cannot be marshalled.
 		text, _ := json.Marshal(update{Status: w.Status, Evidence: evidence})
 		r.frames.send(unsavedStatus, text)
+	} else if hasNews && !justEnded {
+		r.frames.nudge()
 	}
 	if justEnded {
 		r.frames.send(Exited, nil)

@@ -57,7 +57,14 @@ func StartJob(project job.Project, r Request) (*Started, error) {
 		draft.Discard()
 		return nil, LaunchError{err}
 	}
-	started := &Started{Handle: handle, Job: j, news: make(chan []byte), ended: make(chan struct{}), evidence: map[int]state.Evidence{}}
+	started := &Started{
+		Handle:   handle,
+		Job:      j,
+		news:     make(chan []byte),
+		saved:    make(chan struct{}, 1),
+		ended:    make(chan struct{}),
+		evidence: map[int]state.Evidence{},
+	}
 	go started.listen()
 	return started, nil
 }
@@ -74,6 +81,7 @@ type Started struct {
 	*Handle
 	Job   *job.Job
 	news  chan []byte
+	saved chan struct{}
 	ended chan struct{}
 
 	mu sync.Mutex
@@ -87,15 +95,21 @@ func (s *Started) listen() {
 	defer close(s.ended)
 	for {
 		frame, err := s.Next()
-		if err != nil || frame.Kind == Exited {
+		switch {
+		case err != nil, frame.Kind == Exited:
 			return
+		case frame.Kind == savedStatus:
+			// One that is still unread says the same.
+			select {
+			case s.saved <- struct{}{}:
+			default:
+			}
+		case frame.Kind == unsavedStatus:
+			s.apply(frame.bytes())
+			s.news <- nil
+		default:
+			s.news <- frame.bytes()
 		}
-		payload := frame.bytes()
-		if frame.Kind == unsavedStatus {
-			s.apply(payload)
-			payload = nil
-		}
-		s.news <- payload
 	}
 }
 
@@ -115,6 +129,9 @@ func (s *Started) apply(payload []byte) {
 // News returns a channel with the output that follows the log's first gap, and
 // with nil whenever the Status has changed since then.
 func (s *Started) News() <-chan []byte { return s.news }
+
+// Saved returns a channel that says when the record's status has news, other than the result.
+func (s *Started) Saved() <-chan struct{} { return s.saved }
 
 // Ended returns a channel that closes when there is a result, or the keeper has vanished.
 func (s *Started) Ended() <-chan struct{} { return s.ended }

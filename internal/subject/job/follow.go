@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// For the first briefTime the record is looked at each briefLookInterval. A short job is then
+	// For the first briefTime of a wait, the record is looked at each briefLookInterval. A short one is then
 	// spared a notifier, which takes the system milliseconds to close.
 	briefTime         = time.Second
 	briefLookInterval = 25 * time.Millisecond
@@ -34,7 +34,7 @@ type follower struct {
 	// reader is nil if nothing needs the log as it grows, and own if the watch has no signs of its own.
 	reader *reader
 	own    *ownJudge
-	// notifier is nil during the briefTime of a watch that reads no lines.
+	// A watch that reads no lines has no notifier during its briefTime, and none at all if it started the job.
 	notifier *subject.Notifier
 	// noted is the Number of the last note that was passed on.
 	noted int
@@ -68,7 +68,7 @@ func (f *follower) follow(ctx context.Context) *finding {
 		}
 		select {
 		case <-changed:
-		case <-time.After(f.pause()):
+		case <-f.nextLook():
 		case <-ended:
 			keeperDone = true
 		case round := <-f.own.rounds():
@@ -99,8 +99,14 @@ func (f *follower) heeds(verdict *state.Verdict) bool {
 	return f.ready == nil || verdict.Word != emit.Done && verdict.Word != emit.Stalled
 }
 
+// isToldByKeeper reports a watch that needs only the status of a job that it started. Its keeper says when that has news.
+func (f *follower) isToldByKeeper() bool { return f.Started != nil && f.notifier == nil }
+
 // changes returns a channel that says when the record is worth a look, or nil.
 func (f *follower) changes() <-chan struct{} {
+	if f.isToldByKeeper() {
+		return f.Started.Saved()
+	}
 	if f.notifier == nil && time.Since(f.began) < briefTime {
 		return nil
 	}
@@ -118,15 +124,19 @@ func (f *follower) closeNotifier() {
 	}
 }
 
-func (f *follower) pause() time.Duration {
+// nextLook returns a channel that says when to look though nothing has told of a change, or nil.
+func (f *follower) nextLook() <-chan time.Time {
+	if f.isToldByKeeper() {
+		return nil
+	}
 	pause := lookInterval
 	if f.notifier == nil {
 		pause = briefLookInterval
 	}
 	if at := f.own.nextTick(); !at.IsZero() {
-		return min(pause, time.Until(at))
+		pause = min(pause, time.Until(at))
 	}
-	return pause
+	return time.After(pause)
 }
 
 // look reads what is new, and returns the watch's verdict if there is one.
