@@ -128,8 +128,6 @@ func (s *Scanner) recent(size int) (log []byte, start int64) {
 
 func (s *Scanner) place(lines []batch.Line, start int64) {
 	for i := range lines {
-		// A line would otherwise keep alive the whole copy of the history that it was found in.
-		lines[i].Text = slices.Clone(lines[i].Text)
 		lines[i].Source = s.source
 		lines[i].Offset = start + lines[i].Offset
 	}
