@@ -102,12 +102,14 @@ func (b *bench) stop() {
 	}
 }
 
+func never() bool { return false }
+
 // look is repeated, since a second look must find nothing new.
 func (b *bench) look() {
 	b.Helper()
 	for range 2 {
 		b.set.Locate()
-		if more, _, err := b.set.Read(time.Minute); more || err != nil {
+		if more, _, err := b.set.Read(never); more || err != nil {
 			b.Fatalf("more %v, %v", more, err)
 		}
 	}

@@ -138,7 +138,7 @@ func (b *bench) lookWhile(work func(), random *rand.Rand) {
 		}
 		b.set.Locate()
 		if random.IntN(4) > 0 {
-			if _, _, err := b.set.Read(time.Second); err != nil {
+			if _, _, err := b.set.Read(never); err != nil {
 				b.Error(err)
 			}
 		}

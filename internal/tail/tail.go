@@ -136,9 +136,8 @@ func (s *Set) Disturbed() bool {
 }
 
 // Read lets the logs take turns until they are read as far as they went at the last
-// Locate, or the time is up. more says that some text is left. An error is that of the log failed.
-func (s *Set) Read(limit time.Duration) (more bool, failed *Log, err error) {
-	deadline := time.Now().Add(limit)
+// Locate, or stop says so after a round. more says that some text is left. An error is that of the log failed.
+func (s *Set) Read(stop func() bool) (more bool, failed *Log, err error) {
 	for {
 		more = false
 		for _, l := range s.Logs {
@@ -148,7 +147,7 @@ func (s *Set) Read(limit time.Duration) (more bool, failed *Log, err error) {
 			}
 			more = more || unread
 		}
-		if !more || time.Now().After(deadline) {
+		if !more || stop() {
 			return more || s.Disturbed(), nil, nil
 		}
 	}

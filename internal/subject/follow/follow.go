@@ -230,7 +230,8 @@ func (w *watcher) look() (end *subject.Outcome, more bool, cost time.Duration) {
 		w.locate()
 	}
 	cost = time.Since(began)
-	more, failed, err := w.set.Read(max(readTime, restFactor*cost))
+	deadline := time.Now().Add(max(readTime, restFactor*cost))
+	more, failed, err := w.set.Read(func() bool { return w.closed || time.Now().After(deadline) })
 	if err != nil {
 		return unreadable(failed.Path, err), false, 0
 	}
