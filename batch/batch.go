@@ -7,7 +7,7 @@ import (
 	"cmp"
 	"slices"
 
-	"evt/internal/kind"
+	"evt/internal/text/kind"
 )
 
 const (

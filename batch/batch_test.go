@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"evt/internal/spell"
+	"evt/internal/text/spell"
 )
 
 type plainMeasure struct{}

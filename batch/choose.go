@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"evt/internal/kind"
+	"evt/internal/text/kind"
 )
 
 // A Measure gives printed sizes, which only the renderer knows.

@@ -3,8 +3,8 @@ package batch
 import (
 	"unicode/utf8"
 
-	"evt/internal/kind"
-	"evt/internal/spell"
+	"evt/internal/text/kind"
+	"evt/internal/text/spell"
 )
 
 // Context is the Detail of a context line: less needed than any frame.

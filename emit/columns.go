@@ -3,7 +3,7 @@ package emit
 import (
 	"golang.org/x/text/width"
 
-	"evt/internal/spell"
+	"evt/internal/text/spell"
 )
 
 // Columns returns how wide text is at a terminal.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"evt/batch"
-	"evt/internal/spell"
+	"evt/internal/text/spell"
 )
 
 // A Word names a verdict.

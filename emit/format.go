@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"evt/batch"
-	"evt/internal/spell"
+	"evt/internal/text/spell"
 )
 
 const (

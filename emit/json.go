@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"evt/internal/line"
+	"evt/internal/text/line"
 )
 
 // Objects are put together by hand because each must be measured as it grows.

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"evt/internal/line"
-	"evt/internal/spell"
+	"evt/internal/text/line"
+	"evt/internal/text/spell"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"unicode"
 
 	"evt/batch"
-	"evt/internal/line"
-	"evt/internal/spell"
+	"evt/internal/text/line"
+	"evt/internal/text/spell"
 )
 
 const (

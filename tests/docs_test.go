@@ -82,7 +82,7 @@ func tryExamples(t *testing.T, shells ...string) {
 	if len(pages) == 0 {
 		t.Fatal("no docs")
 	}
-	for _, doc := range append(pages, filepath.Join(root, "README.md"), filepath.Join(root, "internal/manual/SKILL.md")) {
+	for _, doc := range append(pages, filepath.Join(root, "README.md"), filepath.Join(root, "internal/cli/manual/SKILL.md")) {
 		for _, shell := range shells {
 			t.Run(filepath.Base(doc)+" in "+shell, func(t *testing.T) {
 				b := newBox(t)

@@ -22,7 +22,7 @@ import (
 	"testing"
 	"time"
 
-	"evt/internal/proc"
+	"evt/internal/sys/proc"
 )
 
 // patience bounds every wait. Only a failing test uses it up.

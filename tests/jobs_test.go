@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"evt/internal/proc"
+	"evt/internal/sys/proc"
 )
 
 // gated is a script that waits for the file NAME.go, and then runs that.

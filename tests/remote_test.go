@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"evt/internal/proc"
+	"evt/internal/sys/proc"
 )
 
 // nearby is a link that stays on this machine.

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"evt/internal/proc"
+	"evt/internal/sys/proc"
 )
 
 func (b *box) job(script string, flags ...string) *running {

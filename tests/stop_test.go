@@ -6,8 +6,8 @@ import (
 	"syscall"
 	"testing"
 
-	agenthost "evt/internal/host"
-	"evt/internal/proc"
+	agenthost "evt/internal/agent/host"
+	"evt/internal/sys/proc"
 )
 
 func (b *box) mustBeGone(ids ...proc.Identity) {

@@ -3,7 +3,7 @@ package valve
 import (
 	"time"
 
-	"evt/internal/times"
+	"evt/internal/sys/times"
 )
 
 const (

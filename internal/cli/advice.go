@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"evt/internal/manual"
+	"evt/internal/cli/manual"
 )
 
 // A guess is some words that other tools have, and what does their job in evt.

@@ -3,8 +3,8 @@ package cli
 import (
 	"errors"
 
-	"evt/internal/manual"
-	watched "evt/internal/subject/job"
+	"evt/internal/cli/manual"
+	"evt/internal/watch/jobs"
 )
 
 var checkCommand = command{manual.Command{
@@ -28,12 +28,12 @@ func (f *checkFlags) execute([]string) (int, error) {
 	if len(f.Names) == 0 {
 		return 0, errors.New("name the jobs to check; evt jobs lists them")
 	}
-	jobs, err := findJobs(f.Names)
+	found, err := findJobs(f.Names)
 	if err != nil {
 		return 0, err
 	}
-	check := new(watched.Check)
-	for _, j := range jobs {
+	check := new(jobs.Check)
+	for _, j := range found {
 		// While this is open, no hook tells the same verdict.
 		j.LockShared()
 		check.Jobs = append(check.Jobs, j)

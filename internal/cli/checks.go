@@ -5,16 +5,16 @@ import (
 	"slices"
 
 	"evt/emit"
-	"evt/internal/endpoint"
-	"evt/internal/job"
-	"evt/internal/ready"
-	"evt/internal/state"
-	"evt/internal/subject"
+	"evt/internal/record"
+	"evt/internal/record/state"
+	"evt/internal/sys/endpoint"
+	"evt/internal/sys/ready"
+	"evt/internal/watch/subject"
 )
 
 // givenChecks returns the checks of a command line, for a job or, with the zero Job, for none.
 // It refuses a --ready that no shell could run, and a check of the wrong machine.
-func givenChecks(r state.Rules, j *job.Job) (ready.Checks, error) {
+func givenChecks(r state.Rules, j *record.Job) (ready.Checks, error) {
 	for _, command := range r.Ready {
 		if err := ready.CheckSyntax(command); err != nil {
 			return nil, fmt.Errorf("--ready: %w", err)
@@ -45,15 +45,15 @@ func lockPorts(r state.Rules) (unlock func()) {
 	if len(r.Ports)+len(r.URLs) == 0 {
 		return func() {}
 	}
-	return job.LockPorts()
+	return record.LockPorts()
 }
 
 // refuseOtherServer returns a busyError if a check holds already, or if another job is about to open its port.
 func refuseOtherServer(checks ready.Checks) error {
-	var claim *job.PortClaim
+	var claim *record.PortClaim
 	if slices.ContainsFunc(checks, func(check ready.Check) bool { return check.Port != "" }) {
 		// This comes first: a job that is found to be ready has its port open by the time of the look below.
-		claim = job.FindPortClaim(checks)
+		claim = record.FindPortClaim(checks)
 	}
 	advice := "evt jobs --all shows whether that is one of evt's"
 	if claim != nil {
@@ -72,6 +72,6 @@ func refuseOtherServer(checks ready.Checks) error {
 	return busyError{holding.Signs() + " already, so another server has it", advice}
 }
 
-func describeClaim(claim *job.PortClaim) string {
+func describeClaim(claim *record.PortClaim) string {
 	return "the job " + claim.Job.Name + " in " + claim.Job.Project
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"evt/internal/manual"
-	"evt/internal/outbox"
+	"evt/internal/cli/manual"
+	"evt/internal/watch/outbox"
 )
 
 // commands lists what evt can do. The first, which has no name, is bare evt.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/emit"
-	"evt/internal/manual"
+	"evt/internal/cli/manual"
 )
 
 // ioError marks an error for which the command line is not to blame, though no

@@ -8,11 +8,11 @@ import (
 	"github.com/mattn/go-isatty"
 
 	"evt/emit"
-	"evt/internal/fsutil"
-	"evt/internal/manual"
-	"evt/internal/proc"
-	"evt/internal/spool"
-	"evt/internal/subject/stdin"
+	"evt/internal/cli/manual"
+	"evt/internal/record/spool"
+	"evt/internal/sys/fsutil"
+	"evt/internal/sys/proc"
+	"evt/internal/watch/stdin"
 )
 
 var filterCommand = command{manual.Command{

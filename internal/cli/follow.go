@@ -9,13 +9,13 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"evt/internal/fsutil"
-	"evt/internal/manual"
-	"evt/internal/scan"
-	"evt/internal/spell"
-	"evt/internal/state"
-	"evt/internal/subject/follow"
-	"evt/internal/tail"
+	"evt/internal/cli/manual"
+	"evt/internal/record/state"
+	"evt/internal/sys/fsutil"
+	"evt/internal/text/scan"
+	"evt/internal/text/spell"
+	"evt/internal/watch/follow"
+	"evt/internal/watch/follow/tail"
 )
 
 var followCommand = command{manual.Command{

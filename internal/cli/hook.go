@@ -9,9 +9,9 @@ import (
 	"github.com/mattn/go-isatty"
 
 	"evt/emit"
-	"evt/internal/hook"
-	"evt/internal/host"
-	"evt/internal/manual"
+	"evt/internal/agent/hook"
+	"evt/internal/agent/host"
+	"evt/internal/cli/manual"
 )
 
 var hookCommand = command{manual.Command{

@@ -3,8 +3,8 @@ package cli
 import (
 	"os"
 
-	"evt/internal/host"
-	"evt/internal/outbox"
+	"evt/internal/agent/host"
+	"evt/internal/watch/outbox"
 )
 
 // hostValves returns the defaults that suit the reader of standard output.

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"evt/emit"
-	"evt/internal/job"
-	"evt/internal/manual"
-	"evt/internal/secret"
-	"evt/internal/state"
-	"evt/internal/watcher"
+	"evt/internal/cli/manual"
+	"evt/internal/keeper/watcher"
+	"evt/internal/record"
+	"evt/internal/record/state"
+	"evt/internal/text/secret"
 )
 
 var jobsCommand = command{manual.Command{
@@ -67,8 +67,8 @@ type listed struct {
 }
 
 func (f *jobsFlags) execute([]string) (int, error) {
-	scope := job.Everywhere
-	here, err := job.Here()
+	scope := record.Everywhere
+	here, err := record.Here()
 	if !f.All {
 		if err != nil {
 			return 0, err
@@ -80,7 +80,7 @@ func (f *jobsFlags) execute([]string) (int, error) {
 		return 0, err
 	}
 	if f.Watch {
-		return f.watchAll(&job.Inbox{Scope: scope})
+		return f.watchAll(&record.Inbox{Scope: scope})
 	}
 	if len(entries) == 0 && !f.JSON && !f.All {
 		if elsewhere := here.Elsewhere(""); elsewhere != "" {
@@ -88,12 +88,12 @@ func (f *jobsFlags) execute([]string) (int, error) {
 		}
 	}
 	rows := make([]listed, len(entries))
-	job.InParallel(len(entries), func(i int) { rows[i] = describeJob(entries[i]) })
+	record.InParallel(len(entries), func(i int) { rows[i] = describeJob(entries[i]) })
 	slices.SortStableFunc(rows, func(a, b listed) int { return a.Started.Compare(b.Started) })
 	return show(f.render(rows), nil)
 }
 
-func describeJob(entry job.Entry) listed {
+func describeJob(entry record.Entry) listed {
 	if entry.Err != nil {
 		return listed{Name: entry.Name, State: damaged, Reason: entry.Err.Error(), trouble: entry.Err.Error()}
 	}
@@ -133,7 +133,7 @@ func describeJob(entry job.Entry) listed {
 	return row
 }
 
-func (row *listed) describeActivity(status job.Status) {
+func (row *listed) describeActivity(status record.Status) {
 	now := time.Now()
 	row.Quiet = new(int(now.Sub(cmp.Or(status.OutputAt, row.Started)).Seconds()))
 	row.Progress = status.Progress.Text

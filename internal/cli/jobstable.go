@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/emit"
-	"evt/internal/spell"
+	"evt/internal/text/spell"
 )
 
 const (

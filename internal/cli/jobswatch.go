@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"evt/emit"
-	"evt/internal/job"
-	"evt/internal/proc"
-	"evt/internal/subject"
-	watched "evt/internal/subject/job"
-	"evt/internal/times"
+	"evt/internal/record"
+	"evt/internal/sys/proc"
+	"evt/internal/sys/times"
+	"evt/internal/watch/jobs"
+	"evt/internal/watch/subject"
 	"evt/valve"
 )
 
@@ -18,13 +18,13 @@ const verdictSpacing = 600 * time.Millisecond
 
 // watchAll runs one ordinary watch after another, each for the next verdict that nobody waits for.
 // Inside a conversation it takes only that conversation's jobs.
-func (f *jobsFlags) watchAll(inbox *job.Inbox) (int, error) {
+func (f *jobsFlags) watchAll(inbox *record.Inbox) (int, error) {
 	p, err := defaultPlan(f.outputFlags)
 	if err != nil {
 		return 0, err
 	}
-	if job.CurrentConversation() != "" {
-		inbox.Wants = func(j *job.Job) bool { return job.Conversation(j.Conversation) == job.CurrentConversation() }
+	if record.CurrentConversation() != "" {
+		inbox.Wants = func(j *record.Job) bool { return record.Conversation(j.Conversation) == record.CurrentConversation() }
 	}
 	// A standing monitor has no reader to keep awake, and no status to show.
 	p.hidesStatus = true
@@ -33,7 +33,7 @@ func (f *jobsFlags) watchAll(inbox *job.Inbox) (int, error) {
 	p.connect()
 	witness := proc.NotifyEnding()
 	bucket := valve.NewBucket(p.Outbox.Burst, p.Outbox.Refill)
-	for next := (&watched.Unwatched{Inbox: inbox}); ; {
+	for next := (&jobs.Unwatched{Inbox: inbox}); ; {
 		p.Subjects = []subject.Subject{next}
 		result := p.run()
 		next.Release()
@@ -46,6 +46,6 @@ func (f *jobsFlags) watchAll(inbox *job.Inbox) (int, error) {
 		}
 		now := time.Now()
 		bucket.Take(now)
-		next = &watched.Unwatched{Inbox: inbox, NotBefore: times.Later(now.Add(verdictSpacing), bucket.ReadyAt(now))}
+		next = &jobs.Unwatched{Inbox: inbox, NotBefore: times.Later(now.Add(verdictSpacing), bucket.ReadyAt(now))}
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/emit"
-	"evt/internal/logs"
-	"evt/internal/manual"
+	"evt/internal/cli/logs"
+	"evt/internal/cli/manual"
 )
 
 var logsCommand = command{manual.Command{

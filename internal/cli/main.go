@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"evt/internal/manual"
+	"evt/internal/cli/manual"
 )
 
 // version is replaced at link time in a release.

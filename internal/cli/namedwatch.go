@@ -9,12 +9,12 @@ import (
 	"github.com/alecthomas/kong"
 
 	"evt/emit"
-	"evt/internal/hook"
-	"evt/internal/job"
+	"evt/internal/agent/hook"
+	"evt/internal/cli/manual"
 	"evt/internal/keeper"
-	"evt/internal/manual"
-	"evt/internal/subject"
-	watched "evt/internal/subject/job"
+	"evt/internal/record"
+	"evt/internal/watch/jobs"
+	"evt/internal/watch/subject"
 )
 
 const (
@@ -146,8 +146,8 @@ func tellBegan() {
 
 // startedOutcome promises a wake-up only if this conversation's hook is known to be active,
 // and the job has a verdict to come.
-func startedOutcome(j *job.Job) subject.Outcome {
-	outcome := watched.Started(j)
+func startedOutcome(j *record.Job) subject.Outcome {
+	outcome := jobs.Started(j)
 	advice := slices.Index(outcome.Details, "evt wait "+j.Handle())
 	if advice >= 0 && !j.Endless && hook.IsActive() {
 		outcome.Details[advice] = "you can end your turn: its verdict will wake you"

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"time"
 
-	"evt/internal/outbox"
-	"evt/internal/rules"
-	"evt/internal/state"
-	"evt/internal/subject"
+	"evt/internal/record/state"
+	"evt/internal/text/rules"
+	"evt/internal/watch/outbox"
+	"evt/internal/watch/subject"
 )
 
 // rules returns the flags that say how lines are judged, in the form that a job's record keeps.

@@ -7,10 +7,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"evt/internal/host"
-	"evt/internal/remote"
-	"evt/internal/state"
-	"evt/internal/subject/poll"
+	"evt/internal/agent/host"
+	"evt/internal/record/state"
+	"evt/internal/sys/remote"
+	"evt/internal/watch/poll"
 )
 
 // placeFlags say where a program runs.
@@ -44,18 +44,18 @@ type jobPlaceFlags struct {
 	Grace *duration `hidden:"" placeholder:"TIME" help:"With --on, end as UNKNOWN when the link is lost this long (5m)."`
 }
 
-func (f *jobPlaceFlags) applyTo(record *state.Job) error {
-	record.Cwd = f.Cwd
+func (f *jobPlaceFlags) applyTo(run *state.Run) error {
+	run.Cwd = f.Cwd
 	if f.On == nil {
 		if f.Grace != nil {
 			return errors.New("--grace is for the link to another machine, so it needs --on; to give a job time to end, use evt stop --grace")
 		}
 		return nil
 	}
-	record.Link = &state.Link{On: *f.On, Grace: defaultLinkGrace, InSandbox: host.InSandbox()}
-	override(&record.Link.Grace, f.Grace)
+	run.Link = &state.Link{On: *f.On, Grace: defaultLinkGrace, InSandbox: host.InSandbox()}
+	override(&run.Link.Grace, f.Grace)
 	// A sandbox ends only its keeper.
-	record.Sandboxed = false
+	run.Sandboxed = false
 	if _, err := remote.ParseLink(*f.On); err != nil {
 		return err
 	}

@@ -9,14 +9,14 @@ import (
 	"github.com/mattn/go-isatty"
 
 	"evt/emit"
-	"evt/internal/outbox"
-	"evt/internal/proc"
-	"evt/internal/scan"
-	"evt/internal/spell"
-	"evt/internal/spool"
-	"evt/internal/state"
-	"evt/internal/subject"
+	"evt/internal/record/spool"
+	"evt/internal/record/state"
+	"evt/internal/sys/proc"
+	"evt/internal/text/scan"
+	"evt/internal/text/spell"
 	"evt/internal/watch"
+	"evt/internal/watch/outbox"
+	"evt/internal/watch/subject"
 )
 
 // The default timeouts end just inside the hosts' deadlines of 5 and 30 minutes.

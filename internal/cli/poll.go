@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"evt/internal/manual"
-	"evt/internal/rules"
-	"evt/internal/state"
-	"evt/internal/subject"
-	"evt/internal/subject/poll"
+	"evt/internal/cli/manual"
+	"evt/internal/record/state"
+	"evt/internal/text/rules"
+	"evt/internal/watch/poll"
+	"evt/internal/watch/subject"
 )
 
 var pollCommand = command{manual.Command{

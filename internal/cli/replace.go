@@ -10,36 +10,36 @@ import (
 	"strings"
 	"time"
 
-	"evt/internal/job"
 	"evt/internal/keeper"
-	"evt/internal/proc"
-	"evt/internal/ready"
-	"evt/internal/rules"
-	"evt/internal/state"
-	"evt/internal/subject"
+	"evt/internal/record"
+	"evt/internal/record/state"
+	"evt/internal/sys/proc"
+	"evt/internal/sys/ready"
+	"evt/internal/text/rules"
+	"evt/internal/watch/subject"
 )
 
 // portReleaseTime is how long a stopped job's ports may stay open, as while Docker removes its forwarder.
 const portReleaseTime = 10 * time.Second
 
 // makeWay does what must come before the start: a mistyped program must not cost a running job.
-func (f *runFlags) makeWay(project job.Project, record state.Job, argv []string) error {
+func (f *runFlags) makeWay(project record.Project, run state.Run, argv []string) error {
 	// Behind env, a missing program would pass for a job that failed.
-	if record.Link == nil && (f.Replace || isAssignment(argv[0])) {
-		if err := findProgram(argv, record.Cwd); err != nil {
+	if run.Link == nil && (f.Replace || isAssignment(argv[0])) {
+		if err := findProgram(argv, run.Cwd); err != nil {
 			return err
 		}
 	}
 	if !f.Replace {
 		return nil
 	}
-	return replaceJob(context.Background(), project, record)
+	return replaceJob(context.Background(), project, run)
 }
 
 // replaceJob stops the job that has the record's name, if there is one, and waits for its ports.
-func replaceJob(ctx context.Context, project job.Project, record state.Job) error {
-	old, err := project.Find(record.Name)
-	if errors.As(err, new(job.NotFoundError)) {
+func replaceJob(ctx context.Context, project record.Project, run state.Run) error {
+	old, err := project.Find(run.Name)
+	if errors.As(err, new(record.NotFoundError)) {
 		return nil
 	}
 	if err != nil {
@@ -48,7 +48,7 @@ func replaceJob(ctx context.Context, project job.Project, record state.Job) erro
 	keeper.Resume(old)
 	wasRunning := old.Running()
 	// An earlier run may have left a server that still has the port.
-	for _, run := range project.Runs(record.Name) {
+	for _, run := range project.Runs(run.Name) {
 		if !run.HasProcesses() {
 			continue
 		}

@@ -10,15 +10,15 @@ import (
 	"github.com/mattn/go-isatty"
 
 	"evt/emit"
-	"evt/internal/host"
-	"evt/internal/job"
+	"evt/internal/agent/host"
+	"evt/internal/cli/manual"
 	"evt/internal/keeper"
-	"evt/internal/manual"
-	"evt/internal/proc"
-	"evt/internal/rules"
-	"evt/internal/state"
-	"evt/internal/subject"
-	watched "evt/internal/subject/job"
+	"evt/internal/record"
+	"evt/internal/record/state"
+	"evt/internal/sys/proc"
+	"evt/internal/text/rules"
+	"evt/internal/watch/jobs"
+	"evt/internal/watch/subject"
 )
 
 var runCommand = command{manual.Command{
@@ -57,15 +57,15 @@ const signalGrace = 10 * time.Second
 func (f *runFlags) execute(argv []string) (int, error) {
 	// This must come before any other child is started.
 	inherited := proc.InheritedFiles()
-	record, err := f.record(argv)
+	run, err := f.record(argv)
 	if err != nil {
 		return 0, err
 	}
-	p, err := f.plan(record.Rules, awaiting{verdict: true})
+	p, err := f.plan(run.Rules, awaiting{verdict: true})
 	if err != nil {
 		return 0, err
 	}
-	request, err := f.request(record, p.options)
+	request, err := f.request(run, p.options)
 	if err != nil {
 		return 0, err
 	}
@@ -73,13 +73,13 @@ func (f *runFlags) execute(argv []string) (int, error) {
 	if f.began != nil {
 		request.Inherited = map[int]*os.File{beganFd: f.began.writer}
 	}
-	project, err := job.Here()
-	if err != nil && record.Named {
+	project, err := record.Here()
+	if err != nil && run.Named {
 		return 0, err
 	}
 	p.Rearm = ""
 	p.hidesStatus = f.Tee
-	err = f.makeWay(project, record, argv)
+	err = f.makeWay(project, run, argv)
 	p.connect()
 	if errors.As(err, new(missingProgram)) {
 		return p.settle(subject.Says(emit.Unknown, "cannot start the job: "+err.Error())), nil
@@ -88,14 +88,14 @@ func (f *runFlags) execute(argv []string) (int, error) {
 		return 0, err
 	}
 
-	unlockPorts := lockPorts(record.Rules)
+	unlockPorts := lockPorts(run.Rules)
 	started, err := keeper.StartJob(project, request)
 	unlockPorts()
 	switch busy, isBusy := errors.AsType[busyError](err); {
 	case isBusy:
 		return p.settle(busy.outcome()), nil
 	case errors.As(err, new(keeper.LaunchError)):
-		return p.settle(subject.Says(emit.Unknown, "cannot start the job"+record.Link.Where()+": "+err.Error())), nil
+		return p.settle(subject.Says(emit.Unknown, "cannot start the job"+run.Link.Where()+": "+err.Error())), nil
 	case err != nil:
 		return 0, err
 	case f.Detach:
@@ -106,8 +106,8 @@ func (f *runFlags) execute(argv []string) (int, error) {
 }
 
 // record returns what the flags say of the job.
-func (f *runFlags) record(argv []string) (state.Job, error) {
-	record := state.Job{
+func (f *runFlags) record(argv []string) (state.Run, error) {
+	run := state.Run{
 		Endless:       f.endless,
 		Named:         f.Name != nil || f.Detach,
 		Command:       argv,
@@ -117,34 +117,34 @@ func (f *runFlags) record(argv []string) (state.Job, error) {
 		PassesVerdict: keeper.IsEvt(argv[0]),
 		Rules:         f.addTo(f.rules()),
 	}
-	record.Rules.Kill = f.Kill
-	record.Rules.Begins = f.Begins
-	if err := checkBegins(record.Rules); err != nil {
-		return record, err
+	run.Rules.Kill = f.Kill
+	run.Rules.Begins = f.Begins
+	if err := checkBegins(run.Rules); err != nil {
+		return run, err
 	}
 	switch assignments, program := splitAssignments(argv); {
 	case len(program) == 0:
-		return record, errors.New("name the program after the variables: evt run -- NAME=value PROGRAM")
+		return run, errors.New("name the program after the variables: evt run -- NAME=value PROGRAM")
 	case len(assignments) > 0:
-		record.Command = append([]string{"env"}, argv...)
-		record.PassesVerdict = keeper.IsEvt(program[0])
+		run.Command = append([]string{"env"}, argv...)
+		run.PassesVerdict = keeper.IsEvt(program[0])
 	}
 	if f.Replace && f.Name == nil {
-		return record, errors.New("--replace stops the job that has the same name, so give --name")
+		return run, errors.New("--replace stops the job that has the same name, so give --name")
 	}
-	if err := f.Place.applyTo(&record); err != nil {
-		return record, err
+	if err := f.Place.applyTo(&run); err != nil {
+		return run, err
 	}
 	if f.Detach && (f.Tee || f.Valves.Timeout != nil) {
-		return record, errors.New("--detach does not watch, so give --tee and --timeout to evt wait")
+		return run, errors.New("--detach does not watch, so give --tee and --timeout to evt wait")
 	}
 	if f.Name != nil {
-		record.Name = *f.Name
-		if err := job.CheckName(record.Name); err != nil {
-			return record, fmt.Errorf("--name: %w", err)
+		run.Name = *f.Name
+		if err := record.CheckName(run.Name); err != nil {
+			return run, fmt.Errorf("--name: %w", err)
 		}
 	}
-	return record, nil
+	return run, nil
 }
 
 func checkBegins(r state.Rules) error {
@@ -155,8 +155,8 @@ func checkBegins(r state.Rules) error {
 	return err
 }
 
-func (f *runFlags) request(record state.Job, options subject.Options) (keeper.Request, error) {
-	checks, err := givenChecks(record.Rules, &job.Job{Job: record})
+func (f *runFlags) request(run state.Run, options subject.Options) (keeper.Request, error) {
+	checks, err := givenChecks(run.Rules, &record.Job{Run: run})
 	if err != nil {
 		return keeper.Request{}, err
 	}
@@ -165,12 +165,12 @@ func (f *runFlags) request(record state.Job, options subject.Options) (keeper.Re
 		return keeper.Request{}, err
 	}
 	if userLog != nil {
-		record.Log = userLog.Name()
+		run.Log = userLog.Name()
 	}
 	selection := &options.Select
 	readsLines := selection.Reports() || selection.Decides() || len(selection.Exclude) > 0 || options.Stall > 0
 	return keeper.Request{
-		Job:      record,
+		Job:      run,
 		Input:    jobInput(),
 		UserLog:  userLog,
 		Terminal: readsLines && !f.NoPty,
@@ -180,7 +180,7 @@ func (f *runFlags) request(record state.Job, options subject.Options) (keeper.Re
 }
 
 // subject returns the watch on a job that has just started.
-func (f *runFlags) subject(started *keeper.Started, p *plan) *watched.Subject {
+func (f *runFlags) subject(started *keeper.Started, p *plan) *jobs.Subject {
 	s := f.newSubject(started.Job, p.options)
 	s.Started = started
 	s.Dedupe = p.Outbox.Dedupe

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"evt/emit"
-	"evt/internal/host"
-	"evt/internal/manual"
-	"evt/internal/setup"
+	"evt/internal/agent/host"
+	"evt/internal/agent/setup"
+	"evt/internal/cli/manual"
 	"evt/scripts"
 )
 

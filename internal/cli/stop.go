@@ -13,12 +13,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/emit"
-	"evt/internal/host"
-	"evt/internal/job"
+	"evt/internal/agent/host"
+	"evt/internal/cli/manual"
 	"evt/internal/keeper"
-	"evt/internal/manual"
-	"evt/internal/spell"
-	"evt/internal/subject"
+	"evt/internal/record"
+	"evt/internal/text/spell"
+	"evt/internal/watch/subject"
 )
 
 var stopCommand = command{manual.Command{
@@ -75,13 +75,13 @@ type stopping struct {
 
 // A stopTarget is a job, with the earlier runs of its name that have left processes.
 type stopTarget struct {
-	job     *job.Job
-	earlier []*job.Job
+	job     *record.Job
+	earlier []*record.Job
 }
 
 // add takes each run once, and keeps the runs of one name together.
-func (s *stopping) add(run *job.Job) {
-	isRun := func(other *job.Job) bool { return other.Dir() == run.Dir() }
+func (s *stopping) add(run *record.Job) {
+	isRun := func(other *record.Job) bool { return other.Dir() == run.Dir() }
 	for _, t := range s.targets {
 		if isRun(t.job) || slices.ContainsFunc(t.earlier, isRun) {
 			return
@@ -99,7 +99,7 @@ func (s *stopping) add(run *job.Job) {
 // addNamed adds the jobs that it can find, and returns why it cannot find the others.
 func (s *stopping) addNamed(names []string) error {
 	// In a folder that has been deleted, an id still works.
-	project, _ := job.Here()
+	project, _ := record.Here()
 	var missing error
 	for _, name := range names {
 		j, err := project.Find(name)
@@ -111,7 +111,7 @@ func (s *stopping) addNamed(names []string) error {
 		default:
 			s.add(j)
 		}
-		if err != nil && !errors.As(err, new(job.NotFoundError)) {
+		if err != nil && !errors.As(err, new(record.NotFoundError)) {
 			// A record that cannot be read may be a newer evt's, so its runs are left alone.
 			continue
 		}
@@ -125,12 +125,12 @@ func (s *stopping) addNamed(names []string) error {
 }
 
 func (s *stopping) addAll() error {
-	project, err := job.Here()
+	project, err := record.Here()
 	if err != nil {
 		return err
 	}
 	runs, err := project.RunsWithProcesses()
-	slices.SortFunc(runs, func(a, b *job.Job) int { return b.Started.Compare(a.Started) })
+	slices.SortFunc(runs, func(a, b *record.Job) int { return b.Started.Compare(a.Started) })
 	conversation := host.Conversation()
 	for _, run := range runs {
 		if conversation == "" || run.Conversation == conversation {
@@ -183,13 +183,13 @@ func (s *stopping) stopAll(ctx context.Context) (string, bool) {
 }
 
 func (t *stopTarget) stop(ctx context.Context, grace time.Duration) (fate string, gone bool) {
-	runs := append([]*job.Job{t.job}, t.earlier...)
+	runs := append([]*record.Job{t.job}, t.earlier...)
 	for _, run := range runs {
 		keeper.Resume(run)
 	}
 	// If the status cannot be read, Stop says so.
 	before, _ := t.job.Status()
-	reports := make([]job.StopReport, len(runs))
+	reports := make([]record.StopReport, len(runs))
 	errs := make([]error, len(runs))
 	var all sync.WaitGroup
 	for i, run := range runs {
@@ -208,13 +208,13 @@ func (t *stopTarget) stop(ctx context.Context, grace time.Duration) (fate string
 	if len(t.earlier) > 0 {
 		fate += fmt.Sprintf(", and what %s left running is stopped", spell.Count(len(t.earlier), "earlier run"))
 	}
-	if slices.ContainsFunc(reports, func(r job.StopReport) bool { return r.Killed }) {
+	if slices.ContainsFunc(reports, func(r record.StopReport) bool { return r.Killed }) {
 		fate += ", but KILL was needed, so work may be unsaved"
 	}
 	return fate, true
 }
 
-func describeStop(name string, before job.Status, report job.StopReport) string {
+func describeStop(name string, before record.Status, report record.StopReport) string {
 	switch {
 	case before.End == nil, before.Lost && report.Found:
 		return name + " is stopped"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"evt/internal/subject/follow"
+	"evt/internal/watch/follow"
 )
 
 // popText takes the next argument as it is, even if it starts with a dash.

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"evt/internal/job"
+	"evt/internal/cli/manual"
 	"evt/internal/keeper"
-	"evt/internal/manual"
-	"evt/internal/spell"
-	"evt/internal/state"
-	"evt/internal/subject"
-	watched "evt/internal/subject/job"
-	"evt/internal/subject/ready"
+	"evt/internal/record"
+	"evt/internal/record/state"
+	"evt/internal/text/spell"
+	"evt/internal/watch/checks"
+	"evt/internal/watch/jobs"
+	"evt/internal/watch/subject"
 )
 
 var waitCommand = command{manual.Command{
@@ -47,8 +47,8 @@ func (f *jobFlags) addTo(r state.Rules) state.Rules {
 	return r
 }
 
-func (f *jobFlags) newSubject(j *job.Job, options subject.Options) *watched.Subject {
-	s := &watched.Subject{Options: options, Job: j, Kill: f.Kill}
+func (f *jobFlags) newSubject(j *record.Job, options subject.Options) *jobs.Subject {
+	s := &jobs.Subject{Options: options, Job: j, Kill: f.Kill}
 	if f.Tee {
 		s.Tee = os.Stderr
 	}
@@ -69,48 +69,48 @@ func (f *waitFlags) execute([]string) (int, error) {
 	if f.isJob() {
 		return 0, errors.New("a job's verdict is kept already, so --name and -d are only for a wait for --port, --http or --ready")
 	}
-	jobs, err := f.jobs()
+	found, err := f.jobs()
 	if err != nil {
 		return 0, err
 	}
-	return f.awaitJobs(jobs, p)
+	return f.awaitJobs(found, p)
 }
 
-func (f *waitFlags) jobs() ([]*job.Job, error) {
+func (f *waitFlags) jobs() ([]*record.Job, error) {
 	if len(f.Names) == 0 {
 		return awaitedJobs()
 	}
 	return findJobs(f.Names)
 }
 
-func (f *waitFlags) awaitJobs(jobs []*job.Job, p *plan) (int, error) {
+func (f *waitFlags) awaitJobs(found []*record.Job, p *plan) (int, error) {
 	if f.Need != nil {
 		p.Need = max(int(*f.Need), 0)
 	}
-	if p.Need > len(jobs) {
-		return 0, fmt.Errorf("--need %d is more than the %s named", p.Need, spell.Count(len(jobs), "job"))
+	if p.Need > len(found) {
+		return 0, fmt.Errorf("--need %d is more than the %s named", p.Need, spell.Count(len(found), "job"))
 	}
 	p.Outbox.Dedupe = nil
 	var subjects []subject.Subject
 	var options []*subject.Options
-	for _, j := range jobs {
+	for _, j := range found {
 		j.LockShared()
 		s, dedupes, err := f.subjectFor(j, p.options)
 		if err != nil {
 			return 0, err
 		}
-		s.Labelled = len(jobs) > 1
+		s.Labelled = len(found) > 1
 		if dedupes {
 			p.dedupeJob(s)
 		}
 		subjects = append(subjects, s)
 		options = append(options, &s.Options)
 	}
-	p.Rearm = f.rearmAdvice(jobs, p.Need)
+	p.Rearm = f.rearmAdvice(found, p.Need)
 	p.RearmRest = func(running []int) string {
-		var rest []*job.Job
+		var rest []*record.Job
 		for _, i := range running {
-			rest = append(rest, jobs[i])
+			rest = append(rest, found[i])
 		}
 		return waitAdvice(rest)
 	}
@@ -120,7 +120,7 @@ func (f *waitFlags) awaitJobs(jobs []*job.Job, p *plan) (int, error) {
 
 // dedupeJob has the outbox count the repeats among one job's lines. With several
 // such jobs it keeps one memory for all, which is stored with each.
-func (p *plan) dedupeJob(s *watched.Subject) {
+func (p *plan) dedupeJob(s *jobs.Subject) {
 	if p.Outbox.Dedupe == nil {
 		p.Outbox.Dedupe = new(s.Position.Dedupe.Clone())
 	} else {
@@ -135,26 +135,26 @@ func (p *plan) dedupeJob(s *watched.Subject) {
 }
 
 // rearmAdvice is for several jobs. A single one gives its own.
-func (f *waitFlags) rearmAdvice(jobs []*job.Job, need int) string {
-	if len(jobs) == 1 || f.Kill || slices.ContainsFunc(jobs, (*job.Job).DiesWithThisCall) {
+func (f *waitFlags) rearmAdvice(found []*record.Job, need int) string {
+	if len(found) == 1 || f.Kill || slices.ContainsFunc(found, (*record.Job).DiesWithThisCall) {
 		return ""
 	}
 	if need > 0 {
-		return fmt.Sprint(waitAdvice(jobs), " --need ", need)
+		return fmt.Sprint(waitAdvice(found), " --need ", need)
 	}
-	return waitAdvice(jobs)
+	return waitAdvice(found)
 }
 
-func waitAdvice(jobs []*job.Job) string {
+func waitAdvice(found []*record.Job) string {
 	var handles []string
-	for _, j := range jobs {
+	for _, j := range found {
 		handles = append(handles, j.Handle())
 	}
 	return "those that run go on: evt wait " + strings.Join(handles, " ")
 }
 
 func (f *waitFlags) awaitChecks(p *plan) (int, error) {
-	checks, err := givenChecks(f.addTo(f.rules()), new(job.Job))
+	given, err := givenChecks(f.addTo(f.rules()), new(record.Job))
 	switch selection := &p.options.Select; {
 	case err != nil:
 		return 0, err
@@ -166,22 +166,22 @@ func (f *waitFlags) awaitChecks(p *plan) (int, error) {
 	}
 	p.expireByDefault()
 	p.connect()
-	return p.watch(&ready.Subject{Checks: checks, Confirm: p.options.Select.Confirm}), nil
+	return p.watch(&checks.Subject{Checks: given, Confirm: p.options.Select.Confirm}), nil
 }
 
 // findJobs returns each job once, by its name or its id. One on another machine gets a new keeper if it needs one.
-func findJobs(names []string) (jobs []*job.Job, err error) {
+func findJobs(names []string) (found []*record.Job, err error) {
 	// In a folder that has been deleted, an id still works.
-	project, _ := job.Here()
+	project, _ := record.Here()
 	for _, name := range names {
 		j, err := project.Find(name)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(jobs, func(other *job.Job) bool { return other.Dir() == j.Dir() }) {
-			jobs = append(jobs, j)
+		if !slices.ContainsFunc(found, func(other *record.Job) bool { return other.Dir() == j.Dir() }) {
+			found = append(found, j)
 		}
 	}
-	keeper.Resume(jobs...)
-	return jobs, nil
+	keeper.Resume(found...)
+	return found, nil
 }

@@ -4,14 +4,14 @@ import (
 	"errors"
 	"slices"
 
-	"evt/internal/job"
 	"evt/internal/keeper"
-	"evt/internal/state"
+	"evt/internal/record"
+	"evt/internal/record/state"
 )
 
 // awaitedJobs returns the jobs that evt wait takes when it is given none.
-func awaitedJobs() (jobs []*job.Job, err error) {
-	project, err := job.Here()
+func awaitedJobs() (jobs []*record.Job, err error) {
+	project, err := record.Here()
 	if err != nil {
 		return nil, err
 	}
@@ -19,29 +19,29 @@ func awaitedJobs() (jobs []*job.Job, err error) {
 	if err != nil {
 		return nil, err
 	}
-	inConversation := job.CurrentConversation() != ""
+	inConversation := record.CurrentConversation() != ""
 	for _, entry := range entries {
 		if entry.Err != nil {
 			// Leaving it out could give DONE while it runs.
 			return nil, entry.Err
 		}
 		j := entry.Job
-		if !j.Named || j.Endless || inConversation && job.Conversation(j.Conversation) != job.CurrentConversation() {
+		if !j.Named || j.Endless || inConversation && record.Conversation(j.Conversation) != record.CurrentConversation() {
 			continue
 		}
 		jobs = append(jobs, j)
 	}
 	keeper.Resume(jobs...)
-	jobs = slices.DeleteFunc(jobs, func(j *job.Job) bool { return !owesVerdict(j) })
+	jobs = slices.DeleteFunc(jobs, func(j *record.Job) bool { return !owesVerdict(j) })
 	if len(jobs) == 0 {
 		return nil, errors.New("no job here has a verdict left to report; name one, or give --port, --http or --ready; evt jobs lists the jobs")
 	}
-	slices.SortFunc(jobs, func(a, b *job.Job) int { return a.Started.Compare(b.Started) })
+	slices.SortFunc(jobs, func(a, b *record.Job) int { return a.Started.Compare(b.Started) })
 	return jobs, nil
 }
 
 // owesVerdict is false for a ready server and a watcher, which would be waited for without end.
-func owesVerdict(j *job.Job) bool {
+func owesVerdict(j *record.Job) bool {
 	status, statusErr := j.Status()
 	position, positionErr := j.Position()
 	switch {

@@ -5,17 +5,17 @@ import (
 	"slices"
 	"time"
 
-	"evt/internal/job"
-	"evt/internal/rules"
-	"evt/internal/scan"
-	"evt/internal/state"
-	"evt/internal/subject"
-	watched "evt/internal/subject/job"
+	"evt/internal/record"
+	"evt/internal/record/state"
+	"evt/internal/text/rules"
+	"evt/internal/text/scan"
+	"evt/internal/watch/jobs"
+	"evt/internal/watch/subject"
 )
 
 // subjectFor returns this wait's watch on a job, and whether its repeats are to be counted.
 // given is what the wait's own flags select.
-func (f *waitFlags) subjectFor(j *job.Job, given subject.Options) (s *watched.Subject, dedupes bool, err error) {
+func (f *waitFlags) subjectFor(j *record.Job, given subject.Options) (s *jobs.Subject, dedupes bool, err error) {
 	status, err := j.Status()
 	if err != nil {
 		return nil, false, err
@@ -60,7 +60,7 @@ func refine(run state.Rules, given scan.Options, noTraces bool) (scan.Options, e
 }
 
 // ownSigns returns what the watch has to judge itself, because the keeper does not. selection is the watch's.
-func (f *waitFlags) ownSigns(j *job.Job, status job.Status, position state.JobPosition, selection scan.Options) (own watched.Own, err error) {
+func (f *waitFlags) ownSigns(j *record.Job, status record.Status, position state.JobPosition, selection scan.Options) (own jobs.Own, err error) {
 	signs := f.addTo(f.rules())
 	own.Select = selection
 	if !hasSigns(signs) {
@@ -88,7 +88,7 @@ func (f *waitFlags) ownSigns(j *job.Job, status job.Status, position state.JobPo
 
 // hasOwnSuccess is false for signs that only repeat the run's, as in run -d --port 3000
 // and then wait --port 3000, unless they have brought DONE and are asked for again.
-func (f *waitFlags) hasOwnSuccess(signs, run state.Rules, status job.Status, position state.JobPosition) bool {
+func (f *waitFlags) hasOwnSuccess(signs, run state.Rules, status record.Status, position state.JobPosition) bool {
 	given := hasSigns(f.addTo(f.rules()))
 	standing := status.Find(state.Ready)
 	doneIsSpent := status.WasReady && (standing == nil || standing.IsReported(position))

@@ -14,15 +14,15 @@ import (
 
 	"evt/batch"
 	"evt/emit"
-	"evt/internal/cause"
-	"evt/internal/job"
-	"evt/internal/line"
-	"evt/internal/manual"
-	"evt/internal/match"
-	"evt/internal/rules"
-	"evt/internal/spell"
-	"evt/internal/state"
-	"evt/internal/unpack"
+	"evt/internal/cli/manual"
+	"evt/internal/record"
+	"evt/internal/record/state"
+	"evt/internal/text/cause"
+	"evt/internal/text/line"
+	"evt/internal/text/match"
+	"evt/internal/text/rules"
+	"evt/internal/text/spell"
+	"evt/internal/text/unpack"
 )
 
 var whyCommand = command{manual.Command{
@@ -108,7 +108,7 @@ func (f *whyFlags) open(event *emit.Event) (log io.Reader, failed bool, err erro
 	switch {
 	case noJob == nil:
 		return openJobLog(jobs[0], event)
-	case errors.Is(statErr, fs.ErrNotExist) && job.CheckName(source) == nil:
+	case errors.Is(statErr, fs.ErrNotExist) && record.CheckName(source) == nil:
 		return nil, false, fmt.Errorf("there is no file %s, and %w", source, noJob)
 	case statErr != nil:
 		return nil, false, fmt.Errorf("cannot read %s: %w", source, errors.Unwrap(statErr))
@@ -146,7 +146,7 @@ func (f *whyFlags) readError(err error) error {
 	return ioError{fmt.Errorf("cannot read %s: %s", name, spell.Error(err))}
 }
 
-func openJobLog(j *job.Job, event *emit.Event) (log io.Reader, failed bool, err error) {
+func openJobLog(j *record.Job, event *emit.Event) (log io.Reader, failed bool, err error) {
 	status, err := j.Status()
 	size, _ := j.LogEnd()
 	result := "it has no result yet"

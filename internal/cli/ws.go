@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"evt/internal/endpoint"
-	"evt/internal/manual"
-	"evt/internal/subject/ws"
+	"evt/internal/cli/manual"
+	"evt/internal/sys/endpoint"
+	"evt/internal/watch/ws"
 )
 
 var wsCommand = command{manual.Command{

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"evt/internal/proc"
+	"evt/internal/sys/proc"
 )
 
 // killPatience is how long evt waits for a keeper that is killing its program.

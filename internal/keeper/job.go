@@ -9,12 +9,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"evt/internal/job"
-	"evt/internal/judge"
-	"evt/internal/proc"
-	"evt/internal/ready"
-	"evt/internal/rules"
-	"evt/internal/state"
+	"evt/internal/keeper/judge"
+	"evt/internal/record"
+	"evt/internal/record/state"
+	"evt/internal/sys/proc"
+	"evt/internal/sys/ready"
+	"evt/internal/text/rules"
 )
 
 const (
@@ -40,7 +40,7 @@ type process interface {
 // A jobKeeper keeps one job. Its main goroutine looks after the processes, while
 // output, checks and timers come on others, and all meet in the recorder.
 type jobKeeper struct {
-	job      *job.Job
+	job      *record.Job
 	process  process
 	recorder *recorder
 	// drained closes when the process has no more to say.
@@ -52,7 +52,7 @@ type jobKeeper struct {
 }
 
 func keepJob(s *spec, lifeline *bufio.Reader, frames *frameWriter, signals <-chan os.Signal) error {
-	writer := job.NewWriter(*s.Job, s.Dir, s.record, s.userLog)
+	writer := record.NewWriter(*s.Job, s.Dir, s.record, s.userLog)
 	config, err := writer.Job.JudgeConfig()
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func keepJob(s *spec, lifeline *bufio.Reader, frames *frameWriter, signals <-cha
 func freshJudge(*judge.Judge, time.Time) {}
 
 // newJobKeeper calls prepare before the judge's first status is stored.
-func newJobKeeper(writer *job.Writer, config judge.Config, p process, frames *frameWriter, prepare func(*judge.Judge, time.Time)) *jobKeeper {
+func newJobKeeper(writer *record.Writer, config judge.Config, p process, frames *frameWriter, prepare func(*judge.Judge, time.Time)) *jobKeeper {
 	k := &jobKeeper{job: writer.Job, process: p, drained: make(chan struct{}), stopRequests: make(chan time.Duration, 1)}
 	k.recorder = startRecorder(writer, config, p, frames, prepare)
 	return k
@@ -88,7 +88,7 @@ func (k *jobKeeper) keep(s *spec, checks ready.Checks, lifeline *bufio.Reader, s
 	checking, k.stopChecks = context.WithCancel(context.Background())
 	go k.runChecks(checking, checks)
 	go k.doChores()
-	k.sweeping.Go(job.SweepOld)
+	k.sweeping.Go(record.SweepOld)
 
 	var orders chan order
 	if !s.Detached {
@@ -185,7 +185,7 @@ func (k *jobKeeper) whenOver() <-chan struct{} {
 	go func() {
 		<-k.recorder.stored
 		if size, _ := k.job.LogEnd(); size >= sweepBytes {
-			job.Sweep()
+			record.Sweep()
 		}
 		<-k.drained
 		<-k.process.Childless()

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"evt/emit"
-	"evt/internal/job"
-	"evt/internal/state"
+	"evt/internal/record"
+	"evt/internal/record/state"
 )
 
 // TestMain lets the test binary serve as its own keeper.
@@ -26,8 +26,8 @@ func startIn(t *testing.T, home string, rules state.Rules, argv ...string) (*Sta
 	t.Helper()
 	t.Setenv("EVT_DIR", home)
 	t.Setenv("TMPDIR", t.TempDir())
-	request := Request{Job: state.Job{Command: argv, Rules: rules}, Approve: func() error { return nil }}
-	started, err := StartJob(job.Project{Root: "/srv/shop", Folder: t.TempDir()}, request)
+	request := Request{Job: state.Run{Command: argv, Rules: rules}, Approve: func() error { return nil }}
+	started, err := StartJob(record.Project{Root: "/srv/shop", Folder: t.TempDir()}, request)
 	if err == nil {
 		t.Cleanup(func() {
 			started.Stop()
@@ -78,7 +78,7 @@ func TestKeeperSaysWhenARunningJobHasAVerdict(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for status := (job.Status{}); status.Find(state.Ready) == nil; {
+	for status := (record.Status{}); status.Find(state.Ready) == nil; {
 		select {
 		case <-started.Saved():
 		case <-time.After(time.Minute):
@@ -129,7 +129,7 @@ func TestArgumentsArriveUnchanged(t *testing.T) {
 
 func TestJobThatCannotStartLeavesNoRecord(t *testing.T) {
 	_, err := startIn(t, filepath.Join(t.TempDir(), "evt"), state.Rules{}, "no-such-program")
-	entries, listErr := job.Everywhere.List()
+	entries, listErr := record.Everywhere.List()
 	if !errors.As(err, new(LaunchError)) || listErr != nil || len(entries) > 0 {
 		t.Errorf("got %v, and then %+v, %v", err, entries, listErr)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"evt/internal/proc"
+	"evt/internal/sys/proc"
 )
 
 // IsKeeper reports whether this process was started to be a keeper.

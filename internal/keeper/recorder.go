@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"evt/internal/job"
-	"evt/internal/judge"
-	"evt/internal/proc"
-	"evt/internal/state"
+	"evt/internal/keeper/judge"
+	"evt/internal/record"
+	"evt/internal/record/state"
+	"evt/internal/sys/proc"
 )
 
 const (
@@ -40,7 +40,7 @@ type recorder struct {
 	kills, stored chan struct{}
 
 	mu     sync.Mutex
-	writer *job.Writer
+	writer *record.Writer
 	judge  *judge.Judge
 	// timer calls the judge at tickAt, unless that is zero.
 	timer  *time.Timer
@@ -57,7 +57,7 @@ type recorder struct {
 }
 
 // startRecorder stores the first status, and tells evt that the job has started.
-func startRecorder(writer *job.Writer, config judge.Config, process process, frames *frameWriter, prepare func(*judge.Judge, time.Time)) *recorder {
+func startRecorder(writer *record.Writer, config judge.Config, process process, frames *frameWriter, prepare func(*judge.Judge, time.Time)) *recorder {
 	r := &recorder{process: process, frames: frames, writer: writer, kills: make(chan struct{}), stored: make(chan struct{})}
 	now := time.Now()
 	config.World = world{r}

@@ -11,11 +11,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"evt/internal/job"
-	"evt/internal/judge"
-	"evt/internal/proc"
-	"evt/internal/remote"
-	"evt/internal/state"
+	"evt/internal/keeper/judge"
+	"evt/internal/record"
+	"evt/internal/record/state"
+	"evt/internal/sys/proc"
+	"evt/internal/sys/remote"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 // A remoteProcess is a job behind a link. It gives the judge the link's news
 // itself, so that the rest of the keeper sees only output and an end.
 type remoteProcess struct {
-	*remote.Job
+	*remote.Process
 	keeper *jobKeeper
 	// tellCaughtUp lets the evt that has started a new keeper go on.
 	tellCaughtUp func()
@@ -41,7 +41,7 @@ type remoteProcess struct {
 }
 
 // keepRemoteJob starts a job behind a link, or takes it over from a keeper that is gone.
-func keepRemoteJob(s *spec, writer *job.Writer, config judge.Config, lifeline *bufio.Reader, frames *frameWriter, signals <-chan os.Signal) error {
+func keepRemoteJob(s *spec, writer *record.Writer, config judge.Config, lifeline *bufio.Reader, frames *frameWriter, signals <-chan os.Signal) error {
 	link, err := writer.Job.RemoteLink()
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func keepRemoteJob(s *spec, writer *job.Writer, config judge.Config, lifeline *b
 	config.MayBuffer = true
 	config.Grace = writer.Job.Link.Grace
 
-	var far *remote.Job
+	var far *remote.Process
 	prepare := freshJudge
 	if s.Resumes {
 		far, err = attach(link, writer)
@@ -63,7 +63,7 @@ func keepRemoteJob(s *spec, writer *job.Writer, config judge.Config, lifeline *b
 	}
 	defer far.Close()
 
-	p := &remoteProcess{Job: far, cleared: make(chan struct{}), stopped: make(chan struct{}, 1)}
+	p := &remoteProcess{Process: far, cleared: make(chan struct{}), stopped: make(chan struct{}, 1)}
 	p.tellCaughtUp = sync.OnceFunc(func() {
 		if s.Resumes {
 			frames.send(caughtUp, nil)
@@ -80,7 +80,7 @@ func keepRemoteJob(s *spec, writer *job.Writer, config judge.Config, lifeline *b
 }
 
 // startRemote stores where the job is before it starts, so that it never runs unrecorded.
-func startRemote(link remote.Link, command remote.Command, writer *job.Writer) (*remote.Job, error) {
+func startRemote(link remote.Link, command remote.Command, writer *record.Writer) (*remote.Process, error) {
 	ctx := context.Background()
 	far, err := remote.Prepare(ctx, link, command)
 	if err != nil {
@@ -105,7 +105,7 @@ func startRemote(link remote.Link, command remote.Command, writer *job.Writer) (
 	return far, nil
 }
 
-func attach(link remote.Link, writer *job.Writer) (*remote.Job, error) {
+func attach(link remote.Link, writer *record.Writer) (*remote.Process, error) {
 	if err := writer.Resume(); err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func attach(link remote.Link, writer *job.Writer) (*remote.Job, error) {
 func (p *remoteProcess) Next(buffer []byte) proc.Event {
 	r := p.keeper.recorder
 	for {
-		switch event := p.Job.Next(buffer); event.Kind {
+		switch event := p.Process.Next(buffer); event.Kind {
 		case proc.CaughtUp:
 			r.step(func(j *judge.Judge, now time.Time) {
 				r.writer.Status.Remote.Pid = p.Place().Pid
@@ -195,21 +195,21 @@ func (p *remoteProcess) clear() {
 
 // Stop implements proc.Process.
 func (p *remoteProcess) Stop(grace time.Duration, hurry <-chan struct{}) proc.StopResult {
-	return p.end(func() proc.StopResult { return p.Job.Stop(grace, hurry) })
+	return p.end(func() proc.StopResult { return p.Process.Stop(grace, hurry) })
 }
 
 // StopBriefly implements process.
 func (p *remoteProcess) StopBriefly(hurry <-chan struct{}) proc.StopResult {
-	return p.end(func() proc.StopResult { return p.Job.StopBriefly(hurry) })
+	return p.end(func() proc.StopResult { return p.Process.StopBriefly(hurry) })
 }
 
 // Interrupt implements process.
 func (p *remoteProcess) Interrupt(signal unix.Signal, hurry <-chan struct{}) proc.StopResult {
-	return p.end(func() proc.StopResult { return p.Job.Interrupt(signal, hurry) })
+	return p.end(func() proc.StopResult { return p.Process.Interrupt(signal, hurry) })
 }
 
 // Kill implements process.
-func (p *remoteProcess) Kill() proc.StopResult { return p.end(p.Job.Kill) }
+func (p *remoteProcess) Kill() proc.StopResult { return p.end(p.Process.Kill) }
 
 // end stops the job, and waits for its last output. A job that cannot be reached is given up, which frees its name.
 func (p *remoteProcess) end(stop func() proc.StopResult) proc.StopResult {

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"evt/internal/job"
+	"evt/internal/record"
 )
 
 // catchUpPatience is how long a command waits for a new keeper to copy what its job has done meanwhile.
@@ -13,12 +13,12 @@ const catchUpPatience = 5 * time.Second
 
 // Resume starts a new keeper for each job on another machine that has lost its
 // own. If that fails, the job's Status says why. A hook must never call it.
-func Resume(jobs ...*job.Job) {
+func Resume(jobs ...*record.Job) {
 	var all sync.WaitGroup
 	for _, j := range jobs {
 		all.Go(func() {
-			j.Resume(func(files job.Files, userLog *os.File) error {
-				handle, err := start(&spec{Job: &j.Job, Dir: j.Dir(), Detached: true, Resumes: true, record: files, userLog: userLog})
+			j.Resume(func(files record.Files, userLog *os.File) error {
+				handle, err := start(&spec{Job: &j.Run, Dir: j.Dir(), Detached: true, Resumes: true, record: files, userLog: userLog})
 				if err == nil {
 					handle.awaitCatchUp()
 				}

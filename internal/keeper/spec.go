@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"evt/internal/job"
-	"evt/internal/state"
+	"evt/internal/record"
+	"evt/internal/record/state"
 )
 
 // A spec says what a keeper is to run. It travels on the lifeline: with the
@@ -19,7 +19,7 @@ type spec struct {
 	// Argv is bytes, since JSON would change an argument that is not UTF-8.
 	Argv [][]byte
 	// Job is nil for a probe. Dir is its record's folder, or empty if it has none.
-	Job *state.Job
+	Job *state.Run
 	Dir string
 	// Cwd is the folder to run it in, or empty for the keeper's own.
 	Cwd string
@@ -36,7 +36,7 @@ type spec struct {
 	Open []bool
 
 	input     *os.File
-	record    job.Files
+	record    record.Files
 	userLog   *os.File
 	inherited []*os.File
 }

@@ -9,15 +9,15 @@ import (
 	"path/filepath"
 	"sync"
 
-	"evt/internal/job"
-	"evt/internal/proc"
-	"evt/internal/state"
+	"evt/internal/record"
+	"evt/internal/record/state"
+	"evt/internal/sys/proc"
 )
 
 // A Request says what job to start.
 type Request struct {
 	// Job has the command and the rules. Its name is made up if it is empty.
-	Job state.Job
+	Job state.Run
 	// Input and UserLog, which gets all output, may be nil.
 	Input, UserLog *os.File
 	// Inherited are further descriptors for the program, by number.
@@ -33,7 +33,7 @@ type Request struct {
 type LaunchError struct{ error }
 
 // StartJob starts a new job, or none.
-func StartJob(project job.Project, r Request) (*Started, error) {
+func StartJob(project record.Project, r Request) (*Started, error) {
 	draft, err := project.Claim(r.Job)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func StartJob(project job.Project, r Request) (*Started, error) {
 		return nil, err
 	}
 	j := draft.Job
-	s := &spec{Job: &j.Job, Dir: j.Dir(), Cwd: j.Cwd, Terminal: r.Terminal, Detached: j.Named, input: r.Input, record: draft.Files, userLog: r.UserLog}
+	s := &spec{Job: &j.Run, Dir: j.Dir(), Cwd: j.Cwd, Terminal: r.Terminal, Detached: j.Named, input: r.Input, record: draft.Files, userLog: r.UserLog}
 	s.setArgv(j.Command)
 	s.setInherited(r.Inherited)
 	handle, err := start(s)
@@ -79,7 +79,7 @@ type update struct {
 // the disk has refused, which the keeper sends instead.
 type Started struct {
 	*Handle
-	Job   *job.Job
+	Job   *record.Job
 	news  chan []byte
 	saved chan struct{}
 	ended chan struct{}
@@ -146,16 +146,16 @@ func (s *Started) hasEnded() bool {
 }
 
 // Status is the Job's, unless the keeper has sent a later one.
-func (s *Started) Status() (job.Status, error) {
+func (s *Started) Status() (record.Status, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.status != nil {
-		return job.Status{JobStatus: *s.status}, nil
+		return record.Status{JobStatus: *s.status}, nil
 	}
 	status, err := s.Job.Status()
 	if errors.Is(err, fs.ErrNotExist) || status.Lost && !s.hasEnded() {
 		// The record is being deleted, as by a job that cleans up. The keeper then sends each verdict.
-		return job.Status{}, nil
+		return record.Status{}, nil
 	}
 	if status.Gaps != nil && !status.Lost {
 		// The keeper is about to send it, in its place among the output.

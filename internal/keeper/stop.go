@@ -3,9 +3,9 @@ package keeper
 import (
 	"time"
 
-	"evt/internal/job"
-	"evt/internal/judge"
-	"evt/internal/proc"
+	"evt/internal/keeper/judge"
+	"evt/internal/record"
+	"evt/internal/sys/proc"
 )
 
 // lastWordsTime is how long a stopped job's result is waited for. A log on a stuck disk must not hold the keeper.
@@ -13,7 +13,7 @@ const lastWordsTime = 3 * time.Second
 
 // relayStopRequests passes on each request once.
 func (k *jobKeeper) relayStopRequests() {
-	var last job.StopRequest
+	var last record.StopRequest
 	for range time.Tick(choreInterval) {
 		request, ok := k.job.StopRequest()
 		if ok && request != last {

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"evt/internal/hostmodel"
+	"evt/internal/agent/hostmodel"
 )
 
 // arrivals makes bursts, trickles and pauses of awkward lines. Each line that

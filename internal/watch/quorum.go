@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"evt/emit"
-	"evt/internal/subject"
+	"evt/internal/watch/subject"
 )
 
 // maxStates is how many subjects get a line of their own with the verdict.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"evt/emit"
-	"evt/internal/subject"
+	"evt/internal/watch/subject"
 )
 
 // outcomesOf has a letter for each subject: done, failed, unknown, stalled or running.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"evt/internal/match"
-	"evt/internal/state"
+	"evt/internal/record/state"
+	"evt/internal/text/match"
 
 	"golang.org/x/sys/unix"
 )

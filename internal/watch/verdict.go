@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"evt/emit"
-	"evt/internal/outbox"
-	"evt/internal/subject"
+	"evt/internal/watch/outbox"
+	"evt/internal/watch/subject"
 )
 
 // verdict returns the last event. What the subjects have decided beats the

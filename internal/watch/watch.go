@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/emit"
-	"evt/internal/outbox"
-	"evt/internal/subject"
+	"evt/internal/watch/outbox"
+	"evt/internal/watch/subject"
 )
 
 // ReaderGoneExit is the exit code of a program killed by SIGPIPE.

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"evt/internal/hostmodel"
+	"evt/internal/agent/hostmodel"
 )
 
 // deadline stands for the host's: it kills what is still running.

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"evt/internal/hostmodel"
+	"evt/internal/agent/hostmodel"
 	"evt/internal/watch"
 )
 

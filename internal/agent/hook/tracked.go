@@ -1,0 +1,169 @@
+package hook
+
+import (
+	"time"
+
+	"evt/emit"
+	"evt/internal/agent/host"
+	"evt/internal/record"
+	"evt/internal/record/state"
+	"evt/internal/sys/proc"
+	"evt/internal/sys/times"
+	"evt/internal/text/spell"
+)
+
+const (
+	// idleTime is how long an idle job may hold a turn. It may be a server that was given no check.
+	idleTime = 10 * time.Minute
+	// cpuInterval is how often the CPU time of a job that holds a turn is read.
+	cpuInterval = 30 * time.Second
+	// A job that uses less than one part in busyShare of a core is idle.
+	busyShare = 20
+)
+
+// A tracked job is one that a waiter has met.
+type tracked struct {
+	*record.Job
+	host host.Host
+	// unread says that the job has a watch whose output the model is not reading. What that
+	// watch reports is then no delivery, and only the verdicts up to seen have arrived.
+	unread bool
+	seen   int
+	// locked says that this hook is keeping watches out.
+	locked bool
+
+	// unmatched is how far the log is known to have no new match.
+	unmatched int64
+
+	// cpu is what the job had used at cpuAt, and busyAt when it was last found to use more.
+	cpu           time.Duration
+	cpuAt, busyAt time.Time
+}
+
+// noteUnreadWatch is called at the end of the turn, when any watch that is still open was left running by the model.
+func (t *tracked) noteUnreadWatch() {
+	watched := t.Watched()
+	position, err := t.Position()
+	if err != nil || t.host.WakesAtExit {
+		return
+	}
+	t.seen = position.Verdict
+	if t.host.Hook.SeesResults {
+		// A watch may have ended since the model last looked.
+		t.seen = position.Delivered
+	}
+	t.unread = watched || t.seen < position.Verdict
+}
+
+func (t *tracked) lockWatchesOut() (release func()) {
+	unlock, ok := t.LockExclusive()
+	t.locked = ok
+	return func() {
+		t.locked = false
+		unlock()
+	}
+}
+
+// look returns what the model should be told of the job now, or else whether that is worth waiting for.
+func (t *tracked) look(blocking bool, now time.Time) (found *report, pending bool, err error) {
+	// In this order, a watch that has just ended has stored its position.
+	watched := !t.locked && t.Watched()
+	status, err := t.Status()
+	if err != nil {
+		return nil, false, err
+	}
+	position, err := t.Position()
+	if err != nil {
+		return nil, false, err
+	}
+	if watched && !t.unread {
+		// That watch will tell the model, unless it expires first.
+		return nil, !blocking, nil
+	}
+	if status.AwaitsKeeper() {
+		return t.lostKeeper(status, position), false, nil
+	}
+	if news := t.nextNews(status, position); news != nil {
+		return newReport(*news, position), false, nil
+	}
+	if status.End != nil {
+		t.finish(position)
+		return nil, false, nil
+	}
+	if !watched {
+		found, err = t.findMatches(status, position, now)
+	}
+	switch {
+	case found != nil || err != nil:
+		return found, false, err
+	case !blocking:
+		return nil, true, nil
+	case !t.mayHoldTurn(status, position):
+		return nil, false, nil
+	case t.isIdle(status, now):
+		return t.letGo(status, position, now), false, nil
+	}
+	return nil, true, nil
+}
+
+func (t *tracked) nextNews(status record.Status, position state.JobPosition) *record.News {
+	if t.unread && !status.WasStopped() {
+		position.Verdict = max(t.seen, position.Delivered)
+	}
+	return t.NewsAfter(status, position)
+}
+
+// lostKeeper says once that a job on another machine has no keeper, which a hook must not start.
+// That is only a note: once evt wait has started one, the job's true verdicts are still news.
+func (t *tracked) lostKeeper(status record.Status, position state.JobPosition) *report {
+	if position.Note >= status.End.Number {
+		return nil
+	}
+	found := &report{News: record.News{Job: t.Job, Status: status, Verdict: *status.End}, before: position, after: position}
+	found.after.Note = status.End.Number
+	return found
+}
+
+// finish forgets a job whose end has been reported, unless the host has yet to say that the model read it.
+func (t *tracked) finish(position state.JobPosition) {
+	if !t.host.Hook.SeesResults || t.unread || position.Delivered >= position.Verdict {
+		t.Unlink()
+	}
+}
+
+// mayHoldTurn is false for a job that may well run for ever, and for one whose result the model has.
+func (t *tracked) mayHoldTurn(status record.Status, position state.JobPosition) bool {
+	isServer := status.WasReady || status.Find(state.Unready) != nil
+	isWatcher := len(status.Builds) > 0 && !t.AwaitsStartUp(position)
+	return !isServer && !isWatcher && !t.Endless && !position.LetGo && status.Find(state.Failure) == nil
+}
+
+// isIdle is false for one of evt's own watches, which is quiet by nature and expires by itself,
+// and for a job on another machine.
+func (t *tracked) isIdle(status record.Status, now time.Time) bool {
+	if t.PassesVerdict || t.Link != nil {
+		return false
+	}
+	if span := now.Sub(t.cpuAt); span >= cpuInterval {
+		cpu := proc.Identity(status.Process).CPU()
+		// The sum falls when a child has ended, which is work too.
+		if (cpu - t.cpu).Abs() > span/busyShare {
+			t.busyAt = now
+		}
+		t.cpu = cpu
+		t.cpuAt = now
+	}
+	return now.Sub(times.Later(status.OutputAt, t.busyAt)) >= idleTime
+}
+
+func (t *tracked) letGo(status record.Status, position state.JobPosition, now time.Time) *report {
+	verdict := state.Verdict{
+		Word:    emit.Pending,
+		Reason:  "idle for " + spell.Duration(idleTime),
+		Details: []string{"it may be a server, so evt no longer waits for it at the end of a turn"},
+		At:      now,
+	}
+	found := &report{News: record.News{Job: t.Job, Status: status, Verdict: verdict}, before: position, after: position}
+	found.after.LetGo = true
+	return found
+}

@@ -1,0 +1,78 @@
+package judge
+
+import (
+	"testing"
+
+	"evt/internal/record/state"
+)
+
+const (
+	tscBegins = "File change detected. Starting incremental compilation...\n"
+	tscPasses = "Found 0 errors. Watching for file changes.\n"
+	tscFails  = "error TS1: old\nFound 1 error. Watching for file changes.\n"
+)
+
+func TestBuilds(t *testing.T) {
+	ownSigns := state.Rules{Done: list("Found 0"), Failed: list("error TS")}
+	play(t, map[string]scenario{
+		"a new build replaces the last one's verdict": {
+			command:  "tsc -w",
+			steps:    []step{prints(tscFails), passes(second), prints(tscBegins + tscPasses), passes(second)},
+			want:     list("400ms FAILED: tsc's build 1 failed …error TS1: old…", "1.4s DONE: tsc's build 2 passed…"),
+			standing: stands(state.Build),
+		},
+		"none stands while the next is under way": {
+			command: "tsc -w",
+			steps:   []step{prints(tscPasses), passes(second), prints(tscBegins), passes(second)},
+			want:    list("400ms DONE…"),
+		},
+		"the table never kills": {
+			command:  "tsc -w",
+			rules:    state.Rules{Kill: true},
+			steps:    []step{prints(tscFails), passes(second)},
+			want:     list("400ms FAILED: tsc's build 1 failed | …"),
+			standing: stands(state.Build),
+		},
+		"an old build's failed line is not the result": {
+			command: "tsc -w",
+			rules:   ownSigns,
+			steps:   []step{prints(tscFails + tscBegins + tscPasses), isStopped, exits(0)},
+			want:    list("0s FAILED: stopped…"),
+		},
+		"but it keeps exit 0 from being DONE, since the job may be no watcher": {
+			rules: onFatal,
+			steps: []step{prints("Starting compilation in watch mode\nFATAL\n" + tscBegins), exits(0)},
+			want:  list("0s UNKNOWN: exit 0, but there was a failed line…; FATAL…"),
+		},
+		"so does a last build that failed": {
+			command: "tsc -w",
+			steps:   []step{prints(tscFails), exits(0)},
+			want:    list("0s UNKNOWN: exit 0, but tsc's build 1 failed…"),
+		},
+		"with no sign of a watcher it is": {
+			command: "tsc",
+			rules:   ownSigns,
+			steps:   []step{prints(tscFails + tscBegins + tscPasses), exits(0)},
+			want:    list("0s FAILED…"),
+		},
+		"an open port waits for the build": {
+			command:  "tsc -w",
+			rules:    state.Rules{Ports: list("1")},
+			steps:    []step{holds, passes(2 * second), prints(tscPasses), passes(second)},
+			want:     list("2s DONE: port 1 accepts…", "2.4s DONE: tsc's build 1 passed…"),
+			standing: stands(state.Ready, state.Build),
+		},
+	})
+}
+
+func TestWorkAfterAResultIsSeen(t *testing.T) {
+	b := newBench(t, scenario{command: "jest --watch"})
+	b.do([]step{works, passes(3 * second), rests, prints("Ran all test suites.\n"), passes(10 * second)})
+	if ended := b.verdicts.Builds[0].Ended; b.verdicts.BusyAt.After(ended) {
+		t.Error("the build's own work was taken for the next one's")
+	}
+	b.do([]step{works, passes(second)})
+	if !b.verdicts.BusyAt.Equal(b.now) {
+		t.Errorf("busy at %v, now %v", b.verdicts.BusyAt, b.now)
+	}
+}

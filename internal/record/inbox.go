@@ -1,0 +1,143 @@
+package record
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"time"
+
+	"evt/emit"
+	"evt/internal/record/state"
+)
+
+// timeGrain is how coarse a folder's time may be. One that is fresher proves nothing.
+const timeGrain = 2 * time.Second
+
+// An Inbox finds the verdicts that nobody has reported, among the named jobs of
+// a Scope, those to come included. Between looks it holds no file open.
+type Inbox struct {
+	Scope Scope
+	// Wants, if set, picks the jobs.
+	Wants func(*Job) bool
+
+	// open has the jobs whose end is yet to be reported.
+	open []*Job
+	// known has the folders of the runs that were met, and listed the time that each project's had when it was read.
+	known  map[string]bool
+	listed map[string]time.Time
+}
+
+// News is a verdict, or a note, that has not been reported.
+type News struct {
+	Job     *Job
+	Status  Status
+	Verdict state.Verdict
+}
+
+// Look returns the oldest news of each job that has any, failures first.
+func (b *Inbox) Look() []News {
+	b.findNewJobs()
+	var all []News
+	b.open = slices.DeleteFunc(b.open, func(j *Job) bool {
+		news, over := j.News()
+		if news != nil {
+			all = append(all, *news)
+		}
+		return over
+	})
+	rank := func(n News) int {
+		if n.Verdict.Word == emit.Failed {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(all, func(a, b News) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), a.Verdict.At.Compare(b.Verdict.At))
+	})
+	return all
+}
+
+// Open returns the jobs whose end had not been reported at the last Look.
+func (b *Inbox) Open() []*Job { return b.open }
+
+// News returns the job's oldest news, or nil. over says that there will be no more.
+func (j *Job) News() (news *News, over bool) {
+	status, err := j.Status()
+	if err != nil {
+		// A record that cannot be read is for evt jobs and evt wait to show.
+		return nil, !j.exists()
+	}
+	position, err := j.Position()
+	if err != nil {
+		return nil, false
+	}
+	news = j.NewsAfter(status, position)
+	return news, news == nil && status.End != nil
+}
+
+// NewsAfter returns the oldest news in a status that comes after a position, or nil.
+func (j *Job) NewsAfter(status Status, position state.JobPosition) *News {
+	// A watcher's builds are for whoever asks. Its exit is news, as is whether it came up as a server.
+	unreported := slices.DeleteFunc(status.Unreported(position), func(v state.Verdict) bool {
+		return len(status.Builds) > 0 && status.End == nil && !j.tellsOfStartUp(v, status, position)
+	})
+	if len(unreported) == 0 {
+		return nil
+	}
+	return &News{Job: j, Status: status, Verdict: unreported[0]}
+}
+
+// tellsOfStartUp reports the first verdict of a watcher that has checks, or one that is about no build.
+func (j *Job) tellsOfStartUp(v state.Verdict, status Status, position state.JobPosition) bool {
+	if v.Kind != state.Build && v.Kind != state.Ready && v.Kind != state.Failure {
+		return true
+	}
+	return j.AwaitsStartUp(position) && (v.Kind == state.Ready || !status.WasReady)
+}
+
+// AwaitsStartUp reports a job that has checks, and whose first verdict is yet to be reported.
+func (j *Job) AwaitsStartUp(position state.JobPosition) bool {
+	checks := len(j.Rules.Ports) + len(j.Rules.URLs) + len(j.Rules.Ready)
+	return checks > 0 && position.Verdict == 0
+}
+
+// MarkReported stores that a verdict, or a note, has reached its reader.
+func (j *Job) MarkReported(verdict *state.Verdict) error {
+	position, err := j.Position()
+	if err != nil {
+		return err
+	}
+	position.Pass(verdict, time.Now())
+	return j.Advance(position)
+}
+
+func (b *Inbox) findNewJobs() {
+	if b.known == nil {
+		b.known = map[string]bool{}
+		b.listed = map[string]time.Time{}
+	}
+	folders, _ := b.Scope.folders()
+	for _, folder := range folders {
+		info, err := os.Stat(folder)
+		if err != nil || info.ModTime().Equal(b.listed[folder]) {
+			continue
+		}
+		if time.Since(info.ModTime()) > timeGrain {
+			b.listed[folder] = info.ModTime()
+		}
+		names, _ := namesIn(folder)
+		for _, name := range names {
+			b.add(readEntry(folder, name))
+		}
+	}
+}
+
+func (b *Inbox) add(entry Entry) {
+	if entry.Err != nil || b.known[entry.Job.dir] {
+		return
+	}
+	b.known[entry.Job.dir] = true
+	if entry.Job.Named && (b.Wants == nil || b.Wants(entry.Job)) {
+		b.open = append(b.open, entry.Job)
+	}
+}

@@ -1,0 +1,126 @@
+package cause
+
+import (
+	"slices"
+
+	"evt/batch"
+	"evt/internal/text/spell"
+)
+
+const (
+	// Lines are clipped so that one long guess leaves room for others.
+	bestWidth, otherWidth = 480, 240
+	// shortLine is the size up to which a line is shown, rather than a note that it was left out.
+	shortLine = 80
+)
+
+// A selection collects the lines to show, each once.
+type selection struct {
+	*page
+	taken map[int]bool
+	lines []batch.Line
+	// newest is the index of the log's last line, and byNumber finds the entry that has a number.
+	newest   int
+	byNumber map[int]int
+	// fits says that the log is short enough to be shown whole.
+	fits bool
+	// notes counts those that have been added.
+	notes int
+}
+
+func (p *page) newSelection() *selection {
+	s := &selection{page: p, taken: map[int]bool{}, newest: p.newest(), byNumber: make(map[int]int, len(p.entries))}
+	s.fits = p.whole && len(p.entries) <= wholeLines && p.size <= wholeBytes
+	for i := range p.entries {
+		s.byNumber[p.entries[i].number] = i
+	}
+	return s
+}
+
+// add selects entries, clipped to a width.
+func (s *selection) add(indexes []int, width int) {
+	if s.fits {
+		width = bestWidth
+	}
+	for _, index := range indexes {
+		if s.taken[index] {
+			continue
+		}
+		s.taken[index] = true
+		e := &s.entries[index]
+		l := batch.Line{Text: s.shown(index, width), Offset: e.offset, Number: e.number}
+		if above, ok := s.byNumber[e.number-1]; ok {
+			if text := s.shown(above, otherWidth); len(text) <= shortLine {
+				l.Above = new(string(text))
+			}
+		}
+		s.lines = append(s.lines, l)
+		if e.ciJob >= 0 {
+			// Only that line keeps the name of the job.
+			s.add([]int{e.ciJob}, otherWidth)
+		}
+		if e.owner >= 0 {
+			s.add([]int{e.owner}, otherWidth)
+		}
+	}
+}
+
+// shown returns an entry as it is displayed.
+func (s *selection) shown(index, width int) []byte {
+	e := &s.entries[index]
+	text := e.text
+	// The newest line keeps its time, which tells when output stopped.
+	if index != s.newest {
+		text = s.formats.withoutTime(text)
+		if e.ciJob == index {
+			text = slices.Concat(s.formats.ciLabel(e.text), text)
+		}
+	}
+	text, record := unwrap(text)
+	if record.Exists() && len(text) > otherWidth {
+		text = e.body
+		width = bestWidth
+	}
+	if len(text) < longReach {
+		if s.formats.is(progressBar, text) {
+			text = withoutFill(text)
+		}
+		if !s.fits {
+			text = withShortRules(text)
+		}
+	}
+	return s.clip(e, text, width)
+}
+
+// clip shortens a long line. It keeps the words that made the line a signal, and if those are
+// at its start, its end too: in "cannot start: cannot load: no such file" the root cause comes last.
+func (s *selection) clip(e *entry, text []byte, width int) []byte {
+	if len(text) <= width {
+		return slices.Clone(text)
+	}
+	from, to := 0, 0
+	if e.tells() {
+		from, to = s.formats.matcher(e.shape).Locate(head(text, longReach))
+	}
+	endWidth := width / 3
+	if to > width-endWidth || len(text) > longReach {
+		// The words after the signal are its message.
+		return batch.Clip(text, from, min(len(text), max(to, from+width/2)), width)
+	}
+	start := batch.Clip(text, 0, 0, width-endWidth)
+	end := batch.Clip(text, len(text), len(text), endWidth)
+	return append(start, end[len(spell.Ellipsis):]...)
+}
+
+// noteAfter adds words of evt's own after an entry.
+func (s *selection) noteAfter(index int, text string) {
+	e := &s.entries[index]
+	s.lines = append(s.lines, batch.Line{Text: []byte(text), Offset: e.offset + int64(len(e.text)), Note: true})
+}
+
+// noteAtEnd adds words of evt's own after the log's last line and the notes that are there.
+func (s *selection) noteAtEnd(text string) {
+	s.noteAfter(s.newest, text)
+	s.notes++
+	s.lines[len(s.lines)-1].Offset += int64(s.notes)
+}
