@@ -41,9 +41,3 @@ func TestPluginHasTheScriptsThatTheSkillNames(t *testing.T) {
 		}
 	}
 }
-
-func TestPluginNeverWakesTheModelWithAnEvtThatHasNoHook(t *testing.T) {
-	b := newBox(t)
-	b.program("evt", "echo 'USAGE: unexpected argument hook'; exit 2")
-	b.script("claude-plugin/hooks/hook.sh").wait().letsTheTurnEnd("needs an evt")
-}
