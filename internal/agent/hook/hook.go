@@ -5,25 +5,19 @@
 package hook
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"evt/internal/agent/host"
 	"evt/internal/record"
 	"evt/internal/sys/proc"
 )
 
-const (
-	// wakeExit is the exit code of a host.ExitCode answer. Nothing else may exit with it, or the model would be woken for ever.
-	wakeExit = 2
-	// sendPatience is how long a host may take to accept a message.
-	sendPatience = time.Minute
-)
+// wakeExit is the exit code of a host.ExitCode answer. Nothing else may exit with it, or the model would be woken for ever.
+const wakeExit = 2
 
 // A hook is one run of evt hook.
 type hook struct {
@@ -141,9 +135,7 @@ func printJSON[T any](answer T) error {
 func (h *hook) deliver(text string) error {
 	text = wrap(text)
 	if h.detached {
-		ctx, cancel := context.WithTimeout(context.Background(), sendPatience)
-		defer cancel()
-		return h.route.Send(ctx, text)
+		return send(h.route, text)
 	}
 	h.answered = true
 	if h.route.Answer == host.ExitCode {

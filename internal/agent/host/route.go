@@ -2,19 +2,12 @@ package host
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"crypto/rand"
 	"encoding/json"
-	"fmt"
-	"io"
-	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 )
 
 // A Session is one conversation, as its hook sees it.
@@ -30,8 +23,15 @@ type Route struct {
 	Answer Answer
 	// Waiting says where the hook waits for a verdict that has yet to come.
 	Waiting Waiting
-	// Send is how a Detached waiter wakes the model.
-	Send func(ctx context.Context, text string) error
+	// A Detached waiter wakes the model through one of these. Command takes the text as one more argument.
+	Command []string
+	Inbox   *Inbox
+}
+
+// An Inbox is a Unix socket, which the host closes when it has read a message.
+type Inbox struct {
+	Socket string
+	Encode func(text string) []byte
 }
 
 // An Answer is the form in which the hook itself hands text to the host.
@@ -93,24 +93,17 @@ func codexRoute(s Session) Route {
 	if filepath.Base(program) != "codex" {
 		program = "codex"
 	}
-	send := func(ctx context.Context, text string) error {
-		output, err := exec.CommandContext(ctx, program, "queue", "--thread", s.ID, "--message", text).CombinedOutput()
-		if err != nil {
-			return fmt.Errorf("codex queue: %w: %s", err, bytes.TrimSpace(output))
-		}
-		return nil
-	}
-	return Route{Waiting: Detached, Send: send}
+	return Route{Waiting: Detached, Command: []string{program, "queue", "--thread", s.ID, "--message"}}
 }
 
 func qwenRoute(s Session) Route {
-	inbox := os.Getenv("QWEN_CODE_MESSAGING_SOCKET")
-	if inbox == "" {
+	socket := os.Getenv("QWEN_CODE_MESSAGING_SOCKET")
+	if socket == "" {
 		// qwen -p has no inbox, and crashes if a hook holds it for a minute.
 		return Route{Waiting: Nowhere}
 	}
-	send := func(ctx context.Context, text string) error { return sendToQwen(ctx, inbox, s.ID, text) }
-	return Route{Waiting: Detached, Send: send}
+	encode := func(text string) []byte { return qwenFrames(s.ID, text) }
+	return Route{Waiting: Detached, Inbox: &Inbox{Socket: socket, Encode: encode}}
 }
 
 // A qwenFrame is a line of Qwen Code's cross-session protocol.
@@ -129,22 +122,15 @@ type qwenMessage struct {
 	Content string `json:"content"`
 }
 
-func sendToQwen(ctx context.Context, inbox, session, text string) error {
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: inbox})
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
+func qwenFrames(session, text string) []byte {
 	auth := qwenFrame{Version: 1, Type: "auth", Token: os.Getenv("QWEN_CODE_MESSAGING_TOKEN")}
 	user := qwenFrame{Version: 1, Type: "user", ID: rand.Text(), Session: session, Priority: "next", Message: &qwenMessage{"user", text}}
-	frames := json.NewEncoder(conn)
-	if err := cmp.Or(frames.Encode(auth), frames.Encode(user), conn.CloseWrite()); err != nil {
-		return err
-	}
-	// It closes its side when it has read the message.
-	_, err = io.Copy(io.Discard, conn)
-	return err
+	var frames bytes.Buffer
+	encoder := json.NewEncoder(&frames)
+	// A frame holds nothing that cannot be marshalled.
+	_ = encoder.Encode(auth)
+	_ = encoder.Encode(user)
+	return frames.Bytes()
 }
 
 func opencodeRoute(s Session) Route {
