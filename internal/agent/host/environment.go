@@ -44,7 +44,7 @@ func (h Host) inheritedID() string {
 	if !isSet(h.ShellMark) {
 		return os.Getenv(h.Variable)
 	}
-	p := findAncestor(func(p Process) bool { return !p.startedWith(h.ShellMark) })
+	p := findAncestor(func(p Process) bool { return p.startedWithout(h.ShellMark) })
 	return strconv.Itoa(p.Pid)
 }
 

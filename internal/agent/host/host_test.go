@@ -45,3 +45,18 @@ func TestOnlyTheNoticeOfABackgroundCommandNamesAFile(t *testing.T) {
 		}
 	}
 }
+
+func TestAProcessWhoseEnvironmentIsHiddenIsNotTakenForTheHost(t *testing.T) {
+	for environment, want := range map[string]bool{
+		"HOME=/x\x00":                    true,
+		"HOME=/x\x00GEMINI_CLI=1\x00":    false,
+		"GEMINI_CLI_HOME=/x\x00\x00\x00": true,
+		"":                               false,
+		"\x00\x00\x00":                   false,
+	} {
+		p := Process{environment: splitAtNuls([]byte(environment))}
+		if got := p.startedWithout("GEMINI_CLI"); got != want {
+			t.Errorf("%q: got %t", environment, got)
+		}
+	}
+}

@@ -47,9 +47,18 @@ func (p Process) runsOneCommand() bool {
 	return slices.Contains(p.Args, "-c") || slices.Contains(p.Args, "-lc")
 }
 
-// startedWith reports a variable in the environment that the process began with.
-func (p Process) startedWith(variable string) bool {
-	return slices.ContainsFunc(p.environment, func(entry string) bool { return strings.HasPrefix(entry, variable+"=") })
+// startedWithout reports a variable that is missing from the environment that the process began with.
+// It is false if the system shows none, as macOS does for its own /bin/bash.
+func (p Process) startedWithout(variable string) bool {
+	shown := false
+	for _, entry := range p.environment {
+		name, _, isVariable := strings.Cut(entry, "=")
+		if name == variable {
+			return false
+		}
+		shown = shown || isVariable
+	}
+	return shown
 }
 
 func splitAtNuls(text []byte) []string {
