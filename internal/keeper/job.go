@@ -29,10 +29,8 @@ const (
 // A process is a proc.Process that can be tied to evt.
 type process interface {
 	proc.Process
-	// StopBriefly, Interrupt and Kill are for a job that ends with its watch.
-	StopBriefly(hurry <-chan struct{}) proc.StopResult
-	Interrupt(signal unix.Signal, hurry <-chan struct{}) proc.StopResult
-	Kill() proc.StopResult
+	// Signal takes a signal that the keeper got.
+	Signal(signal unix.Signal)
 	// Childless closes when all that the job started is gone.
 	Childless() <-chan struct{}
 }

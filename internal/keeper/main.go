@@ -74,15 +74,15 @@ func readOrder(lifeline *bufio.Reader) order {
 
 func (o order) releases() bool { return o.code == orderRelease }
 
-// carryOut ends the program, for any order but a release.
-func (o order) carryOut(p process) proc.StopResult {
+// plan says how to end the program, for any order but a release.
+func (o order) plan() proc.StopPlan {
 	switch {
 	case o.evtKilled:
-		return p.Kill()
+		return proc.StopPlan{}
 	case o.code == orderStop:
-		return p.StopBriefly(o.hurry)
+		return proc.Briefly
 	}
-	return p.Interrupt(unix.Signal(o.code), o.hurry)
+	return proc.Interrupt(unix.Signal(o.code))
 }
 
 func keepProbe(s *spec, lifeline *bufio.Reader, frames *frameWriter) error {
@@ -98,7 +98,7 @@ func keepProbe(s *spec, lifeline *bufio.Reader, frames *frameWriter) error {
 	}
 	go relayProbe(probe, frames)
 	if o := readOrder(lifeline); !o.releases() {
-		o.carryOut(probe)
+		probe.Stop(o.plan(), o.hurry)
 	}
 	return nil
 }

@@ -76,7 +76,7 @@ func startRecorder(writer *record.Writer, config judge.Config, process process, 
 		r.save(now)
 	}
 	r.timer = time.AfterFunc(0, r.tick)
-	time.AfterFunc(startupTime, giveMemoryBack)
+	time.AfterFunc(startupTime, debug.FreeOSMemory)
 	return r
 }
 
@@ -146,16 +146,11 @@ func (r *recorder) doChores() {
 	r.writer.Refresh(now)
 	if r.sinceRest >= restBytes && now.Sub(r.writer.Status.OutputAt) >= restTime {
 		r.sinceRest = 0
-		giveMemoryBack()
+		debug.FreeOSMemory()
 	}
 	if r.writer.CloseGap(now) || r.stale && now.Sub(r.savedAt) >= saveInterval {
 		r.save(now)
 	}
-}
-
-func giveMemoryBack() {
-	debug.FreeOSMemory()
-	proc.UnmapIdleCode()
 }
 
 // save stores the status. What the disk refuses is tried again by doChores.

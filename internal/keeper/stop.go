@@ -3,6 +3,8 @@ package keeper
 import (
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"evt/internal/keeper/judge"
 	"evt/internal/record"
 	"evt/internal/sys/proc"
@@ -27,7 +29,7 @@ func (k *jobKeeper) stopWithin(grace time.Duration) proc.StopResult {
 	k.recorder.stopAsked.Store(true)
 	// The judge must learn of it even if the job is silent. The stop does not wait for a recorder that is stuck.
 	go k.recorder.tick()
-	return k.stop(time.Now().Add(grace), func() proc.StopResult { return k.process.Stop(grace, nil) })
+	return k.stop(proc.Orderly(unix.SIGTERM, grace), nil)
 }
 
 func (k *jobKeeper) stopForVerdict() proc.StopResult {
@@ -35,7 +37,7 @@ func (k *jobKeeper) stopForVerdict() proc.StopResult {
 		return k.stopWithin(proc.DefaultGrace)
 	}
 	k.recorder.stopAsked.Store(true)
-	return k.stop(time.Now(), func() proc.StopResult { return k.process.StopBriefly(nil) })
+	return k.stop(proc.Briefly, nil)
 }
 
 // stopByOrder ends a job that is tied to evt. After a signal to evt it does not count as stopped: its exit speaks for itself.
@@ -43,11 +45,11 @@ func (k *jobKeeper) stopByOrder(o order) {
 	if o.code == orderStop {
 		k.recorder.stopAsked.Store(true)
 	}
-	k.stop(time.Time{}, func() proc.StopResult { return o.carryOut(k.process) })
+	k.stop(o.plan(), o.hurry)
 }
 
-// stop has end stop the processes, and waits for the result to be stored. graceEnd is zero if end may take any time.
-func (k *jobKeeper) stop(graceEnd time.Time, end func() proc.StopResult) proc.StopResult {
+// stop ends the processes, and waits for the result to be stored.
+func (k *jobKeeper) stop(plan proc.StopPlan, hurry <-chan struct{}) proc.StopResult {
 	k.stopChecks()
 	found := true
 	select {
@@ -56,8 +58,8 @@ func (k *jobKeeper) stop(graceEnd time.Time, end func() proc.StopResult) proc.St
 	default:
 	}
 	results := make(chan proc.StopResult, 1)
-	go func() { results <- end() }()
-	result := k.awaitStop(results, graceEnd)
+	go func() { results <- k.process.Stop(plan, hurry) }()
+	result := k.awaitStop(results, time.Now().Add(plan.Grace))
 
 	recorded := make(chan struct{})
 	go func() {
@@ -81,12 +83,12 @@ func (k *jobKeeper) awaitStop(results <-chan proc.StopResult, graceEnd time.Time
 			return result
 		case grace := <-k.stopRequests:
 			end := time.Now().Add(grace)
-			if graceEnd.IsZero() || end.Before(graceEnd) {
+			if end.Before(graceEnd) {
 				graceEnd = end
 				graceOver = time.After(grace)
 			}
 		case <-graceOver:
-			return k.process.Stop(0, nil)
+			return k.process.Stop(proc.Orderly(unix.SIGTERM, 0), nil)
 		}
 	}
 }

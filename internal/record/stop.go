@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"evt/internal/record/state"
 	"evt/internal/sys/proc"
 )
@@ -95,7 +97,7 @@ func (j *Job) stopWithoutKeeper(main proc.Identity, grace time.Duration) (StopRe
 		return StopReport{}, nil
 	}
 	found := main.Alive()
-	result := main.Stop(grace, nil)
+	result := main.Stop(proc.Orderly(unix.SIGTERM, grace))
 	return StopReport{Found: found, Killed: result.Killed}, result.Err
 }
 

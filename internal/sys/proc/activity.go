@@ -43,6 +43,10 @@ func Observe(main Identity) *Observer {
 // Activity takes one look.
 func (o *Observer) Activity() Activity { return o.look(0) }
 
+// CPU returns the CPU time of the living processes of a job, for someone who is not its keeper.
+// It is 0 if they cannot be seen from here.
+func (id Identity) CPU() time.Duration { return Observe(id).Activity().CPU }
+
 // Activity implements Process.
 func (l *Local) Activity() Activity {
 	reaped := time.Duration(l.orphanCPU.Load())
@@ -58,15 +62,15 @@ func (o *Observer) look(reaped time.Duration) Activity {
 		return Activity{}
 	}
 	now := o.tree.look()
-	activity := Activity{Known: now.listed, Count: len(now.members)}
+	activity := Activity{Known: !now.Partial, Count: len(now.Members)}
 	sum := reaped
-	for _, p := range now.members {
-		cpu, ok := cpuTime(p.pid)
-		if !ok && exists(p.pid) {
+	for _, p := range now.Members {
+		cpu, ok := cpuTime(p)
+		if !ok && exists(p.Pid) {
 			activity.Known = false
 		}
 		sum += cpu
-		activity.Stopped = activity.Stopped || p.stopped
+		activity.Stopped = activity.Stopped || p.Stopped
 		activity.ReadsInput = activity.ReadsInput || o.readsInput(p)
 	}
 	activity.CPU = o.cpu.Add(sum)
@@ -75,10 +79,10 @@ func (o *Observer) look(reaped time.Duration) Activity {
 
 // readsInput reports a process that is blocked on the job's standard input.
 // One that waits on a pipe within the job, as tee does, is merely asleep.
-func (o *Observer) readsInput(p process) bool {
+func (o *Observer) readsInput(p Member) bool {
 	if !o.tree.system.ShowsFiles {
 		return false
 	}
-	file := fileBeingRead(p.pid)
+	file := fileBeingRead(p.Pid)
 	return os.SameFile(file, o.input) && !file.Mode().IsRegular()
 }

@@ -29,7 +29,7 @@ func TestCPUIncludesProcessesThatHaveEnded(t *testing.T) {
 			j := startScript(t, Native(), script)
 			// Activity is not asked while the process lives.
 			j.until("the process to end", func() bool {
-				return programName(j.Identity().Pid) == "sleep" && len(j.tree.look().members) == 1
+				return programName(j.Identity().Pid) == "sleep" && len(j.tree.look().Members) == 1
 			})
 			j.until("its time to count", func() bool { return j.Activity().CPU >= 10*time.Millisecond })
 		})

@@ -15,6 +15,8 @@ import (
 // patience is how long a test waits for what should happen at once.
 const patience = 20 * time.Second
 
+var patiently = Orderly(unix.SIGTERM, time.Hour)
+
 // The systems that a job must be stopped on.
 var (
 	macOS        = System{ListsAll: true, ListsGroup: true, Terminals: true, TerminalDiscards: true}
@@ -64,7 +66,7 @@ func startCommand(t *testing.T, system System, c Command) *testJob {
 	j := &testJob{Local: local, t: t, dir: c.Dir, exit: make(chan struct{}), closed: make(chan struct{})}
 	go j.collect()
 	t.Cleanup(func() {
-		j.tree.kill()
+		StopPlan{}.CarryOut(j.tree, 0, nil)
 		j.await(j.Childless(), "the job's processes to go")
 	})
 	return j
@@ -79,7 +81,7 @@ func reapLikeInit(t *testing.T) {
 	}
 	t.Cleanup(keeper.output.close)
 	t.Cleanup(func() {
-		keeper.tree.kill()
+		StopPlan{}.CarryOut(keeper.tree, 0, nil)
 		<-keeper.Childless()
 	})
 }
@@ -120,8 +122,10 @@ func (j *testJob) await(event <-chan struct{}, what string) {
 
 func (j *testJob) until(what string, holds func() bool) {
 	j.t.Helper()
-	if !waitUntil(holds, nil, time.After(patience)) {
-		j.t.Fatalf("gave up waiting for %s; the output is %q", what, j.output())
+	for began := time.Now(); !holds(); time.Sleep(checkInterval) {
+		if time.Since(began) > patience {
+			j.t.Fatalf("gave up waiting for %s; the output is %q", what, j.output())
+		}
 	}
 }
 
@@ -158,7 +162,7 @@ func (j *testJob) processIn(name string) Identity {
 
 func killProcess(id Identity) {
 	if id.Alive() {
-		signalProcess(id.Pid, unix.SIGKILL)
+		send(id.Pid, unix.SIGKILL)
 	}
 }
 
@@ -168,7 +172,7 @@ func (j *testJob) stopCleanly() {
 	hurry := make(chan struct{})
 	timer := time.AfterFunc(patience, func() { close(hurry) })
 	defer timer.Stop()
-	if result := j.Stop(time.Hour, hurry); result != (StopResult{}) {
+	if result := j.Stop(patiently, hurry); result != (StopResult{}) {
 		j.t.Fatalf("the stop gave %+v; the output is %q", result, j.output())
 	}
 }

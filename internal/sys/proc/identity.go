@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -38,7 +37,7 @@ func Identify(pid int) Identity {
 	p, _ := lookUp(pid)
 	return Identity{
 		Pid:     pid,
-		Started: p.started,
+		Started: p.Started,
 		Seen:    exists(pid) && pid != os.Getpid(),
 		Space:   namespace(),
 		Machine: machine(),
@@ -63,14 +62,14 @@ func (id Identity) Alive() bool {
 		return false
 	}
 	if p, ok := lookUp(id.Pid); ok {
-		return !p.zombie && (id.Started == "" || p.started == id.Started)
+		return !p.Zombie && (id.Started == "" || p.Started == id.Started)
 	}
 	return exists(id.Pid)
 }
 
 // Stop ends a job that has lost its keeper, as Process.Stop does. It signals
 // only what is certainly the job's.
-func (id Identity) Stop(grace time.Duration, hurry <-chan struct{}) StopResult {
+func (id Identity) Stop(plan StopPlan) StopResult {
 	switch {
 	case id.OnAnotherMachine():
 		return StopResult{Err: fmt.Errorf("pid %d is on another machine", id.Pid)}
@@ -83,14 +82,14 @@ func (id Identity) Stop(grace time.Duration, hurry <-chan struct{}) StopResult {
 	case id.Started == "" || id.Pid <= 1:
 		return StopResult{Err: fmt.Errorf("pid %d may belong to another program by now", id.Pid)}
 	}
-	return newTree(id, Native()).stop(grace, KillDelay, hurry)
+	return plan.CarryOut(newTree(id, Native()), id.Pid, nil)
 }
 
 // checkGroupGone looks for what a dead process left in its group. That is not
 // signalled, since a later process with the same pid may have left it.
 func (id Identity) checkGroupGone() error {
 	p, taken := lookUp(id.Pid)
-	reused := taken && p.started != id.Started
+	reused := taken && p.Started != id.Started
 	if !id.Seen || reused {
 		return nil
 	}

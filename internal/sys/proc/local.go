@@ -119,7 +119,9 @@ func (l *Local) awaitDescendants() {
 		l.awaitOrphans()
 	} else {
 		<-l.exited
-		waitUntil(l.tree.gone, nil, nil)
+		for began := time.Now(); !l.tree.gone(); {
+			time.Sleep(nextPause(began))
+		}
 	}
 	<-l.exited
 	l.tree.forget()
@@ -209,33 +211,19 @@ func (l *Local) Next(buffer []byte) Event {
 	}
 }
 
-// Signal implements Process.
-func (l *Local) Signal(signal unix.Signal) { l.tree.look().signal(signal) }
+// Signal passes a signal to the program and its descendants.
+func (l *Local) Signal(signal unix.Signal) { _ = l.tree.Send(l.tree.look().toAll(signal)) }
 
-// Stop implements Process. After grace all that is left gets TERM, and KILL 10 s later.
-func (l *Local) Stop(grace time.Duration, hurry <-chan struct{}) StopResult {
-	return l.confirm(l.tree.stop(grace, KillDelay, hurry))
+// Stop implements Process.
+func (l *Local) Stop(plan StopPlan, hurry <-chan struct{}) StopResult {
+	return l.confirm(plan.CarryOut(l.tree, l.child.Pid, hurry))
 }
-
-// StopBriefly is Stop with KILL after 2 s in all, for a job that ends with its watch.
-func (l *Local) StopBriefly(hurry <-chan struct{}) StopResult {
-	return l.confirm(l.tree.stopBriefly(hurry))
-}
-
-// Interrupt passes on a signal that evt got, waits for the processes that heed
-// it, and stops the others. Closing hurry kills them all at once.
-func (l *Local) Interrupt(signal unix.Signal, hurry <-chan struct{}) StopResult {
-	return l.confirm(l.tree.interrupt(signal, hurry))
-}
-
-// Kill ends the program and its descendants at once, and waits until they are gone.
-func (l *Local) Kill() StopResult { return l.confirm(l.tree.kill()) }
 
 // KillGroup ends the program's process group, and spares a daemon that has left
 // it, such as ssh's ControlMaster.
 func (l *Local) KillGroup() {
 	if !isClosed(l.childless) {
-		signalGroup(l.child.Pid, unix.SIGKILL)
+		send(-l.child.Pid, unix.SIGKILL)
 	}
 }
 

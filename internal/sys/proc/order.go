@@ -13,67 +13,43 @@ const drainTime = 2 * time.Second
 
 var shells = []string{"sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "fish", "csh", "tcsh"}
 
-// A Member is a living process of a job.
-type Member struct {
-	Pid, Parent int
-	// Started tells it from a later process with its pid. It may be empty.
-	Started string
-	// Name is that of the program, and for a script that of its interpreter.
-	Name                 string
-	Stopped, IgnoresTerm bool
-}
-
-func (m Member) key() processKey { return processKey{pid: m.Pid, started: m.Started} }
-
-// A Delivery is a signal that is due.
-type Delivery struct {
-	Pid    int
-	Signal unix.Signal
-}
-
-// A FeedsFunc reports whether writer can write to a pipe that is reader's standard input.
-type FeedsFunc func(writer, reader Member) bool
-
-// FeedsTee is the FeedsFunc for a system that does not show pipes. It takes every tee to log for all others.
-func FeedsTee(writer, reader Member) bool { return reader.Name == "tee" && writer.Name != "tee" }
-
-// An Order decides who gets TERM when: first the main process, and then each other
+// An order decides who gets the signal when: first the main process, and then each other
 // one when its parent has gone. So a trainer can save a checkpoint while its workers
-// still live. It sends nothing itself, and serves jobs on other machines too.
+// still live. It sends nothing itself.
 //
 // A shell does not pass TERM on, or does so from a trap, which would deliver it
 // twice. So it is paused while its children get TERM, and gets its own afterwards.
-type Order struct {
-	main int
+type order struct {
+	main   int
+	signal unix.Signal
 	// daemons had lost their parents before the stop. The main process may need them
 	// to its end. It is nil before the first step.
-	daemons            map[processKey]bool
-	paused, terminated map[processKey]bool
+	daemons            map[Key]bool
+	paused, terminated map[Key]bool
 	// lastFed is when a pipe's reader was last seen to have a writer.
-	lastFed map[processKey]time.Time
+	lastFed map[Key]time.Time
 	// loggers read their script's own pipe, as in `exec > >(tee log)`, and have all the grace to finish.
-	loggers map[processKey]bool
+	loggers map[Key]bool
 
-	// These two are those of the current step.
+	// members are those of the current step.
 	members map[int]Member
-	feeds   FeedsFunc
 }
 
-// NewOrder begins the stop of the job whose main process has, or had, this pid.
-func NewOrder(main int) *Order {
-	return &Order{
+// newOrder begins the stop of the job whose main process has, or had, this pid.
+func newOrder(main int, signal unix.Signal) *order {
+	return &order{
 		main:       main,
-		paused:     map[processKey]bool{},
-		terminated: map[processKey]bool{},
-		lastFed:    map[processKey]time.Time{},
-		loggers:    map[processKey]bool{},
+		signal:     signal,
+		paused:     map[Key]bool{},
+		terminated: map[Key]bool{},
+		lastFed:    map[Key]time.Time{},
+		loggers:    map[Key]bool{},
 	}
 }
 
-// Step returns the signals to send now, in order. Call it with a new list of the
+// step returns the signals to send now, in order. Call it with a new list of the
 // job's processes until that is empty or the grace is over.
-func (o *Order) Step(members []Member, feeds FeedsFunc) []Delivery {
-	o.feeds = feeds
+func (o *order) step(members []Member) []Delivery {
 	o.members = map[int]Member{}
 	for _, m := range members {
 		o.members[m.Pid] = m
@@ -91,25 +67,25 @@ func (o *Order) Step(members []Member, feeds FeedsFunc) []Delivery {
 		}
 	}
 	for _, m := range due {
-		if slices.Contains(shells, m.Name) && !o.paused[m.key()] {
-			o.paused[m.key()] = true
+		if slices.Contains(shells, m.Name) && !o.paused[m.Key()] {
+			o.paused[m.Key()] = true
 			deliveries = append(deliveries, Delivery{m.Pid, unix.SIGSTOP})
 			continue
 		}
-		delete(o.paused, m.key())
-		o.terminated[m.key()] = true
-		deliveries = append(deliveries, Delivery{m.Pid, unix.SIGTERM}, Delivery{m.Pid, unix.SIGCONT})
+		delete(o.paused, m.Key())
+		o.terminated[m.Key()] = true
+		deliveries = append(deliveries, waking(m.Pid, o.signal)...)
 	}
 	return deliveries
 }
 
 // begin notes the daemons, and wakes those who are suspended, since others may wait for them.
-func (o *Order) begin(members []Member) []Delivery {
-	o.daemons = map[processKey]bool{}
+func (o *order) begin(members []Member) []Delivery {
+	o.daemons = map[Key]bool{}
 	var deliveries []Delivery
 	for _, m := range members {
 		_, hasParent := o.members[m.Parent]
-		o.daemons[m.key()] = !hasParent
+		o.daemons[m.Key()] = !hasParent
 		if m.Stopped {
 			deliveries = append(deliveries, Delivery{m.Pid, unix.SIGCONT})
 		}
@@ -117,19 +93,19 @@ func (o *Order) begin(members []Member) []Delivery {
 	return deliveries
 }
 
-func (o *Order) isDue(m Member) bool {
+func (o *order) isDue(m Member) bool {
 	parent, hasParent := o.members[m.Parent]
 	_, mainAlive := o.members[o.main]
 	switch {
-	case o.terminated[m.key()]:
+	case o.terminated[m.Key()]:
 		return false
-	case o.paused[m.key()]:
+	case o.paused[m.Key()]:
 		return !o.awaitsChildren(m)
 	case m.Pid == o.main:
 		return true
-	case hasParent && !o.paused[parent.key()]:
+	case hasParent && !o.paused[parent.Key()]:
 		return false
-	case o.daemons[m.key()] && mainAlive:
+	case o.daemons[m.Key()] && mainAlive:
 		return false
 	}
 	return !o.isDraining(m)
@@ -137,9 +113,9 @@ func (o *Order) isDue(m Member) bool {
 
 // awaitsChildren leaves out a child that will not end before the shell does: one that
 // ignores TERM, and the tee of `exec > >(tee log)`.
-func (o *Order) awaitsChildren(shell Member) bool {
+func (o *order) awaitsChildren(shell Member) bool {
 	for _, m := range o.members {
-		if m.Parent == shell.Pid && !m.IgnoresTerm && !o.feeds(shell, m) {
+		if m.Parent == shell.Pid && !m.ignores(unix.SIGTERM) && !shell.feeds(m) {
 			return true
 		}
 	}
@@ -148,25 +124,25 @@ func (o *Order) awaitsChildren(shell Member) bool {
 
 // isDraining reports a pipe's reader that is left to end by itself. If the tee of
 // `train | tee log` went first, the trainer would die of its next line.
-func (o *Order) isDraining(reader Member) bool {
-	if script, ok := o.members[reader.Parent]; ok && o.feeds(script, reader) {
-		o.loggers[reader.key()] = true
+func (o *order) isDraining(reader Member) bool {
+	if script, ok := o.members[reader.Parent]; ok && script.feeds(reader) {
+		o.loggers[reader.Key()] = true
 	}
-	if o.loggers[reader.key()] {
+	if o.loggers[reader.Key()] {
 		return true
 	}
 	for _, m := range o.members {
 		// In `while read …; done < <(producer)` the writer's turn comes only after the reader's.
-		if o.feeds(m, reader) && !o.descends(m, reader) {
-			o.lastFed[reader.key()] = time.Now()
+		if m.feeds(reader) && !o.descends(m, reader) {
+			o.lastFed[reader.Key()] = time.Now()
 			break
 		}
 	}
-	return time.Since(o.lastFed[reader.key()]) < drainTime
+	return time.Since(o.lastFed[reader.Key()]) < drainTime
 }
 
 // descends reports whether m is ancestor or one of its descendants.
-func (o *Order) descends(m, ancestor Member) bool {
+func (o *order) descends(m, ancestor Member) bool {
 	// The count guards against a loop in a list that was not made in one instant.
 	for range len(o.members) {
 		if m.Pid == ancestor.Pid {

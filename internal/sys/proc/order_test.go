@@ -13,9 +13,10 @@ import (
 )
 
 // step words the signals that are due, apart from the CONT that follows each TERM.
-func step(o *Order, members ...Member) string {
+func step(o *order, members ...Member) string {
 	var words []string
-	for _, due := range o.Step(members, FeedsTee) {
+	GuessPipes(members)
+	for _, due := range o.step(members) {
 		if due.Signal != unix.SIGCONT {
 			words = append(words, fmt.Sprint(spell.Signal(due.Signal), " ", due.Pid))
 		}
@@ -32,7 +33,7 @@ func TestOrder(t *testing.T) {
 	daemon := Member{Pid: 14, Parent: 2, Name: "redis"}
 	tee := Member{Pid: 15, Parent: 10, Name: "tee"}
 	cleanUp := Member{Pid: 16, Parent: 10, Name: "rm"}
-	deaf := Member{Pid: 17, Parent: 10, Name: "sleep", IgnoresTerm: true}
+	deaf := Member{Pid: 17, Parent: 10, Name: "sleep", Ignored: 1 << (unix.SIGTERM - 1)}
 	type look struct {
 		alive []Member
 		want  string
@@ -76,7 +77,7 @@ func TestOrder(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				order := NewOrder(10)
+				order := newOrder(10, unix.SIGTERM)
 				for i, l := range looks {
 					if got := step(order, l.alive...); got != l.want {
 						t.Fatalf("step %d gave %q, want %q", i+1, got, l.want)

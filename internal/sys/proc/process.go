@@ -1,10 +1,6 @@
 package proc
 
-import (
-	"time"
-
-	"golang.org/x/sys/unix"
-)
+import "time"
 
 // A Process is what a keeper keeps: a program on this machine, or one behind a
 // link. One goroutine calls Next, while others call the rest.
@@ -12,11 +8,9 @@ type Process interface {
 	// Next waits for what happens next. Output goes into buffer. All that the
 	// program wrote before it exited comes before ProgramExited.
 	Next(buffer []byte) Event
-	// Signal passes a signal to the program and its descendants.
-	Signal(signal unix.Signal)
-	// Stop ends the program and its descendants, and waits until they are gone.
-	// They have grace to end in good order. Closing hurry kills them at once.
-	Stop(grace time.Duration, hurry <-chan struct{}) StopResult
+	// Stop ends the program and its descendants, and waits until they are gone. Closing
+	// hurry kills them at once. A second Stop may overtake the first.
+	Stop(plan StopPlan, hurry <-chan struct{}) StopResult
 	// Activity says what the program and its descendants are doing now.
 	Activity() Activity
 }

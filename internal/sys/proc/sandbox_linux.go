@@ -25,7 +25,7 @@ func DiesWithSandbox() bool {
 	pid := os.Getpid()
 	for pid != 1 {
 		p, _ := lookUp(pid)
-		pid = p.parent
+		pid = p.Parent
 		if pid == 0 || !runsOneCommand(pid) {
 			return false
 		}

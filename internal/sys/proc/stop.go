@@ -2,6 +2,7 @@ package proc
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -13,153 +14,141 @@ const (
 	DefaultGrace = 30 * time.Second
 	// KillDelay is the time from the TERM that everything left then gets, to KILL.
 	KillDelay = 10 * time.Second
-	// BriefGrace is the grace of a job that ends with its watch.
-	BriefGrace = 1500 * time.Millisecond
-	// BriefKillDelay is the KillDelay of such a job.
-	BriefKillDelay = 500 * time.Millisecond
-	// KillPatience is how long KILL may take. A process that frees much memory is slow to go.
-	KillPatience = 5 * time.Second
+	// killPatience is how long KILL may take. A process that frees much memory is slow to go.
+	killPatience = 5 * time.Second
+	forever      = time.Duration(math.MaxInt64)
 )
 
 // LongestStop returns how long a stop with this grace can take.
-func LongestStop(grace time.Duration) time.Duration { return grace + KillDelay + KillPatience }
+func LongestStop(grace time.Duration) time.Duration { return grace + KillDelay + killPatience }
 
-// stop ends the processes in order for the time of grace, then sends TERM to all
-// that are left, and KILL after delay.
-func (t *tree) stop(grace, delay time.Duration, hurry <-chan struct{}) StopResult {
-	if isClosed(hurry) {
-		return t.kill()
+// A StopPlan says how to end a job. Its processes get Signal in order, and have Grace to end.
+// All that are left then get TERM, and KILL after KillDelay. The zero plan kills at once.
+type StopPlan struct {
+	Signal           unix.Signal
+	Grace, KillDelay time.Duration
+	// AtOnce gives Signal to all, as a terminal does at Ctrl-C, and waits for all who may act on
+	// it: a shell dies at once while its child is still saving a checkpoint. The others are then stopped Briefly.
+	AtOnce bool
+}
+
+// Briefly is the plan for a job that ends with its watch.
+var Briefly = StopPlan{Signal: unix.SIGTERM, Grace: 1500 * time.Millisecond, KillDelay: 500 * time.Millisecond}
+
+// Orderly returns the plan of evt stop.
+func Orderly(signal unix.Signal, grace time.Duration) StopPlan {
+	return StopPlan{Signal: signal, Grace: grace, KillDelay: KillDelay}
+}
+
+// Interrupt returns the plan that passes on a signal which evt got.
+func Interrupt(signal unix.Signal) StopPlan {
+	return StopPlan{Signal: signal, Grace: forever, AtOnce: true}
+}
+
+// A Family is a job's processes, on this machine or behind a link. Only a link can fail.
+type Family interface {
+	List() (Listing, error)
+	// Describe fills in the members' programs and pipes, which cost too much to be listed each time.
+	Describe(members []Member) error
+	Send(deliveries []Delivery) error
+}
+
+// A Delivery is a signal for a process, or for a process group if Pid is negative.
+type Delivery struct {
+	Pid    int
+	Signal unix.Signal
+}
+
+// waking returns a signal and the CONT without which a suspended process would not act on it.
+func waking(pid int, signal unix.Signal) []Delivery {
+	return []Delivery{{pid, signal}, {pid, unix.SIGCONT}}
+}
+
+// CarryOut ends a family whose main process has, or had, the pid main. Closing hurry kills all at once.
+func (plan StopPlan) CarryOut(family Family, main int, hurry <-chan struct{}) StopResult {
+	s := &stopper{family: family, main: main, hurry: hurry}
+	s.left, s.err = family.List()
+	if plan.AtOnce {
+		s.interrupt(plan)
+		plan = Briefly
 	}
-	orderly := shutdown{tree: t, order: NewOrder(t.main.Pid)}
-	if grace > 0 && waitUntil(orderly.step, hurry, time.After(grace)) {
-		return StopResult{}
-	}
-	if !isClosed(hurry) {
-		t.look().signal(unix.SIGTERM)
-		if waitUntil(t.gone, hurry, time.After(delay)) {
-			return StopResult{}
+	s.phase(plan.Grace, s.inOrder(newOrder(main, plan.Signal)), Listing.empty)
+	s.phase(plan.KillDelay, s.onceToAll(unix.SIGTERM), Listing.empty)
+	return s.kill()
+}
+
+// A stopper takes a family through the phases of a stop. After an error, each does nothing.
+type stopper struct {
+	family Family
+	main   int
+	hurry  <-chan struct{}
+	left   Listing
+	err    error
+}
+
+// phase sends what is due after each look, until it is over, its time is up or hurry closes.
+func (s *stopper) phase(limit time.Duration, due func() []Delivery, over func(Listing) bool) {
+	began := time.Now()
+	for s.err == nil && !over(s.left) && time.Since(began) < limit && !isClosed(s.hurry) {
+		deliveries := due()
+		if s.err == nil && len(deliveries) > 0 {
+			s.err = s.family.Send(deliveries)
 		}
-	}
-	return t.kill()
-}
-
-func (t *tree) gone() bool { return t.look().empty() }
-
-// kill repeats, to catch processes forked meanwhile. It gives up on those it may not signal.
-func (t *tree) kill() StopResult {
-	var result StopResult
-	var left snapshot
-	killRest := func() bool {
-		left = t.look()
-		if left.empty() {
-			return true
+		if s.err != nil {
+			return
 		}
-		left.signal(unix.SIGKILL)
-		result.Killed = true
-		return false
-	}
-	if !waitUntil(killRest, nil, time.After(KillPatience)) {
-		result.Err = fmt.Errorf("%s is still there after KILL; it may be another user's, or stuck in the kernel", left)
-	}
-	return result
-}
-
-// interrupt signals everyone, as a terminal does at Ctrl-C, and waits for all who
-// may act on it: a shell dies at once while its child is still saving a checkpoint.
-// Those who ignore the signal would never end, so they are stopped afterwards.
-func (t *tree) interrupt(signal unix.Signal, hurry <-chan struct{}) StopResult {
-	first := t.look()
-	awaited := map[processKey]bool{}
-	for _, p := range first.members {
-		awaited[p.key()] = p.pid == t.main.Pid || !p.ignores(signal)
-	}
-	first.signal(signal)
-	ended := func() bool {
-		now := t.look()
-		if !now.listed {
-			return now.empty()
+		select {
+		case <-time.After(min(nextPause(began), limit-time.Since(began))):
+		case <-s.hurry:
 		}
-		return !slices.ContainsFunc(now.members, func(p process) bool { return awaited[p.key()] })
-	}
-	waitUntil(ended, hurry, nil)
-	return t.stopBriefly(hurry)
-}
-
-func (t *tree) stopBriefly(hurry <-chan struct{}) StopResult {
-	return t.stop(BriefGrace, BriefKillDelay, hurry)
-}
-
-// A shutdown carries out an Order on this machine.
-type shutdown struct {
-	tree  *tree
-	order *Order
-	// These two are for a system that lists no processes.
-	mainTerminated, groupTerminated bool
-}
-
-// step sends the signals that are due, and reports whether everything is gone.
-func (s *shutdown) step() bool {
-	now := s.tree.look()
-	if !now.listed {
-		s.stepUnlisted(now)
-		return now.empty()
-	}
-	var members []Member
-	for _, p := range now.members {
-		members = append(members, Member{
-			Pid:         p.pid,
-			Parent:      p.parent,
-			Started:     p.started,
-			Name:        programName(p.pid),
-			Stopped:     p.stopped,
-			IgnoresTerm: p.ignores(unix.SIGTERM),
-		})
-	}
-	feeds := FeedsTee
-	if s.tree.system.ShowsFiles {
-		feeds = newPipeFinder().feeds
-	}
-	for _, due := range s.order.Step(members, feeds) {
-		signalProcess(due.Pid, due.Signal)
-	}
-	return now.empty()
-}
-
-// stepUnlisted knows no children, so the group's turn comes when the main process has gone.
-func (s *shutdown) stepUnlisted(now snapshot) {
-	main := s.tree.main.Pid
-	alive := slices.ContainsFunc(now.members, func(p process) bool { return p.pid == main })
-	switch {
-	case alive && !s.mainTerminated:
-		signalProcess(main, unix.SIGTERM)
-		signalProcess(main, unix.SIGCONT)
-		s.mainTerminated = true
-	case !alive && !s.groupTerminated:
-		now.signal(unix.SIGTERM)
-		s.groupTerminated = true
+		s.left, s.err = s.family.List()
 	}
 }
 
-// A pipeFinder remembers, for one step, which pipes each process has open.
-type pipeFinder struct {
-	inputs  map[int]string
-	outputs map[int][]string
+func (s *stopper) interrupt(plan StopPlan) {
+	awaited := map[Key]bool{}
+	for _, m := range s.left.Members {
+		awaited[m.Key()] = m.Pid == s.main || !m.ignores(plan.Signal)
+	}
+	s.phase(plan.Grace, s.onceToAll(plan.Signal), func(left Listing) bool {
+		if left.Partial {
+			return left.empty()
+		}
+		return !slices.ContainsFunc(left.Members, func(m Member) bool { return awaited[m.Key()] })
+	})
 }
 
-func newPipeFinder() pipeFinder {
-	return pipeFinder{inputs: map[int]string{}, outputs: map[int][]string{}}
+func (s *stopper) inOrder(order *order) func() []Delivery {
+	return func() []Delivery {
+		if s.left.Partial {
+			// No children are known, so the group stands for them.
+			return order.step(append(s.left.Members, Member{Pid: -s.left.Group, Parent: s.main}))
+		}
+		s.err = s.family.Describe(s.left.Members)
+		return order.step(s.left.Members)
+	}
 }
 
-func (f pipeFinder) feeds(writer, reader Member) bool {
-	if _, known := f.inputs[reader.Pid]; !known {
-		f.inputs[reader.Pid] = inputPipe(reader.Pid)
+func (s *stopper) onceToAll(signal unix.Signal) func() []Delivery {
+	sent := false
+	return func() []Delivery {
+		if sent {
+			return nil
+		}
+		sent = true
+		return s.left.toAll(signal)
 	}
-	input := f.inputs[reader.Pid]
-	if input == "" {
-		return false
+}
+
+// kill repeats, to catch processes forked meanwhile. It gives up on those that it may not signal.
+func (s *stopper) kill() StopResult {
+	if s.err != nil || s.left.empty() {
+		return StopResult{Err: s.err}
 	}
-	if _, known := f.outputs[writer.Pid]; !known {
-		f.outputs[writer.Pid] = writtenFiles(writer.Pid)
+	s.hurry = nil
+	s.phase(killPatience, func() []Delivery { return s.left.toAll(unix.SIGKILL) }, Listing.empty)
+	if s.err == nil && !s.left.empty() {
+		s.err = fmt.Errorf("%s is still there after KILL; it may be another user's, or stuck in the kernel", s.left)
 	}
-	return slices.Contains(f.outputs[writer.Pid], input)
+	return StopResult{Killed: true, Err: s.err}
 }

@@ -119,7 +119,7 @@ func TestStopEndsAShellThatReadsItsOwnChild(t *testing.T) {
 func TestStopWakesASuspendedJob(t *testing.T) {
 	onSystems(t, func(t *testing.T, system System) {
 		j := startScript(t, system, `exec sleep 60`)
-		signalProcess(j.Identity().Pid, unix.SIGSTOP)
+		send(j.Identity().Pid, unix.SIGSTOP)
 		j.until("the job to be suspended", func() bool { return j.Activity().Stopped })
 		j.stopCleanly()
 	}, nothingShown)
@@ -132,7 +132,7 @@ func TestAfterTheGraceAllGetTermAndThenKill(t *testing.T) {
 		j.awaitText("ready")
 		hurry := make(chan struct{})
 		results := make(chan StopResult)
-		go func() { results <- j.Stop(50*time.Millisecond, hurry) }()
+		go func() { results <- j.Stop(Orderly(unix.SIGTERM, 50*time.Millisecond), hurry) }()
 		j.awaitText("worker ended")
 		close(hurry)
 		if result := <-results; result != (StopResult{Killed: true}) {
@@ -144,7 +144,7 @@ func TestAfterTheGraceAllGetTermAndThenKill(t *testing.T) {
 func TestKillComesByItself(t *testing.T) {
 	j := startScript(t, Native(), `trap "" TERM; echo ready; sleep 60; :`)
 	j.awaitText("ready")
-	if result := j.tree.stop(0, 0, nil); result != (StopResult{Killed: true}) {
+	if result := j.Stop(StopPlan{KillDelay: time.Millisecond}, nil); result != (StopResult{Killed: true}) {
 		t.Errorf("got %+v", result)
 	}
 	j.finish()
@@ -159,7 +159,7 @@ func TestInterruptWaitsForThoseWhoHeedIt(t *testing.T) {
 	j := startScript(t, Native(), script)
 	j.awaitText("ready")
 	deaf := j.processIn("deaf")
-	result := j.Interrupt(unix.SIGUSR1, nil)
+	result := j.Stop(Interrupt(unix.SIGUSR1), nil)
 	if result != (StopResult{}) || !strings.Contains(j.finish(), "saved") || deaf.Alive() {
 		t.Errorf("got %+v, and the output %q", result, j.output())
 	}
@@ -170,7 +170,7 @@ func TestAnotherMachinesPidIsNeverSignalled(t *testing.T) {
 	id := j.Identity()
 	id.Machine = "elsewhere"
 	id.Started = "another boot/1"
-	if result := id.Stop(0, nil); result.Err == nil || !id.Hidden() || !j.Identity().Alive() {
+	if result := id.Stop(StopPlan{}); result.Err == nil || !id.Hidden() || !j.Identity().Alive() {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -179,7 +179,7 @@ func TestAReusedPidIsNeverSignalled(t *testing.T) {
 	j := startScript(t, Native(), `exec sleep 60`)
 	id := j.Identity()
 	id.Started += "0"
-	if result := id.Stop(0, nil); result != (StopResult{}) || !j.Identity().Alive() {
+	if result := id.Stop(StopPlan{}); result != (StopResult{}) || !j.Identity().Alive() {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -187,7 +187,7 @@ func TestAReusedPidIsNeverSignalled(t *testing.T) {
 func TestAJobWithNoKeeperIsStoppedByItsIdentity(t *testing.T) {
 	j := startScript(t, macOS, `sleep 60 & echo $! >pid; wait`)
 	child := j.processIn("pid")
-	if result := j.Identity().Stop(patience, nil); result != (StopResult{}) || child.Alive() || j.Identity().Alive() {
+	if result := j.Identity().Stop(patiently); result != (StopResult{}) || child.Alive() || j.Identity().Alive() {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -195,9 +195,9 @@ func TestAJobWithNoKeeperIsStoppedByItsIdentity(t *testing.T) {
 func TestWhatAJobWithNoKeeperLeftIsNamed(t *testing.T) {
 	j := startScript(t, macOS, `sleep 60 & echo $! >pid; exec sleep 60`)
 	child := j.processIn("pid")
-	signalProcess(j.Identity().Pid, unix.SIGKILL)
+	send(j.Identity().Pid, unix.SIGKILL)
 	j.await(j.exit, "the exit")
-	result := j.Identity().Stop(0, nil)
+	result := j.Identity().Stop(StopPlan{})
 	if result.Err == nil || !strings.Contains(result.Err.Error(), strings.TrimSpace(j.file("pid"))) || !child.Alive() {
 		t.Errorf("got %+v", result)
 	}

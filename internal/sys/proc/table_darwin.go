@@ -64,29 +64,29 @@ func namespace() string { return "" }
 
 func isThread(int) bool { return false }
 
-func fromKernel(info *unix.KinfoProc) process {
-	return process{
-		pid:     int(info.Proc.P_pid),
-		parent:  int(info.Eproc.Ppid),
-		group:   int(info.Eproc.Pgid),
-		started: fmt.Sprintf("%d.%06d", info.Proc.P_starttime.Sec, info.Proc.P_starttime.Usec),
-		zombie:  info.Proc.P_stat == zombieState,
-		stopped: info.Proc.P_stat == stoppedState,
-		ignored: uint64(info.Proc.P_sigignore),
+func fromKernel(info *unix.KinfoProc) Member {
+	return Member{
+		Pid:     int(info.Proc.P_pid),
+		Parent:  int(info.Eproc.Ppid),
+		Group:   int(info.Eproc.Pgid),
+		Started: fmt.Sprintf("%d.%06d", info.Proc.P_starttime.Sec, info.Proc.P_starttime.Usec),
+		Zombie:  info.Proc.P_stat == zombieState,
+		Stopped: info.Proc.P_stat == stoppedState,
+		Ignored: uint64(info.Proc.P_sigignore),
 	}
 }
 
-func lookUp(pid int) (process, bool) {
+func lookUp(pid int) (Member, bool) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {
-		return process{}, false
+		return Member{}, false
 	}
 	return fromKernel(info), true
 }
 
-func listProcesses(name string, args ...int) ([]process, error) {
+func listProcesses(name string, args ...int) ([]Member, error) {
 	infos, err := unix.SysctlKinfoProcSlice(name, args...)
-	var all []process
+	var all []Member
 	for i := range infos {
 		all = append(all, fromKernel(&infos[i]))
 	}
@@ -94,9 +94,9 @@ func listProcesses(name string, args ...int) ([]process, error) {
 }
 
 // allProcesses is refused in Codex's sandbox, which allows groupProcesses.
-func allProcesses() ([]process, error) { return listProcesses("kern.proc.all") }
+func allProcesses() ([]Member, error) { return listProcesses("kern.proc.all") }
 
-func groupProcesses(group int) ([]process, error) { return listProcesses("kern.proc.pgrp", group) }
+func groupProcesses(group int) ([]Member, error) { return listProcesses("kern.proc.pgrp", group) }
 
 func programName(pid int) string {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
@@ -116,13 +116,13 @@ type resourceUsage struct {
 }
 
 // cpuTime includes the children that the process has reaped. It does what proc_pid_rusage does in C.
-func cpuTime(pid int) (time.Duration, bool) {
+func cpuTime(m Member) (time.Duration, bool) {
 	const (
 		callPidRusage = 9
 		version       = 1
 	)
 	var usage resourceUsage
-	_, _, errno := syscall.Syscall6(syscall.SYS_PROC_INFO, callPidRusage, uintptr(pid), version, 0, uintptr(unsafe.Pointer(&usage)), 0)
+	_, _, errno := syscall.Syscall6(syscall.SYS_PROC_INFO, callPidRusage, uintptr(m.Pid), version, 0, uintptr(unsafe.Pointer(&usage)), 0)
 	frequency, err := unix.SysctlUint64("hw.tbfrequency")
 	if errno != 0 || err != nil || frequency == 0 {
 		return 0, false
@@ -146,6 +146,3 @@ func fileBeingRead(int) fs.FileInfo { return nil }
 
 // Widen does nothing on macOS, where a pipe's buffer cannot be set.
 func Widen(*os.File) {}
-
-// UnmapIdleCode does nothing on macOS, which does not count a program's clean pages as its memory.
-func UnmapIdleCode() {}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,79 +64,31 @@ func procPath(pid int, name string) string {
 	return fmt.Sprintf("/proc/%d/%s", outerPid(pid), name)
 }
 
-// Columns of /proc/PID/stat, counted from the one after the command's name.
-const (
-	stateColumn  = 0
-	parentColumn = 1
-	// The four times are user and system time, and the same of the children that were reaped.
-	firstTimeColumn = 11
-	lastTimeColumn  = 14
-	threadsColumn   = 17
-	startColumn     = 19
-	ignoredColumn   = 30
-	// exitSignalColumn is -1 for a thread.
-	exitSignalColumn = 35
-)
-
-// clockTick is the unit of the times in /proc.
-const clockTick = 10 * time.Millisecond
-
-type statColumns []string
-
-func readStat(pid int) (statColumns, bool) {
+func lookUp(pid int) (Member, bool) {
 	stat, _ := os.ReadFile(procPath(pid, "stat"))
-	// The name may hold spaces and parentheses.
-	afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
-	columns := strings.Fields(string(afterName))
-	return columns, len(columns) > exitSignalColumn
-}
-
-func (c statColumns) number(column int) int {
-	n, _ := strconv.Atoi(c[column])
-	return n
-}
-
-func lookUp(pid int) (process, bool) {
-	columns, ok := readStat(pid)
-	if !ok || columns.number(exitSignalColumn) == -1 {
-		return process{}, false
-	}
-	group, _ := unix.Getpgid(pid)
-	ignored, _ := strconv.ParseUint(columns[ignoredColumn], 10, 64)
-	return process{
-		pid:     pid,
-		parent:  innerPid(columns.number(parentColumn)),
-		group:   group,
-		started: bootID() + "/" + columns[startColumn],
-		// A process whose first thread has ended shows as Z while others work on.
-		zombie:  strings.ContainsAny(columns[stateColumn], "ZX") && columns.number(threadsColumn) <= 1,
-		stopped: columns[stateColumn] == "T",
-		ignored: ignored,
-	}, true
-}
-
-// cpuTime includes the children that the process has reaped.
-func cpuTime(pid int) (time.Duration, bool) {
-	columns, ok := readStat(pid)
+	m, ok := ParseStat(string(stat))
 	if !ok {
-		return 0, false
+		return Member{}, false
 	}
-	ticks := 0
-	for column := firstTimeColumn; column <= lastTimeColumn; column++ {
-		ticks += columns.number(column)
-	}
-	return time.Duration(ticks) * clockTick, true
+	// /proc may be that of an outer namespace, with other numbers.
+	m.Pid = pid
+	m.Parent = innerPid(m.Parent)
+	m.Group, _ = unix.Getpgid(pid)
+	m.Started = bootID() + "/" + m.Started
+	return m, true
 }
+
+func cpuTime(m Member) (time.Duration, bool) { return m.CPU, true }
 
 // isThread reports an id that takes signals, though it is not a process's.
 func isThread(pid int) bool { return errors.Is(unix.Tgkill(pid, pid, 0), unix.ESRCH) }
 
-func allProcesses() ([]process, error) {
+func allProcesses() ([]Member, error) {
 	entries, err := os.ReadDir("/proc")
 	if err != nil {
 		return nil, err
 	}
-	var all []process
+	var all []Member
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil {
@@ -153,9 +104,9 @@ func allProcesses() ([]process, error) {
 	return all, nil
 }
 
-func groupProcesses(group int) ([]process, error) {
+func groupProcesses(group int) ([]Member, error) {
 	all, err := allProcesses()
-	return slices.DeleteFunc(all, func(p process) bool { return p.group != group }), err
+	return slices.DeleteFunc(all, func(p Member) bool { return p.Group != group }), err
 }
 
 // arguments returns a process's command line, which has at least one word.
@@ -164,10 +115,8 @@ func arguments(pid int) []string {
 	return strings.Split(strings.TrimSuffix(string(text), "\x00"), "\x00")
 }
 
-// programName gives a script's interpreter. A login shell's name starts with a dash.
-func programName(pid int) string {
-	return strings.TrimPrefix(filepath.Base(arguments(pid)[0]), "-")
-}
+// programName gives a script's interpreter.
+func programName(pid int) string { return ProgramOf(arguments(pid)[0]) }
 
 func isNamedKeeper(pid int) bool {
 	words := arguments(pid)

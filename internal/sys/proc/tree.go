@@ -2,11 +2,8 @@ package proc
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -30,7 +27,7 @@ type tree struct {
 	// adopts says that this process's orphans are the job's.
 	adopts bool
 	// seen keeps hold of a process that leaves the group and then loses its parent.
-	seen map[processKey]bool
+	seen map[Key]bool
 	// groupGone is set for good, since the group's number may be used again.
 	groupGone bool
 	forgotten bool
@@ -40,37 +37,8 @@ func newTree(main Identity, system System) *tree {
 	return &tree{
 		system: system,
 		main:   main,
-		seen:   map[processKey]bool{{pid: main.Pid, started: main.Started}: true},
+		seen:   map[Key]bool{{Pid: main.Pid, Started: main.Started}: true},
 	}
-}
-
-// A snapshot is a job's processes at one moment.
-type snapshot struct {
-	// members are alive, and in the order of their pids.
-	members []process
-	// listed is false if the members are only those that could be looked up by pid.
-	listed bool
-	// group is the job's process group, or 0 if nothing is left in it.
-	group int
-}
-
-func (s snapshot) empty() bool { return len(s.members) == 0 && s.group == 0 }
-
-// String names the first few members.
-func (s snapshot) String() string {
-	const most = 5
-	if len(s.members) == 0 {
-		return fmt.Sprintf("process group %d", s.group)
-	}
-	var pids []string
-	for _, p := range s.members[:min(most, len(s.members))] {
-		pids = append(pids, strconv.Itoa(p.pid))
-	}
-	text := "pid " + strings.Join(pids, ", ")
-	if len(s.members) > most {
-		text += fmt.Sprintf(" and %d more", len(s.members)-most)
-	}
-	return text
 }
 
 // forget says that the job has no processes, so that none which comes later is taken for one.
@@ -80,11 +48,11 @@ func (t *tree) forget() {
 	t.forgotten = true
 }
 
-func (t *tree) look() snapshot {
+func (t *tree) look() Listing {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.forgotten {
-		return snapshot{listed: true}
+		return Listing{}
 	}
 	now := t.lookOnce()
 	if now.empty() {
@@ -94,105 +62,98 @@ func (t *tree) look() snapshot {
 	return now
 }
 
-func (t *tree) lookOnce() snapshot {
-	rows, err := t.system.list(t.main.Pid)
-	table := map[int]process{}
-	for _, p := range rows {
-		table[p.pid] = p
+func (t *tree) gone() bool { return t.look().empty() }
+
+func (t *tree) lookOnce() Listing {
+	table, err := t.system.list(t.main.Pid)
+	listed := map[int]bool{}
+	for _, m := range table {
+		listed[m.Pid] = true
 	}
 	for key := range t.seen {
-		if _, listed := table[key.pid]; listed {
+		if listed[key.Pid] {
 			continue
 		}
-		if p, ok := lookUp(key.pid); ok {
-			table[p.pid] = p
+		if m, ok := lookUp(key.Pid); ok {
+			table = append(table, m)
 		}
 	}
 	if !t.groupGone {
 		t.groupGone = t.groupHasEnded(table)
 	}
 
-	now := snapshot{members: t.membersIn(table), listed: err == nil}
+	now := Listing{Members: t.membersIn(table), Partial: err != nil}
 	clear(t.seen)
 	inGroup := false
-	for _, p := range now.members {
-		t.seen[p.key()] = true
-		inGroup = inGroup || p.group == t.main.Pid
+	for _, m := range now.Members {
+		t.seen[m.Key()] = true
+		inGroup = inGroup || m.Group == t.main.Pid
 	}
-	if !t.groupGone && (inGroup || !now.listed) {
-		now.group = t.main.Pid
+	if !t.groupGone && (inGroup || now.Partial) {
+		now.Group = t.main.Pid
 	}
 	return now
 }
 
-func (t *tree) groupHasEnded(table map[int]process) bool {
-	leader, found := table[t.main.Pid]
-	if found && t.main.Started != "" && leader.started != t.main.Started {
+func (t *tree) groupHasEnded(table []Member) bool {
+	hasTakenPid := func(m Member) bool { return m.Pid == t.main.Pid && m.Started != t.main.Started }
+	if t.main.Started != "" && slices.ContainsFunc(table, hasTakenPid) {
 		return true
 	}
 	return t.main.Pid <= 1 || errors.Is(unix.Kill(-t.main.Pid, 0), unix.ESRCH)
 }
 
-func (t *tree) membersIn(table map[int]process) []process {
-	byParent := map[int][]process{}
-	var queue []process
-	for _, p := range table {
-		byParent[p.parent] = append(byParent[p.parent], p)
-		if t.claims(p) {
-			queue = append(queue, p)
-		}
+func (t *tree) membersIn(table []Member) []Member {
+	// The job may run evt stop on itself, and may start a named job.
+	members := WithDescendants(table, t.claims)
+	others := map[int]bool{}
+	isOther := func(m Member) bool { return m.Pid == os.Getpid() || m.Pid == m.Group && isNamedKeeper(m.Pid) }
+	for _, m := range WithDescendants(members, isOther) {
+		others[m.Pid] = true
 	}
-	var members []process
-	visited := map[int]bool{}
-	for i := 0; i < len(queue); i++ {
-		p := queue[i]
-		// The job may run evt stop on itself, and may start a named job.
-		if visited[p.pid] || p.pid == os.Getpid() || p.pid == p.group && isNamedKeeper(p.pid) {
-			continue
-		}
-		visited[p.pid] = true
-		queue = append(queue, byParent[p.pid]...)
-		if !p.zombie {
-			members = append(members, p)
-		}
-	}
-	slices.SortFunc(members, func(a, b process) int { return a.pid - b.pid })
-	return members
+	return slices.DeleteFunc(members, func(m Member) bool { return others[m.Pid] })
 }
 
 // claims reports a process that is the job's whoever its parent is.
-func (t *tree) claims(p process) bool {
-	if t.seen[p.key()] || !t.groupGone && p.group == t.main.Pid {
+func (t *tree) claims(m Member) bool {
+	if t.seen[m.Key()] || !t.groupGone && m.Group == t.main.Pid {
 		return true
 	}
-	return t.adopts && p.parent == os.Getpid() && !isOwnChild(p.pid) && !isOwnChild(p.group)
+	return t.adopts && m.Parent == os.Getpid() && !isOwnChild(m.Pid) && !isOwnChild(m.Group)
 }
 
-// signal signals each process once, and wakes any that is stopped.
-func (s snapshot) signal(signal unix.Signal) {
-	if s.group != 0 {
-		signalGroup(s.group, signal)
-		signalGroup(s.group, unix.SIGCONT)
+// List implements Family.
+func (t *tree) List() (Listing, error) { return t.look(), nil }
+
+// Describe implements Family.
+func (t *tree) Describe(members []Member) error {
+	for i, m := range members {
+		members[i].Name = programName(m.Pid)
 	}
-	for _, p := range s.members {
-		if p.group != s.group {
-			signalProcess(p.pid, signal)
-			signalProcess(p.pid, unix.SIGCONT)
-		}
+	if !t.system.ShowsFiles {
+		GuessPipes(members)
+		return nil
 	}
+	for i, m := range members {
+		members[i].Input = inputPipe(m.Pid)
+		members[i].Outputs = writtenFiles(m.Pid)
+	}
+	return nil
 }
 
-// All signals go through these two functions. To kill, 0 is the caller's own
-// group and -1 is every process, so no slip may produce those.
+// Send implements Family.
+func (t *tree) Send(deliveries []Delivery) error {
+	for _, d := range deliveries {
+		send(d.Pid, d.Signal)
+	}
+	return nil
+}
 
-func signalProcess(pid int, signal unix.Signal) {
-	if pid > 1 {
+// send is the way of all signals. To kill, 0 is the caller's own group and -1
+// is every process, so no slip may produce those.
+func send(pid int, signal unix.Signal) {
+	isOthersGroup := pid < -1 && -pid != unix.Getpgrp()
+	if pid > 1 || isOthersGroup {
 		_ = unix.Kill(pid, signal)
-	}
-}
-
-func signalGroup(group int, signal unix.Signal) {
-	if group > 1 && group != unix.Getpgrp() {
-		_ = unix.Kill(-group, signal)
 	}
 }

@@ -1,9 +1,6 @@
 package proc
 
-import (
-	"testing"
-	"time"
-)
+import "testing"
 
 // daemon leaves the job's group and loses its parent.
 const daemon = `(setsid sh -c 'echo $$ >pid; exec sleep 60' &); echo ready; exec sleep 60`
@@ -22,7 +19,7 @@ func TestWithNoSubreaperADaemonThatCannotBeFoundIsAdmitted(t *testing.T) {
 	j := startScript(t, macOS, daemon)
 	j.awaitText("ready")
 	id := j.processIn("pid")
-	if result := j.Stop(time.Hour, nil); result.Err == nil || !id.Alive() {
+	if result := j.Stop(patiently, nil); result.Err == nil || !id.Alive() {
 		t.Errorf("got %+v", result)
 	}
 }

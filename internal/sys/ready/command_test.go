@@ -95,7 +95,7 @@ func TestACheckInAKeeperIsNoPartOfTheJob(t *testing.T) {
 			continue
 		}
 	}()
-	defer job.Kill()
+	defer job.Stop(proc.StopPlan{}, nil)
 	for range 10 {
 		if err := RunLocal(t.Context(), "exit 7"); err == nil || err.Error() != "exit 7" {
 			t.Errorf("exit 7 gives %v", err)

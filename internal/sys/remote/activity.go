@@ -27,14 +27,14 @@ func (p *Process) activity() proc.Activity {
 	defer p.measuring.Unlock()
 	ctx := context.Background()
 	f := p.newFamily()
-	if p.lost.Load() || p.use(ctx, func(s *session) error { return f.list(ctx, s) }) != nil {
+	if p.lost.Load() || p.use(ctx, func(s *session) error { return f.look(ctx, s) }) != nil {
 		return proc.Activity{}
 	}
 	activity := proc.Activity{Known: true, Count: len(f.members)}
 	var sum time.Duration
 	for _, member := range f.members {
-		sum += member.cpu
-		activity.Stopped = activity.Stopped || member.stopped
+		sum += member.CPU
+		activity.Stopped = activity.Stopped || member.Stopped
 	}
 	activity.CPU = p.cpu.Add(sum)
 	return activity
@@ -42,7 +42,6 @@ func (p *Process) activity() proc.Activity {
 
 // Remaining counts the job's processes. Unlike Activity, it tries a lost link again.
 func (p *Process) Remaining() (int, error) {
-	f := p.newFamily()
-	err := f.refresh()
-	return len(f.members), err
+	left, err := p.newFamily().List()
+	return len(left.Members), err
 }

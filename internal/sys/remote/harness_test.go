@@ -78,7 +78,7 @@ func (f *farSide) prepare(command Command) *Process {
 	f.must(err)
 	f.Cleanup(func() {
 		job.persistence = 0
-		job.Kill()
+		job.Stop(proc.StopPlan{}, nil)
 		job.Close()
 	})
 	return job

@@ -34,7 +34,7 @@ type Process struct {
 
 	link Link
 	// These are fields so that tests can shorten them.
-	patience, persistence, killDelay time.Duration
+	patience, persistence time.Duration
 
 	// turn is held for each use of the fields below it. Unlike a mutex, it can be given up on.
 	turn    chan struct{}
@@ -71,7 +71,7 @@ func Attach(link Link, place Place, offset int64) *Process {
 	return &Process{
 		BeforeSignal: func() {},
 		link:         link, place: place, offset: offset,
-		patience: defaultPatience, persistence: persistence, killDelay: proc.KillDelay,
+		patience: defaultPatience, persistence: persistence,
 		turn: make(chan struct{}, 1), told: map[proc.EventKind]bool{},
 	}
 }

@@ -237,7 +237,7 @@ func TestFarSideWithoutSetsid(t *testing.T) {
 	job := f.start("sh", "-c", "sleep 600 & echo $! >child; echo up; wait")
 	s := new(story).upToText(job, "up")
 	job.Close()
-	f.must(job.Stop(time.Minute, nil).Err)
+	f.must(job.Stop(patiently, nil).Err)
 	f.wantGone("child")
 	if !s.upTo(job, proc.OutputClosed).has(proc.ProgramExited) {
 		t.Errorf("got %+v", s.events)

@@ -71,7 +71,7 @@ func connect(ctx context.Context, link Link, patience time.Duration) (*session, 
 	s.patience = patience
 	// The marker is sent in halves, because a terminal echoes its input.
 	half := len(s.marker) / 2
-	hello := fmt.Sprintf("%s\nevt_marker=%s''%s\nevt_end 0", farScript, s.marker[:half], s.marker[half:])
+	hello := fmt.Sprintf("%s\nevt_marker=%s''%s\nevt_end 0", farScript+stopScript, s.marker[:half], s.marker[half:])
 	// What comes before the marker is a login script's chatter.
 	_, err = s.exchange(ctx, hello, io.Discard)
 	if err == nil {

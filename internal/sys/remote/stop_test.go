@@ -2,6 +2,7 @@ package remote
 
 import (
 	"os/exec"
+	"reflect"
 	"runtime"
 	"strconv"
 	"testing"
@@ -12,13 +13,15 @@ import (
 	"evt/internal/sys/proc"
 )
 
+var patiently = proc.Orderly(unix.SIGTERM, time.Minute)
+
 func TestStopEndsAScriptsChildrenFirstAndOnce(t *testing.T) {
 	f := newFarSide(t)
 	f.write("child.sh", "trap 'echo child; exit' TERM; echo up; sleep 600 & echo $! >sleeper; wait")
 	f.write("main.sh", "trap 'echo main; exit 9' TERM; sh child.sh & wait")
 	job := f.start("sh", "main.sh")
 	f.processIn("sleeper")
-	if result := job.Stop(time.Minute, nil); result != (proc.StopResult{}) {
+	if result := job.Stop(patiently, nil); result != (proc.StopResult{}) {
 		t.Errorf("got %+v", result)
 	}
 	f.wantGone("sleeper")
@@ -29,8 +32,8 @@ func TestStopKillsWhatIgnoresTerm(t *testing.T) {
 	f := newFarSide(t)
 	job := f.start("sh", "-c", "trap '' TERM; echo $$ >main; exec sleep 600")
 	f.processIn("main")
-	job.killDelay = 10 * time.Millisecond
-	if result := job.Stop(10*time.Millisecond, nil); result != (proc.StopResult{Killed: true}) {
+	plan := proc.StopPlan{Signal: unix.SIGTERM, Grace: 10 * time.Millisecond, KillDelay: 10 * time.Millisecond}
+	if result := job.Stop(plan, nil); result != (proc.StopResult{Killed: true}) {
 		t.Errorf("got %+v", result)
 	}
 	f.wantEnd(whole(job), 137, "")
@@ -44,7 +47,7 @@ func TestStopFindsADaemonAfterTheJobHasEnded(t *testing.T) {
 	job := f.start("setsid", "sh", "-c", "echo $$ >daemon; exec sleep 600 >/dev/null 2>&1")
 	f.wantEnd(whole(job), 0, "")
 	f.must(job.Remove())
-	f.must(f.attach(job.Place(), 0).Stop(time.Minute, nil).Err)
+	f.must(f.attach(job.Place(), 0).Stop(patiently, nil).Err)
 	f.wantGone("daemon")
 }
 
@@ -59,7 +62,7 @@ func TestStopSparesAStrangerWithTheJobsPid(t *testing.T) {
 	place := job.Place()
 	f.must(job.Remove())
 	place.Pid = stranger.Process.Pid
-	f.must(f.attach(place, 0).Stop(time.Minute, nil).Err)
+	f.must(f.attach(place, 0).Stop(patiently, nil).Err)
 	if !proc.Identify(place.Pid).Alive() {
 		t.Error("it was stopped")
 	}
@@ -68,7 +71,7 @@ func TestStopSparesAStrangerWithTheJobsPid(t *testing.T) {
 func TestStopBeforeTheStartPreventsIt(t *testing.T) {
 	f := newFarSide(t)
 	job := f.prepare(Command{Argv: []string{"true"}})
-	f.must(job.Stop(time.Minute, nil).Err)
+	f.must(job.Stop(patiently, nil).Err)
 	f.wantError(job.Start(t.Context()), "could not start")
 }
 
@@ -78,24 +81,17 @@ func TestStopWithoutALinkSaysWhereTheJobIs(t *testing.T) {
 	f.through("echo no route >&2; exit 255")
 	job := f.attach(place, 0)
 	job.persistence = 0
-	err := job.Stop(time.Minute, nil).Err
+	err := job.Stop(patiently, nil).Err
 	for _, want := range []string{"pid " + strconv.Itoa(place.Pid), place.Folder, "no route"} {
 		f.wantError(err, want)
 	}
-}
-
-func TestSignalReachesTheJob(t *testing.T) {
-	f := newFarSide(t)
-	job := f.start("sleep", "600")
-	job.Signal(unix.SIGINT)
-	f.wantEnd(whole(job), 130, "")
 }
 
 func TestInterruptWaitsForWhoActsOnItAndStopsTheRest(t *testing.T) {
 	f := newFarSide(t)
 	job := f.start("sh", "-c", "trap 'echo saved; exit 4' INT; sleep 600 & echo $! >deaf; wait")
 	f.processIn("deaf")
-	f.must(job.Interrupt(unix.SIGINT, nil).Err)
+	f.must(job.Stop(proc.Interrupt(unix.SIGINT), nil).Err)
 	f.wantGone("deaf")
 	f.wantEnd(whole(job), 4, "saved\n")
 }
@@ -112,13 +108,13 @@ func TestActivitySeesWorkAndSuspension(t *testing.T) {
 }
 
 func TestTableOfPS(t *testing.T) {
-	_, table := parseTable("alive pid.7.0\nps\n  7  1  7 T+  1-02:03:04 /bin/my sh\n 8 7 7 Z 0:01.50 (tee)\n 9 8 9 S 00:00:02 cat\n10 1 10 S 0:00 other\n")
-	members := withDescendants(table, func(p process) bool { return p.pid == 7 })
-	want := []process{
-		{pid: 7, parent: 1, group: 7, name: "my sh", stopped: true, cpu: 26*time.Hour + 184*time.Second},
-		{pid: 9, parent: 8, group: 9, name: "cat", cpu: 2 * time.Second},
+	table := parseTable("alive pid.7.0\nps\n  7  1  7 T+  1-02:03:04 /bin/my sh\n 8 7 7 Z 0:01.50 (tee)\n 9 8 9 S 00:00:02 cat\n10 1 10 S 0:00 other\n")
+	members := proc.WithDescendants(table.rows, table.claims)
+	want := []proc.Member{
+		{Pid: 7, Parent: 1, Group: 7, Name: "my sh", Stopped: true, CPU: 26*time.Hour + 184*time.Second},
+		{Pid: 9, Parent: 8, Group: 9, Name: "cat", CPU: 2 * time.Second},
 	}
-	if len(members) != 2 || members[0] != want[0] || members[1] != want[1] {
+	if !reflect.DeepEqual(members, want) {
 		t.Errorf("got %+v", members)
 	}
 }
