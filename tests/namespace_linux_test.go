@@ -11,11 +11,24 @@ import (
 // inNamespace runs a script as a sandbox does: its processes die with it.
 func (b *box) inNamespace(options, script string) *running {
 	b.Helper()
+	return b.underFirstProgram("bwrap", options, script)
+}
+
+// underFirstProgram runs a script in a pid namespace, as its first process and under another name.
+func (b *box) underFirstProgram(name, options, script string) *running {
+	b.Helper()
 	if os.Getuid() != 0 {
 		options += " -r"
 	}
-	args := append(strings.Fields("-pf --kill-child "+options), "bash", "-c", script+"; exit $?")
+	args := append(strings.Fields("-pf --kill-child "+options), "bash", "-c", `exec -a "$0" bash -c "$1"`, name, script+"; exit $?")
 	return b.launch(b.command(b.need("unshare"), args...))
+}
+
+func TestAContainerIsNoSandbox(t *testing.T) {
+	b := newBox(t)
+	b.underFirstProgram("sh", "--mount-proc", "evt run -d --name a sleep 600").wait().is("STARTED", 0).lacks("sandbox")
+	b.underFirstProgram("sh", "--mount-proc", "evt run -t 0.1 sleep 600").wait().is("EXPIRED", 124).has("goes on").lacks("sandbox")
+	b.underFirstProgram("sh", "--mount-proc", "SANDBOX_RUNTIME=1 evt run -t 0.1 sleep 600").wait().is("EXPIRED", 124).has("sandbox")
 }
 
 func TestPidsInANamespace(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"evt/internal/cli/manual"
 	"evt/internal/record/spool"
 	"evt/internal/sys/fsutil"
-	"evt/internal/sys/proc"
+	"evt/internal/sys/local"
 	"evt/internal/watch/stdin"
 )
 
@@ -61,7 +61,7 @@ func (f *filterFlags) execute([]string) (int, error) {
 		p.Outbox.Log = log.Name()
 		p.Outbox.LogFailed = input.LogFailed
 	}
-	proc.Widen(os.Stdin)
+	local.Widen(os.Stdin)
 	p.Outbox.Once = f.Once
 	// Ending the watch closes the pipe, which may kill the producer, so a flood ends it only if --flood asks.
 	if f.Valves.Flood == nil {

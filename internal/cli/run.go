@@ -15,7 +15,7 @@ import (
 	"evt/internal/keeper"
 	"evt/internal/record"
 	"evt/internal/record/state"
-	"evt/internal/sys/proc"
+	"evt/internal/sys/local"
 	"evt/internal/text/rules"
 	"evt/internal/watch/jobs"
 	"evt/internal/watch/subject"
@@ -56,7 +56,7 @@ const signalGrace = 10 * time.Second
 
 func (f *runFlags) execute(argv []string) (int, error) {
 	// This must come before any other child is started.
-	inherited := proc.InheritedFiles()
+	inherited := local.InheritedFiles()
 	run, err := f.record(argv)
 	if err != nil {
 		return 0, err
@@ -113,7 +113,7 @@ func (f *runFlags) record(argv []string) (state.Run, error) {
 		Command:       argv,
 		Conversation:  host.Conversation(),
 		InSandbox:     host.InSandbox(),
-		Sandboxed:     proc.DiesWithSandbox(),
+		Sandboxed:     local.DiesWithSandbox(),
 		PassesVerdict: keeper.IsEvt(argv[0]),
 		Rules:         f.addTo(f.rules()),
 	}

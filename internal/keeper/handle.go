@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"evt/internal/sys/local"
 	"evt/internal/sys/proc"
 )
 
@@ -44,7 +45,7 @@ type Frame struct {
 func StartProbe(argv []string, dir string) (*Handle, error) {
 	s := &spec{Cwd: dir}
 	s.setArgv(argv)
-	s.setInherited(proc.InheritedFiles())
+	s.setInherited(local.InheritedFiles())
 	return start(s)
 }
 

@@ -12,6 +12,7 @@ import (
 	"evt/internal/keeper/judge"
 	"evt/internal/record"
 	"evt/internal/record/state"
+	"evt/internal/sys/local"
 	"evt/internal/sys/proc"
 	"evt/internal/sys/ready"
 	"evt/internal/text/rules"
@@ -58,14 +59,14 @@ func keepJob(s *spec, lifeline *bufio.Reader, frames *frameWriter, signals <-cha
 	if s.Job.Link != nil {
 		return keepRemoteJob(s, writer, config, lifeline, frames, signals)
 	}
-	command := proc.Command{Argv: s.argv(), Dir: s.Cwd, Input: s.input, Terminal: s.Terminal, TerminfoDir: s.Dir, Inherited: s.inheritedByNumber()}
-	local, err := proc.StartLocal(command, proc.Native())
+	command := local.Command{Argv: s.argv(), Dir: s.Cwd, Input: s.input, Terminal: s.Terminal, TerminfoDir: s.Dir, Inherited: s.inheritedByNumber()}
+	program, err := local.Start(command, proc.Native())
 	if err != nil {
 		return err
 	}
-	config.MayBuffer = !local.HasTerminal()
-	writer.Status.Process = state.Process(local.Identity())
-	newJobKeeper(writer, config, local, frames, freshJudge).keep(s, config.Checks, lifeline, signals)
+	config.MayBuffer = !program.HasTerminal()
+	writer.Status.Process = state.Process(program.Identity())
+	newJobKeeper(writer, config, program, frames, freshJudge).keep(s, config.Checks, lifeline, signals)
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"evt/internal/sys/local"
 	"evt/internal/sys/proc"
 )
 
@@ -88,7 +89,7 @@ func (o order) plan() proc.StopPlan {
 func keepProbe(s *spec, lifeline *bufio.Reader, frames *frameWriter) error {
 	// Standard error must not get ahead of the news that the probe has started.
 	frames.mu.Lock()
-	probe, err := proc.StartLocal(proc.Command{Argv: s.argv(), Dir: s.Cwd, Input: s.input, Inherited: s.inheritedByNumber(), ErrorOutput: errorFrames{frames}}, proc.Native())
+	probe, err := local.Start(local.Command{Argv: s.argv(), Dir: s.Cwd, Input: s.input, Inherited: s.inheritedByNumber(), ErrorOutput: errorFrames{frames}}, proc.Native())
 	if err == nil {
 		frames.sendLocked(started, nil)
 	}
@@ -103,7 +104,7 @@ func keepProbe(s *spec, lifeline *bufio.Reader, frames *frameWriter) error {
 	return nil
 }
 
-func relayProbe(probe *proc.Local, frames *frameWriter) {
+func relayProbe(probe *local.Process, frames *frameWriter) {
 	buffer := make([]byte, readSize)
 	for {
 		switch event := probe.Next(buffer); event.Kind {

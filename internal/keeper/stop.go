@@ -7,6 +7,7 @@ import (
 
 	"evt/internal/keeper/judge"
 	"evt/internal/record"
+	"evt/internal/sys/local"
 	"evt/internal/sys/proc"
 )
 
@@ -97,8 +98,8 @@ func (k *jobKeeper) awaitStop(results <-chan proc.StopResult, graceEnd time.Time
 // survived it: without a keeper they would lose their output, and the next stop its
 // hold on them. It then tells whoever asked for the stop, by taking the request away.
 func (k *jobKeeper) staysAfter(result proc.StopResult) bool {
-	_, local := k.process.(*proc.Local)
-	if result.Err == nil || !local {
+	_, isLocal := k.process.(*local.Process)
+	if result.Err == nil || !isLocal {
 		return false
 	}
 	k.job.DropStopRequests()

@@ -26,42 +26,36 @@ func (m *CPUMeter) Add(sum time.Duration) time.Duration {
 // An Observer says what a job's processes are doing.
 type Observer struct {
 	// tree is nil for a job that cannot be seen from here.
-	tree *tree
+	tree *Tree
 	// input describes the job's standard input, or is nil.
 	input fs.FileInfo
 	cpu   CPUMeter
 }
+
+// NewObserver looks at a tree whose standard input is input.
+func NewObserver(tree *Tree, input fs.FileInfo) *Observer { return &Observer{tree: tree, input: input} }
 
 // Observe looks at a job from outside its keeper. So it misses a daemon that has left the job's process group.
 func Observe(main Identity) *Observer {
 	if !main.Alive() {
 		return new(Observer)
 	}
-	return &Observer{tree: newTree(main, Native()), input: openFile(main.Pid, 0)}
+	return NewObserver(NewTree(main, Native()), openFile(main.Pid, 0))
 }
-
-// Activity takes one look.
-func (o *Observer) Activity() Activity { return o.look(0) }
 
 // CPU returns the CPU time of the living processes of a job, for someone who is not its keeper.
 // It is 0 if they cannot be seen from here.
 func (id Identity) CPU() time.Duration { return Observe(id).Activity().CPU }
 
-// Activity implements Process.
-func (l *Local) Activity() Activity {
-	reaped := time.Duration(l.orphanCPU.Load())
-	if isClosed(l.child.exited) {
-		reaped += l.child.cpu
-	}
-	return l.observer.look(reaped)
-}
+// Activity takes one look.
+func (o *Observer) Activity() Activity { return o.ActivityWith(0) }
 
-// look adds the CPU time of the living processes to that of those which the keeper has reaped.
-func (o *Observer) look(reaped time.Duration) Activity {
+// ActivityWith adds the CPU time of the living processes to that of those which the keeper has reaped.
+func (o *Observer) ActivityWith(reaped time.Duration) Activity {
 	if o.tree == nil {
 		return Activity{}
 	}
-	now := o.tree.look()
+	now := o.tree.Look()
 	activity := Activity{Known: !now.Partial, Count: len(now.Members)}
 	sum := reaped
 	for _, p := range now.Members {

@@ -1,5 +1,5 @@
-// Package proc runs a job's processes, says what they are doing, and stops them
-// so that no work is lost and none is left behind.
+// Package proc finds a job's processes, says what they are doing, and stops them
+// so that no work is lost and none is left behind. It starts none.
 package proc
 
 import (
@@ -82,7 +82,7 @@ func (id Identity) Stop(plan StopPlan) StopResult {
 	case id.Started == "" || id.Pid <= 1:
 		return StopResult{Err: fmt.Errorf("pid %d may belong to another program by now", id.Pid)}
 	}
-	return plan.CarryOut(newTree(id, Native()), id.Pid, nil)
+	return plan.CarryOut(NewTree(id, Native()), id.Pid, nil)
 }
 
 // checkGroupGone looks for what a dead process left in its group. That is not
@@ -93,7 +93,7 @@ func (id Identity) checkGroupGone() error {
 	if !id.Seen || reused {
 		return nil
 	}
-	if left := newTree(id, Native()).look(); !left.empty() {
+	if left := NewTree(id, Native()).Look(); !left.empty() {
 		return fmt.Errorf("its keeper and main process are gone, so evt cannot tell whether %s belongs to it", left)
 	}
 	return nil

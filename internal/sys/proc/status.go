@@ -24,7 +24,8 @@ func (s Status) String() string {
 	return "killed by " + spell.Signal(s.Signal)
 }
 
-func statusOf(status unix.WaitStatus) Status {
+// StatusOf reads what wait gave.
+func StatusOf(status unix.WaitStatus) Status {
 	if status.Signaled() {
 		return Status{Code: 128 + int(status.Signal()), Signal: status.Signal()}
 	}

@@ -34,12 +34,12 @@ func (s System) list(group int) ([]Member, error) {
 	return nil, errors.ErrUnsupported
 }
 
-// checkInterval is how often processes that should be ending are looked at.
-const checkInterval = 20 * time.Millisecond
+// CheckInterval is how often processes that should be ending are looked at.
+const CheckInterval = 20 * time.Millisecond
 
 // nextPause is how long to wait for the next look. That grows, since each reads the process table.
 func nextPause(began time.Time) time.Duration {
-	return min(max(time.Since(began)/20, checkInterval), time.Second)
+	return min(max(time.Since(began)/20, CheckInterval), time.Second)
 }
 
 func isClosed(channel <-chan struct{}) bool {

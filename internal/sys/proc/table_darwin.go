@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -19,11 +18,6 @@ func Native() System {
 	return System{ListsAll: true, ListsGroup: true, Terminals: true, TerminalDiscards: true}
 }
 
-const (
-	getTermios = unix.TIOCGETA
-	setTermios = unix.TIOCSETA
-)
-
 // Values of p_stat.
 const (
 	stoppedState = 4
@@ -33,10 +27,8 @@ const (
 // Self returns the path of evt.
 func Self() (string, error) { return os.Executable() }
 
-func setSubreaper(bool) error { return errors.ErrUnsupported }
-
-// DiesWithSandbox is false on macOS, whose sandboxes let processes live.
-func DiesWithSandbox() bool { return false }
+// FirstProgram is never ok on macOS, whose sandboxes let processes live.
+func FirstProgram() (name string, ok bool) { return "", false }
 
 // machineID is the hardware's id, since a laptop's name changes with its network.
 func machineID() string {
@@ -70,6 +62,7 @@ func fromKernel(info *unix.KinfoProc) Member {
 		Parent:  int(info.Eproc.Ppid),
 		Group:   int(info.Eproc.Pgid),
 		Started: fmt.Sprintf("%d.%06d", info.Proc.P_starttime.Sec, info.Proc.P_starttime.Usec),
+		Name:    unix.ByteSliceToString(info.Proc.P_comm[:]),
 		Zombie:  info.Proc.P_stat == zombieState,
 		Stopped: info.Proc.P_stat == stoppedState,
 		Ignored: uint64(info.Proc.P_sigignore),
@@ -99,11 +92,8 @@ func allProcesses() ([]Member, error) { return listProcesses("kern.proc.all") }
 func groupProcesses(group int) ([]Member, error) { return listProcesses("kern.proc.pgrp", group) }
 
 func programName(pid int) string {
-	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
-	if err != nil {
-		return ""
-	}
-	return unix.ByteSliceToString(info.Proc.P_comm[:])
+	m, _ := lookUp(pid)
+	return m.Name
 }
 
 // resourceUsage is the kernel's rusage_info_v1. Its times count ticks of hw.tbfrequency.
@@ -143,6 +133,3 @@ func inputPipe(int) string { return "" }
 func writtenFiles(int) []string { return nil }
 
 func fileBeingRead(int) fs.FileInfo { return nil }
-
-// Widen does nothing on macOS, where a pipe's buffer cannot be set.
-func Widen(*os.File) {}

@@ -19,22 +19,8 @@ func Native() System {
 	return System{Subreaper: true, ListsAll: true, ShowsFiles: true, Terminals: true}
 }
 
-const (
-	getTermios = unix.TCGETS
-	setTermios = unix.TCSETS
-)
-
 // Self returns the path of evt. It stays valid when an upgrade replaces the binary in mid-watch.
 func Self() (string, error) { return "/proc/self/exe", nil }
-
-// setSubreaper keeps descendants in this process's tree when their parents exit.
-func setSubreaper(on bool) error {
-	var value uintptr
-	if on {
-		value = 1
-	}
-	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, value, 0, 0, 0)
-}
 
 // machineID includes the host's name, since a cluster's nodes may boot one image with one id.
 func machineID() string {
@@ -123,14 +109,12 @@ func isNamedKeeper(pid int) bool {
 	return words[0] == KeeperName && slices.Contains(words, NamedKeeperArg)
 }
 
-// Widen gives a pipe a larger buffer, so that a busy writer and its reader take
-// turns less often. Other files are left as they are.
-func Widen(pipe *os.File) {
-	raw, err := pipe.SyscallConn()
-	if err != nil {
-		return
+// FirstProgram names the first process of this pid namespace, with which all others die.
+// ok is false in the namespace that Linux starts with.
+func FirstProgram() (name string, ok bool) {
+	const initial = "pid:[4026531836]"
+	if namespace() == initial || namespace() == "" {
+		return "", false
 	}
-	_ = raw.Control(func(fd uintptr) {
-		_, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, pipeBytes)
-	})
+	return programName(1), true
 }

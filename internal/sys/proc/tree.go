@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,16 +17,16 @@ const (
 	NamedKeeperArg = "--named"
 )
 
-// A tree finds a job's processes: the main one, those in its group, the orphans
+// A Tree finds a job's processes: the main one, those in its group, the orphans
 // that this process adopted, those seen earlier, and all of their descendants.
-type tree struct {
+type Tree struct {
 	system System
 	// main leads the job's process group.
 	main Identity
 
 	mu sync.Mutex
-	// adopts says that this process's orphans are the job's.
-	adopts bool
+	// isOwnChild is set if this process's other children are the job's orphans.
+	isOwnChild func(pid int) bool
 	// seen keeps hold of a process that leaves the group and then loses its parent.
 	seen map[Key]bool
 	// groupGone is set for good, since the group's number may be used again.
@@ -33,22 +34,27 @@ type tree struct {
 	forgotten bool
 }
 
-func newTree(main Identity, system System) *tree {
-	return &tree{
+// NewTree takes no orphans until Adopt.
+func NewTree(main Identity, system System) *Tree {
+	return &Tree{
 		system: system,
 		main:   main,
 		seen:   map[Key]bool{{Pid: main.Pid, Started: main.Started}: true},
 	}
 }
 
-// forget says that the job has no processes, so that none which comes later is taken for one.
-func (t *tree) forget() {
+// Adopt takes this process's children for the job's orphans, apart from those that it has started itself.
+func (t *Tree) Adopt(isOwnChild func(pid int) bool) { t.isOwnChild = isOwnChild }
+
+// Forget says that the job has no processes, so that none which comes later is taken for one.
+func (t *Tree) Forget() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.forgotten = true
 }
 
-func (t *tree) look() Listing {
+// Look lists the processes.
+func (t *Tree) Look() Listing {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.forgotten {
@@ -62,9 +68,20 @@ func (t *tree) look() Listing {
 	return now
 }
 
-func (t *tree) gone() bool { return t.look().empty() }
+// Gone reports that no process is left.
+func (t *Tree) Gone() bool { return t.Look().empty() }
 
-func (t *tree) lookOnce() Listing {
+// AwaitGone looks until no process is left.
+func (t *Tree) AwaitGone() {
+	for began := time.Now(); !t.Gone(); {
+		time.Sleep(nextPause(began))
+	}
+}
+
+// Signal gives all processes a signal.
+func (t *Tree) Signal(signal unix.Signal) { _ = t.Send(t.Look().toAll(signal)) }
+
+func (t *Tree) lookOnce() Listing {
 	table, err := t.system.list(t.main.Pid)
 	listed := map[int]bool{}
 	for _, m := range table {
@@ -95,7 +112,7 @@ func (t *tree) lookOnce() Listing {
 	return now
 }
 
-func (t *tree) groupHasEnded(table []Member) bool {
+func (t *Tree) groupHasEnded(table []Member) bool {
 	hasTakenPid := func(m Member) bool { return m.Pid == t.main.Pid && m.Started != t.main.Started }
 	if t.main.Started != "" && slices.ContainsFunc(table, hasTakenPid) {
 		return true
@@ -103,7 +120,7 @@ func (t *tree) groupHasEnded(table []Member) bool {
 	return t.main.Pid <= 1 || errors.Is(unix.Kill(-t.main.Pid, 0), unix.ESRCH)
 }
 
-func (t *tree) membersIn(table []Member) []Member {
+func (t *Tree) membersIn(table []Member) []Member {
 	// The job may run evt stop on itself, and may start a named job.
 	members := WithDescendants(table, t.claims)
 	others := map[int]bool{}
@@ -115,18 +132,19 @@ func (t *tree) membersIn(table []Member) []Member {
 }
 
 // claims reports a process that is the job's whoever its parent is.
-func (t *tree) claims(m Member) bool {
+func (t *Tree) claims(m Member) bool {
 	if t.seen[m.Key()] || !t.groupGone && m.Group == t.main.Pid {
 		return true
 	}
-	return t.adopts && m.Parent == os.Getpid() && !isOwnChild(m.Pid) && !isOwnChild(m.Group)
+	isOurs := t.isOwnChild != nil && m.Parent == os.Getpid()
+	return isOurs && !t.isOwnChild(m.Pid) && !t.isOwnChild(m.Group)
 }
 
 // List implements Family.
-func (t *tree) List() (Listing, error) { return t.look(), nil }
+func (t *Tree) List() (Listing, error) { return t.Look(), nil }
 
 // Describe implements Family.
-func (t *tree) Describe(members []Member) error {
+func (t *Tree) Describe(members []Member) error {
 	for i, m := range members {
 		members[i].Name = programName(m.Pid)
 	}
@@ -142,16 +160,16 @@ func (t *tree) Describe(members []Member) error {
 }
 
 // Send implements Family.
-func (t *tree) Send(deliveries []Delivery) error {
+func (t *Tree) Send(deliveries []Delivery) error {
 	for _, d := range deliveries {
-		send(d.Pid, d.Signal)
+		Kill(d.Pid, d.Signal)
 	}
 	return nil
 }
 
-// send is the way of all signals. To kill, 0 is the caller's own group and -1
+// Kill is the way of all signals. To the system, 0 is the caller's own group and -1
 // is every process, so no slip may produce those.
-func send(pid int, signal unix.Signal) {
+func Kill(pid int, signal unix.Signal) {
 	isOthersGroup := pid < -1 && -pid != unix.Getpgrp()
 	if pid > 1 || isOthersGroup {
 		_ = unix.Kill(pid, signal)

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"evt/internal/sys/local"
 	"evt/internal/sys/proc"
 )
 
@@ -86,7 +87,7 @@ func TestACommandLeavesNoProcess(t *testing.T) {
 
 // It is not parallel, since the job's reaper takes every child of this process.
 func TestACheckInAKeeperIsNoPartOfTheJob(t *testing.T) {
-	job, err := proc.StartLocal(proc.Command{Argv: []string{"sleep", "60"}}, proc.Native())
+	job, err := local.Start(local.Command{Argv: []string{"sleep", "60"}}, proc.Native())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"evt/internal/sys/proc"
+	"evt/internal/sys/local"
 )
 
 // wrapper runs the command $1, writes its exit code to descriptor 3, and kills what it left.
@@ -61,7 +61,7 @@ func RunLocal(ctx context.Context, shellCommand string) error {
 	shell.ExtraFiles = []*os.File{codeWriter, lifelineReader}
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// Started in this way, a keeper's check is not taken for one of its job's processes.
-	child, err := proc.StartChild(shell)
+	child, err := local.StartChild(shell)
 	if err != nil {
 		return err
 	}

@@ -1,15 +1,17 @@
-package proc
+package local
 
 import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"evt/internal/sys/proc"
 )
 
 func runOnTerminal(t *testing.T, script string) (output, terminfoDir string) {
 	t.Helper()
 	terminfoDir = filepath.Join(t.TempDir(), "terminfo")
-	j := startCommand(t, Native(), Command{Argv: []string{"sh", "-c", script}, Terminal: true, TerminfoDir: terminfoDir})
+	j := startCommand(t, proc.Native(), Command{Argv: []string{"sh", "-c", script}, Terminal: true, TerminfoDir: terminfoDir})
 	return j.finish(), terminfoDir
 }
 

@@ -1,4 +1,4 @@
-package proc
+package local
 
 import (
 	"os"
@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"evt/internal/sys/proc"
 )
 
 // helperScripts are on the PATH of these tests.
@@ -51,7 +53,7 @@ func TestStopLetsATrainerSave(t *testing.T) {
 		"in a script that tees": `exec > >(tee log) 2>&1; train; echo next step`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			onSystems(t, func(t *testing.T, system System) {
+			onSystems(t, func(t *testing.T, system proc.System) {
 				j := startScript(t, system, script)
 				j.awaitText("ready")
 				worker := j.processIn("worker")
@@ -82,7 +84,7 @@ func TestStopWithNoListSignalsTheGroupAfterTheMainProcess(t *testing.T) {
 }
 
 func TestStopLetsAShellCleanUp(t *testing.T) {
-	onSystems(t, func(t *testing.T, system System) {
+	onSystems(t, func(t *testing.T, system proc.System) {
 		j := startScript(t, system, `exec > >(tee log); trap 'sleep 0.1 && echo cleaned; exit' TERM; echo ready; sleep 60`)
 		j.awaitText("ready")
 		j.stopCleanly()
@@ -93,7 +95,7 @@ func TestStopLetsAShellCleanUp(t *testing.T) {
 }
 
 func TestStopFindsWhatAnEndedJobLeft(t *testing.T) {
-	onSystems(t, func(t *testing.T, system System) {
+	onSystems(t, func(t *testing.T, system proc.System) {
 		j := startScript(t, system, `sleep 60 >/dev/null 2>&1 & echo $! >pid`)
 		server := j.processIn("pid")
 		j.await(j.exit, "the exit")
@@ -105,21 +107,21 @@ func TestStopFindsWhatAnEndedJobLeft(t *testing.T) {
 }
 
 func TestStopEndsAPipesReaderThatOutlivesItsWriter(t *testing.T) {
-	j := startScript(t, Native(), `sleep 60 | { echo ready; exec sleep 60; }`)
+	j := startScript(t, proc.Native(), `sleep 60 | { echo ready; exec sleep 60; }`)
 	j.awaitText("ready")
 	j.stopCleanly()
 }
 
 func TestStopEndsAShellThatReadsItsOwnChild(t *testing.T) {
-	j := startScript(t, Native(), `(exec < <(echo ready; exec sleep 60); while read -r line; do echo $line; done); :`)
+	j := startScript(t, proc.Native(), `(exec < <(echo ready; exec sleep 60); while read -r line; do echo $line; done); :`)
 	j.awaitText("ready")
 	j.stopCleanly()
 }
 
 func TestStopWakesASuspendedJob(t *testing.T) {
-	onSystems(t, func(t *testing.T, system System) {
+	onSystems(t, func(t *testing.T, system proc.System) {
 		j := startScript(t, system, `exec sleep 60`)
-		send(j.Identity().Pid, unix.SIGSTOP)
+		proc.Kill(j.Identity().Pid, unix.SIGSTOP)
 		j.until("the job to be suspended", func() bool { return j.Activity().Stopped })
 		j.stopCleanly()
 	}, nothingShown)
@@ -127,24 +129,24 @@ func TestStopWakesASuspendedJob(t *testing.T) {
 
 func TestAfterTheGraceAllGetTermAndThenKill(t *testing.T) {
 	installHelpers(t)
-	onSystems(t, func(t *testing.T, system System) {
+	onSystems(t, func(t *testing.T, system proc.System) {
 		j := startScript(t, system, `exec trainer -c 'sleep 60 & trap "" TERM; echo ready; wait; echo worker ended; exec sleep 60'`)
 		j.awaitText("ready")
 		hurry := make(chan struct{})
-		results := make(chan StopResult)
-		go func() { results <- j.Stop(Orderly(unix.SIGTERM, 50*time.Millisecond), hurry) }()
+		results := make(chan proc.StopResult)
+		go func() { results <- j.Stop(proc.Orderly(unix.SIGTERM, 50*time.Millisecond), hurry) }()
 		j.awaitText("worker ended")
 		close(hurry)
-		if result := <-results; result != (StopResult{Killed: true}) {
+		if result := <-results; result != (proc.StopResult{Killed: true}) {
 			t.Errorf("got %+v", result)
 		}
 	}, nothingShown)
 }
 
 func TestKillComesByItself(t *testing.T) {
-	j := startScript(t, Native(), `trap "" TERM; echo ready; sleep 60; :`)
+	j := startScript(t, proc.Native(), `trap "" TERM; echo ready; sleep 60; :`)
 	j.awaitText("ready")
-	if result := j.Stop(StopPlan{KillDelay: time.Millisecond}, nil); result != (StopResult{Killed: true}) {
+	if result := j.Stop(proc.StopPlan{KillDelay: time.Millisecond}, nil); result != (proc.StopResult{Killed: true}) {
 		t.Errorf("got %+v", result)
 	}
 	j.finish()
@@ -156,30 +158,30 @@ func TestKillComesByItself(t *testing.T) {
 func TestInterruptWaitsForThoseWhoHeedIt(t *testing.T) {
 	script := `(trap "" USR1; echo $BASHPID >deaf; exec sleep 60) &
 		(trap 'sleep 0.2; echo saved; exit' USR1; echo ready; while :; do sleep 0.02; done); :`
-	j := startScript(t, Native(), script)
+	j := startScript(t, proc.Native(), script)
 	j.awaitText("ready")
 	deaf := j.processIn("deaf")
-	result := j.Stop(Interrupt(unix.SIGUSR1), nil)
-	if result != (StopResult{}) || !strings.Contains(j.finish(), "saved") || deaf.Alive() {
+	result := j.Stop(proc.Interrupt(unix.SIGUSR1), nil)
+	if result != (proc.StopResult{}) || !strings.Contains(j.finish(), "saved") || deaf.Alive() {
 		t.Errorf("got %+v, and the output %q", result, j.output())
 	}
 }
 
 func TestAnotherMachinesPidIsNeverSignalled(t *testing.T) {
-	j := startScript(t, Native(), `exec sleep 60`)
+	j := startScript(t, proc.Native(), `exec sleep 60`)
 	id := j.Identity()
 	id.Machine = "elsewhere"
 	id.Started = "another boot/1"
-	if result := id.Stop(StopPlan{}); result.Err == nil || !id.Hidden() || !j.Identity().Alive() {
+	if result := id.Stop(proc.StopPlan{}); result.Err == nil || !id.Hidden() || !j.Identity().Alive() {
 		t.Errorf("got %+v", result)
 	}
 }
 
 func TestAReusedPidIsNeverSignalled(t *testing.T) {
-	j := startScript(t, Native(), `exec sleep 60`)
+	j := startScript(t, proc.Native(), `exec sleep 60`)
 	id := j.Identity()
 	id.Started += "0"
-	if result := id.Stop(StopPlan{}); result != (StopResult{}) || !j.Identity().Alive() {
+	if result := id.Stop(proc.StopPlan{}); result != (proc.StopResult{}) || !j.Identity().Alive() {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -187,7 +189,7 @@ func TestAReusedPidIsNeverSignalled(t *testing.T) {
 func TestAJobWithNoKeeperIsStoppedByItsIdentity(t *testing.T) {
 	j := startScript(t, macOS, `sleep 60 & echo $! >pid; wait`)
 	child := j.processIn("pid")
-	if result := j.Identity().Stop(patiently); result != (StopResult{}) || child.Alive() || j.Identity().Alive() {
+	if result := j.Identity().Stop(patiently); result != (proc.StopResult{}) || child.Alive() || j.Identity().Alive() {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -195,9 +197,9 @@ func TestAJobWithNoKeeperIsStoppedByItsIdentity(t *testing.T) {
 func TestWhatAJobWithNoKeeperLeftIsNamed(t *testing.T) {
 	j := startScript(t, macOS, `sleep 60 & echo $! >pid; exec sleep 60`)
 	child := j.processIn("pid")
-	send(j.Identity().Pid, unix.SIGKILL)
+	proc.Kill(j.Identity().Pid, unix.SIGKILL)
 	j.await(j.exit, "the exit")
-	result := j.Identity().Stop(StopPlan{})
+	result := j.Identity().Stop(proc.StopPlan{})
 	if result.Err == nil || !strings.Contains(result.Err.Error(), strings.TrimSpace(j.file("pid"))) || !child.Alive() {
 		t.Errorf("got %+v", result)
 	}

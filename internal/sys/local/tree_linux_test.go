@@ -1,12 +1,16 @@
-package proc
+package local
 
-import "testing"
+import (
+	"testing"
+
+	"evt/internal/sys/proc"
+)
 
 // daemon leaves the job's group and loses its parent.
 const daemon = `(setsid sh -c 'echo $$ >pid; exec sleep 60' &); echo ready; exec sleep 60`
 
 func TestASubreaperFindsADaemon(t *testing.T) {
-	j := startScript(t, Native(), daemon)
+	j := startScript(t, proc.Native(), daemon)
 	j.awaitText("ready")
 	id := j.processIn("pid")
 	j.stopCleanly()
@@ -34,8 +38,8 @@ func TestWithNoSubreaperAChildInAnotherGroupIsRemembered(t *testing.T) {
 }
 
 func TestANamedJobIsNoPartOfTheJobThatStartedIt(t *testing.T) {
-	const keeper = `exec -a ` + KeeperName + ` bash -c 'sleep 60 & echo $! >pid; wait' ` + NamedKeeperArg
-	j := startCommand(t, Native(), Command{Argv: []string{"bash", "-c", `(setsid bash -c "$0" &); echo ready; exec sleep 60`, keeper}})
+	const keeper = `exec -a ` + proc.KeeperName + ` bash -c 'sleep 60 & echo $! >pid; wait' ` + proc.NamedKeeperArg
+	j := startCommand(t, proc.Native(), Command{Argv: []string{"bash", "-c", `(setsid bash -c "$0" &); echo ready; exec sleep 60`, keeper}})
 	j.awaitText("ready")
 	inner := j.processIn("pid")
 	if count := j.Activity().Count; count != 1 {

@@ -1,4 +1,4 @@
-package proc
+package local
 
 import (
 	"errors"
@@ -7,13 +7,15 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"evt/internal/sys/proc"
 )
 
 // A Child is a process that evt itself started.
 type Child struct {
 	Pid    int
 	exited chan struct{}
-	status Status
+	status proc.Status
 	cpu    time.Duration
 }
 
@@ -47,7 +49,7 @@ func StartChild(cmd *exec.Cmd) (*Child, error) {
 func (c *Child) Exited() <-chan struct{} { return c.exited }
 
 // Wait waits for the child's end.
-func (c *Child) Wait() Status {
+func (c *Child) Wait() proc.Status {
 	<-c.exited
 	return c.status
 }
@@ -81,7 +83,7 @@ func reap(wanted int) (orphanCPU time.Duration, err error) {
 		return cpu, nil
 	}
 	delete(children.byPid, pid)
-	child.status = statusOf(status)
+	child.status = proc.StatusOf(status)
 	child.cpu = cpu
 	close(child.exited)
 	return 0, nil

@@ -1,4 +1,4 @@
-package proc
+package local
 
 import (
 	"bytes"
@@ -10,15 +10,17 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"evt/internal/sys/proc"
 )
 
 func TestAllOutputComesBeforeTheExit(t *testing.T) {
-	onSystems(t, func(t *testing.T, system System) {
+	onSystems(t, func(t *testing.T, system proc.System) {
 		for _, terminal := range []bool{false, true} {
 			script := `sleep 60 & echo $! >pid; head -c 300000 /dev/zero; echo last >&2; exit 7`
 			j := startCommand(t, system, Command{Argv: []string{"sh", "-c", script}, Terminal: terminal})
 			j.await(j.exit, "the exit")
-			if len(j.beforeExit) != 300005 || j.status != (Status{Code: 7}) {
+			if len(j.beforeExit) != 300005 || j.status != (proc.Status{Code: 7}) {
 				t.Errorf("got %d bytes, then %v", len(j.beforeExit), j.status)
 			}
 			if want := terminal && system.Terminals; j.HasTerminal() != want {
@@ -35,7 +37,7 @@ func TestAllOutputComesBeforeTheExit(t *testing.T) {
 }
 
 func TestExitComesThoughAChildWritesForEver(t *testing.T) {
-	j := startScript(t, Native(), `yes & exit 3`)
+	j := startScript(t, proc.Native(), `yes & exit 3`)
 	j.await(j.exit, "the exit")
 	if j.status.Code != 3 {
 		t.Errorf("got %v", j.status)
@@ -43,7 +45,7 @@ func TestExitComesThoughAChildWritesForEver(t *testing.T) {
 }
 
 func TestOutputMayCloseBeforeTheExit(t *testing.T) {
-	j := startScript(t, Native(), `exec sleep 60 >&- 2>&-`)
+	j := startScript(t, proc.Native(), `exec sleep 60 >&- 2>&-`)
 	j.await(j.closed, "the end of the output")
 	j.Signal(unix.SIGUSR1)
 	j.await(j.exit, "the exit")
@@ -53,7 +55,7 @@ func TestOutputMayCloseBeforeTheExit(t *testing.T) {
 }
 
 func TestTerminalThatDiscardsIsHeldOpenUntilItIsRead(t *testing.T) {
-	l, err := StartLocal(Command{Argv: []string{"echo", "last words"}, Terminal: true}, macOS)
+	l, err := Start(Command{Argv: []string{"echo", "last words"}, Terminal: true}, macOS)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,7 +67,7 @@ func TestTerminalThatDiscardsIsHeldOpenUntilItIsRead(t *testing.T) {
 	if _, err := l.output.theirs.Stat(); err != nil {
 		t.Errorf("the terminal was closed before its text was read: %v", err)
 	}
-	for _, want := range []EventKind{ProgramExited, OutputClosed} {
+	for _, want := range []proc.EventKind{proc.ProgramExited, proc.OutputClosed} {
 		if event := l.Next(buffer); event.Kind != want {
 			t.Errorf("got %+v, want kind %d", event, want)
 		}
@@ -75,7 +77,7 @@ func TestTerminalThatDiscardsIsHeldOpenUntilItIsRead(t *testing.T) {
 func TestErrorOutputIsKeptApart(t *testing.T) {
 	var stderr bytes.Buffer
 	script := `sleep 60 & echo out; head -c 200000 /dev/zero >&2`
-	j := startCommand(t, Native(), Command{Argv: []string{"sh", "-c", script}, ErrorOutput: &stderr})
+	j := startCommand(t, proc.Native(), Command{Argv: []string{"sh", "-c", script}, ErrorOutput: &stderr})
 	j.await(j.exit, "the exit")
 	if j.beforeExit != "out\n" || stderr.Len() != 200000 {
 		t.Errorf("got %q and %d bytes of errors", j.beforeExit, stderr.Len())
@@ -91,7 +93,7 @@ func TestInheritedFilesKeepTheirNumbersAndCloseWithTheJob(t *testing.T) {
 	}
 	defer reader.Close()
 	script := `echo a >&12; { echo b >&4; } 2>/dev/null || echo 4 is closed`
-	j := startCommand(t, Native(), Command{Argv: []string{"bash", "-c", script}, Inherited: map[int]*os.File{12: writer}})
+	j := startCommand(t, proc.Native(), Command{Argv: []string{"bash", "-c", script}, Inherited: map[int]*os.File{12: writer}})
 	if text, _ := io.ReadAll(reader); string(text) != "a\n" || j.finish() != "4 is closed\n" {
 		t.Errorf("got %q on the descriptor and %q as output", text, j.output())
 	}
@@ -109,15 +111,15 @@ func TestStartErrorsNameTheCause(t *testing.T) {
 		"gone: no such":     {Argv: []string{"true"}, Dir: filepath.Join(dir, "gone")},
 		"not a directory":   {Argv: []string{"true"}, Dir: script},
 	} {
-		if _, err := StartLocal(c, Native()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Start(c, proc.Native()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }
 
 func TestChecksAreNoPartOfTheJob(t *testing.T) {
-	j := startScript(t, Native(), `exec sleep 60`)
-	busy := startScript(t, Native(), `sleep 60 & echo $! >pid; wait`)
+	j := startScript(t, proc.Native(), `exec sleep 60`)
+	busy := startScript(t, proc.Native(), `sleep 60 & echo $! >pid; wait`)
 	grandchild := busy.processIn("pid")
 	for code := range 20 {
 		check, err := StartChild(exec.Command("sh", "-c", "exit "+string(rune('0'+code%10))))

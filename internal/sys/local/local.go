@@ -1,4 +1,5 @@
-package proc
+// Package local starts programs on this machine, and reads their output.
+package local
 
 import (
 	"errors"
@@ -7,12 +8,15 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"evt/internal/sys/proc"
 )
 
-// A Local is a program on this machine, with all that it starts.
-type Local struct {
+// A Process is a program on this machine, with all that it starts.
+type Process struct {
 	child  *Child
-	tree   *tree
+	main   proc.Identity
+	tree   *proc.Tree
 	output *output
 	// adopts says that the program's orphans become children of this process.
 	adopts bool
@@ -24,18 +28,18 @@ type Local struct {
 
 	// orphanCPU is the time, in nanoseconds, of the orphans that were reaped.
 	orphanCPU atomic.Int64
-	observer  Observer
+	observer  *proc.Observer
 }
 
-var _ Process = (*Local)(nil)
+var _ proc.Process = (*Process)(nil)
 
-// adopting is held by the Local that owns this process's orphans. In a keeper
+// adopting is held by the Process that owns this process's orphans. In a keeper
 // that is the job, which starts first, and never one of its checks.
 var adopting sync.Mutex
 
-// StartLocal starts a program. With a subreaper it reaps every child of this
-// process from then on, so other commands must be started by StartLocal or StartChild.
-func StartLocal(c Command, system System) (*Local, error) {
+// Start starts a program. With a subreaper it reaps every child of this
+// process from then on, so other commands must be started by Start or StartChild.
+func Start(c Command, system proc.System) (*Process, error) {
 	defer c.closeFiles()
 	if err := c.checkDir(); err != nil {
 		return nil, err
@@ -55,24 +59,27 @@ func StartLocal(c Command, system System) (*Local, error) {
 		}
 	}
 
-	l := &Local{
+	p := &Process{
 		output:       stdout,
 		adopts:       system.Subreaper && startAdopting(),
 		exited:       make(chan struct{}),
 		outputClosed: make(chan struct{}),
 		childless:    make(chan struct{}),
 	}
-	l.observer.input, _ = c.Input.Stat()
-	l.child, err = StartChild(c.prepare(stdout, stderr))
+	input, _ := c.Input.Stat()
+	p.child, err = StartChild(c.prepare(stdout, stderr))
 	if err != nil {
 		stdout.close()
 		stderr.close()
-		l.stopAdopting()
+		p.stopAdopting()
 		return nil, startError(c.Argv[0], err)
 	}
-	l.tree = newTree(Identify(l.child.Pid), system)
-	l.tree.adopts = l.adopts
-	l.observer.tree = l.tree
+	p.main = proc.Identify(p.child.Pid)
+	p.tree = proc.NewTree(p.main, system)
+	if p.adopts {
+		p.tree.Adopt(isOwnChild)
+	}
+	p.observer = proc.NewObserver(p.tree, input)
 	if !stdout.terminal || !system.TerminalDiscards {
 		stdout.closeTheirs()
 	}
@@ -80,20 +87,20 @@ func StartLocal(c Command, system System) (*Local, error) {
 	var copying sync.WaitGroup
 	if c.ErrorOutput != nil {
 		stderr.closeTheirs()
-		copying.Go(func() { stderr.copyUntil(l.child.exited, c.ErrorOutput) })
+		copying.Go(func() { stderr.copyUntil(p.child.exited, c.ErrorOutput) })
 	}
 	go func() {
-		<-l.child.exited
+		<-p.child.exited
 		if c.ErrorOutput != nil {
 			stderr.wake()
 			copying.Wait()
 			stderr.close()
 		}
-		close(l.exited)
+		close(p.exited)
 		stdout.wake()
 	}()
-	go l.awaitDescendants()
-	return l, nil
+	go p.awaitDescendants()
+	return p, nil
 }
 
 func startAdopting() bool {
@@ -107,32 +114,30 @@ func startAdopting() bool {
 	return true
 }
 
-func (l *Local) stopAdopting() {
-	if l.adopts {
+func (p *Process) stopAdopting() {
+	if p.adopts {
 		_ = setSubreaper(false)
 		adopting.Unlock()
 	}
 }
 
-func (l *Local) awaitDescendants() {
-	if l.adopts {
-		l.awaitOrphans()
+func (p *Process) awaitDescendants() {
+	if p.adopts {
+		p.awaitOrphans()
 	} else {
-		<-l.exited
-		for began := time.Now(); !l.tree.gone(); {
-			time.Sleep(nextPause(began))
-		}
+		<-p.exited
+		p.tree.AwaitGone()
 	}
-	<-l.exited
-	l.tree.forget()
-	l.stopAdopting()
-	close(l.childless)
-	l.output.wake()
+	<-p.exited
+	p.tree.Forget()
+	p.stopAdopting()
+	close(p.childless)
+	p.output.wake()
 }
 
 // awaitOrphans reaps orphans until the job has no processes. The last of those
 // is always a child of this process, so there is no need to poll.
-func (l *Local) awaitOrphans() {
+func (p *Process) awaitOrphans() {
 	reaped := make(chan struct{}, 1)
 	noChildren := make(chan struct{})
 	go func() {
@@ -142,23 +147,23 @@ func (l *Local) awaitOrphans() {
 			if err != nil {
 				return
 			}
-			l.orphanCPU.Add(int64(cpu))
+			p.orphanCPU.Add(int64(cpu))
 			select {
 			case reaped <- struct{}{}:
 			default:
 			}
 		}
 	}()
-	<-l.child.exited
+	<-p.child.exited
 	for {
 		// Most jobs leave nothing, which the reaper finds out sooner than a look at the table would.
 		select {
 		case <-noChildren:
 			return
-		case <-time.After(checkInterval):
+		case <-time.After(proc.CheckInterval):
 		}
 		// A check or a named job's keeper is a child too, but not the job's.
-		if l.tree.gone() {
+		if p.tree.Gone() {
 			return
 		}
 		select {
@@ -169,61 +174,70 @@ func (l *Local) awaitOrphans() {
 }
 
 // Identity names the main process.
-func (l *Local) Identity() Identity { return l.tree.main }
+func (p *Process) Identity() proc.Identity { return p.main }
 
 // HasTerminal reports that the output is a pseudo-terminal, on which programs do not hold back their lines.
-func (l *Local) HasTerminal() bool { return l.output.terminal }
+func (p *Process) HasTerminal() bool { return p.output.terminal }
 
 // Childless returns a channel that closes when the program and all that it started are gone.
-func (l *Local) Childless() <-chan struct{} { return l.childless }
+func (p *Process) Childless() <-chan struct{} { return p.childless }
 
-// Next implements Process.
-func (l *Local) Next(buffer []byte) Event {
+// Next implements proc.Process.
+func (p *Process) Next(buffer []byte) proc.Event {
 	for {
 		switch {
-		case !l.exitReported && isClosed(l.exited):
-			if n := l.output.drain(buffer); n > 0 {
-				return Event{Kind: WroteOutput, N: n}
+		case !p.exitReported && isClosed(p.exited):
+			if n := p.output.drain(buffer); n > 0 {
+				return proc.Event{Kind: proc.WroteOutput, N: n}
 			}
-			l.exitReported = true
-			return Event{Kind: ProgramExited, Status: l.child.status}
-		case isClosed(l.outputClosed):
-			<-l.exited
+			p.exitReported = true
+			return proc.Event{Kind: proc.ProgramExited, Status: p.child.status}
+		case isClosed(p.outputClosed):
+			<-p.exited
 			// Only the exit is left to report, or to repeat.
-			l.exitReported = false
+			p.exitReported = false
 			continue
-		case l.output.theirs != nil && isClosed(l.childless):
+		case p.output.theirs != nil && isClosed(p.childless):
 			// The terminal was held open so that its last text would not be discarded.
-			if n := l.output.drain(buffer); n > 0 {
-				return Event{Kind: WroteOutput, N: n}
+			if n := p.output.drain(buffer); n > 0 {
+				return proc.Event{Kind: proc.WroteOutput, N: n}
 			}
-			l.output.closeTheirs()
+			p.output.closeTheirs()
 		}
-		n, open := l.output.read(buffer)
+		n, open := p.output.read(buffer)
 		if n > 0 {
-			return Event{Kind: WroteOutput, N: n}
+			return proc.Event{Kind: proc.WroteOutput, N: n}
 		}
 		if !open {
-			l.output.close()
-			close(l.outputClosed)
-			return Event{Kind: OutputClosed}
+			p.output.close()
+			close(p.outputClosed)
+			return proc.Event{Kind: proc.OutputClosed}
 		}
 	}
 }
 
-// Signal passes a signal to the program and its descendants.
-func (l *Local) Signal(signal unix.Signal) { _ = l.tree.Send(l.tree.look().toAll(signal)) }
+// Activity implements proc.Process.
+func (p *Process) Activity() proc.Activity {
+	reaped := time.Duration(p.orphanCPU.Load())
+	if isClosed(p.child.exited) {
+		reaped += p.child.cpu
+	}
+	return p.observer.ActivityWith(reaped)
+}
 
-// Stop implements Process.
-func (l *Local) Stop(plan StopPlan, hurry <-chan struct{}) StopResult {
-	return l.confirm(plan.CarryOut(l.tree, l.child.Pid, hurry))
+// Signal passes a signal to the program and its descendants.
+func (p *Process) Signal(signal unix.Signal) { p.tree.Signal(signal) }
+
+// Stop implements proc.Process.
+func (p *Process) Stop(plan proc.StopPlan, hurry <-chan struct{}) proc.StopResult {
+	return p.confirm(plan.CarryOut(p.tree, p.child.Pid, hurry))
 }
 
 // KillGroup ends the program's process group, and spares a daemon that has left
 // it, such as ssh's ControlMaster.
-func (l *Local) KillGroup() {
-	if !isClosed(l.childless) {
-		send(-l.child.Pid, unix.SIGKILL)
+func (p *Process) KillGroup() {
+	if !isClosed(p.childless) {
+		proc.Kill(-p.child.Pid, unix.SIGKILL)
 	}
 }
 
@@ -232,13 +246,13 @@ const proofPatience = 3 * time.Second
 
 // confirm looks for a process that the tree cannot have found. With no subreaper,
 // a daemon that left the group and lost its parent shows only by holding the output.
-func (l *Local) confirm(result StopResult) StopResult {
+func (p *Process) confirm(result proc.StopResult) proc.StopResult {
 	if result.Err != nil {
 		return result
 	}
-	proof := l.outputClosed
-	if l.adopts {
-		proof = l.childless
+	proof := p.outputClosed
+	if p.adopts {
+		proof = p.childless
 	}
 	select {
 	case <-proof:
@@ -246,4 +260,13 @@ func (l *Local) confirm(result StopResult) StopResult {
 		result.Err = errors.New("a process that it started has left its process group and still runs, and evt cannot find it here")
 	}
 	return result
+}
+
+func isClosed(channel <-chan struct{}) bool {
+	select {
+	case <-channel:
+		return true
+	default:
+		return false
+	}
 }

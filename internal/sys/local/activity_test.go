@@ -1,21 +1,23 @@
-package proc
+package local
 
 import (
 	"os"
 	"testing"
 	"time"
+
+	"evt/internal/sys/proc"
 )
 
 // burn uses CPU for a few ticks of the clock.
 const burn = `bash -c 'for ((i = 0; i < 40000; i++)); do :; done'`
 
 func TestASleepingJobUsesNoCPU(t *testing.T) {
-	onSystems(t, func(t *testing.T, system System) {
+	onSystems(t, func(t *testing.T, system proc.System) {
 		j := startScript(t, system, `sleep 60 | cat; :`)
 		j.until("two looks to be alike", func() bool {
 			before := j.Activity()
 			time.Sleep(50 * time.Millisecond)
-			return j.Activity() == Activity{Known: true, Count: 3, CPU: before.CPU}
+			return j.Activity() == proc.Activity{Known: true, Count: 3, CPU: before.CPU}
 		})
 	})
 }
@@ -26,10 +28,11 @@ func TestCPUIncludesProcessesThatHaveEnded(t *testing.T) {
 		"an orphan": `(` + burn + ` &); exec sleep 60`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			j := startScript(t, Native(), script)
+			j := startScript(t, proc.Native(), script)
 			// Activity is not asked while the process lives.
 			j.until("the process to end", func() bool {
-				return programName(j.Identity().Pid) == "sleep" && len(j.tree.look().Members) == 1
+				members := j.tree.Look().Members
+				return len(members) == 1 && members[0].Name == "sleep"
 			})
 			j.until("its time to count", func() bool { return j.Activity().CPU >= 10*time.Millisecond })
 		})
@@ -37,7 +40,7 @@ func TestCPUIncludesProcessesThatHaveEnded(t *testing.T) {
 }
 
 func TestCPUNeverFalls(t *testing.T) {
-	var meter CPUMeter
+	var meter proc.CPUMeter
 	sums := []time.Duration{5, 9, 2, 2, 3}
 	for i, want := range []time.Duration{5, 9, 9, 9, 10} {
 		if got := meter.Add(sums[i]); got != want {
@@ -53,7 +56,7 @@ func TestActivityIsUnknownWithNoList(t *testing.T) {
 }
 
 func TestAJobThatReadsItsInputWaitsForIt(t *testing.T) {
-	if !Native().ShowsFiles {
+	if !proc.Native().ShowsFiles {
 		t.Skip("this system does not show what a process reads")
 	}
 	reader, writer, err := os.Pipe()
@@ -61,7 +64,7 @@ func TestAJobThatReadsItsInputWaitsForIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer writer.Close()
-	j := startCommand(t, Native(), Command{Argv: []string{"sh", "-c", "read answer; echo thanks; exec sleep 60"}, Input: reader})
+	j := startCommand(t, proc.Native(), Command{Argv: []string{"sh", "-c", "read answer; echo thanks; exec sleep 60"}, Input: reader})
 	j.until("the job to wait for input", func() bool { return j.Activity().ReadsInput })
 	if _, err := writer.WriteString("yes\n"); err != nil {
 		t.Fatal(err)

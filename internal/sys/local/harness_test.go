@@ -1,4 +1,4 @@
-package proc
+package local
 
 import (
 	"os"
@@ -10,24 +10,26 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"evt/internal/sys/proc"
 )
 
 // patience is how long a test waits for what should happen at once.
 const patience = 20 * time.Second
 
-var patiently = Orderly(unix.SIGTERM, time.Hour)
+var patiently = proc.Orderly(unix.SIGTERM, time.Hour)
 
 // The systems that a job must be stopped on.
 var (
-	macOS        = System{ListsAll: true, ListsGroup: true, Terminals: true, TerminalDiscards: true}
-	macOSSandbox = System{ListsGroup: true}
-	nothingShown = System{}
+	macOS        = proc.System{ListsAll: true, ListsGroup: true, Terminals: true, TerminalDiscards: true}
+	macOSSandbox = proc.System{ListsGroup: true}
+	nothingShown = proc.System{}
 )
 
 // onSystems runs a test on each system. Only one job in a process can adopt its
 // orphans, and it would take those of other tests, so no test here is parallel.
-func onSystems(t *testing.T, test func(*testing.T, System), more ...System) {
-	t.Run("native", func(t *testing.T) { test(t, Native()) })
+func onSystems(t *testing.T, test func(*testing.T, proc.System), more ...proc.System) {
+	t.Run("native", func(t *testing.T) { test(t, proc.Native()) })
 	t.Run("macOS", func(t *testing.T) { test(t, macOS) })
 	t.Run("macOS sandbox", func(t *testing.T) { test(t, macOSSandbox) })
 	for _, system := range more {
@@ -35,38 +37,38 @@ func onSystems(t *testing.T, test func(*testing.T, System), more ...System) {
 	}
 }
 
-// A testJob is a Local whose events are collected.
+// A testJob is a Process whose events are collected.
 type testJob struct {
-	*Local
+	*Process
 	t   *testing.T
 	dir string
 
 	mu           sync.Mutex
 	text         strings.Builder
 	beforeExit   string
-	status       Status
+	status       proc.Status
 	exit, closed chan struct{}
 }
 
-func startScript(t *testing.T, system System, script string) *testJob {
+func startScript(t *testing.T, system proc.System, script string) *testJob {
 	t.Helper()
 	return startCommand(t, system, Command{Argv: []string{"bash", "-c", script}})
 }
 
-func startCommand(t *testing.T, system System, c Command) *testJob {
+func startCommand(t *testing.T, system proc.System, c Command) *testJob {
 	t.Helper()
 	c.Dir = t.TempDir()
 	if system == nothingShown {
 		reapLikeInit(t)
 	}
-	local, err := StartLocal(c, system)
+	process, err := Start(c, system)
 	if err != nil {
 		t.Fatal(err)
 	}
-	j := &testJob{Local: local, t: t, dir: c.Dir, exit: make(chan struct{}), closed: make(chan struct{})}
+	j := &testJob{Process: process, t: t, dir: c.Dir, exit: make(chan struct{}), closed: make(chan struct{})}
 	go j.collect()
 	t.Cleanup(func() {
-		StopPlan{}.CarryOut(j.tree, 0, nil)
+		proc.StopPlan{}.CarryOut(j.tree, 0, nil)
 		j.await(j.Childless(), "the job's processes to go")
 	})
 	return j
@@ -75,13 +77,13 @@ func startCommand(t *testing.T, system System, c Command) *testJob {
 // reapLikeInit reaps orphans at once, which a container's first process may never do.
 // With no list of processes, a group of zombies cannot be told from a living one.
 func reapLikeInit(t *testing.T) {
-	keeper, err := StartLocal(Command{Argv: []string{"sleep", "600"}}, Native())
+	keeper, err := Start(Command{Argv: []string{"sleep", "600"}}, proc.Native())
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(keeper.output.close)
 	t.Cleanup(func() {
-		StopPlan{}.CarryOut(keeper.tree, 0, nil)
+		proc.StopPlan{}.CarryOut(keeper.tree, 0, nil)
 		<-keeper.Childless()
 	})
 }
@@ -92,13 +94,13 @@ func (j *testJob) collect() {
 		event := j.Next(buffer)
 		j.mu.Lock()
 		switch event.Kind {
-		case WroteOutput:
+		case proc.WroteOutput:
 			j.text.Write(buffer[:event.N])
-		case ProgramExited:
+		case proc.ProgramExited:
 			j.status = event.Status
 			j.beforeExit = j.text.String()
 			close(j.exit)
-		case OutputClosed:
+		case proc.OutputClosed:
 			close(j.closed)
 		}
 		j.mu.Unlock()
@@ -122,7 +124,7 @@ func (j *testJob) await(event <-chan struct{}, what string) {
 
 func (j *testJob) until(what string, holds func() bool) {
 	j.t.Helper()
-	for began := time.Now(); !holds(); time.Sleep(checkInterval) {
+	for began := time.Now(); !holds(); time.Sleep(proc.CheckInterval) {
 		if time.Since(began) > patience {
 			j.t.Fatalf("gave up waiting for %s; the output is %q", what, j.output())
 		}
@@ -148,21 +150,21 @@ func (j *testJob) file(name string) string {
 }
 
 // processIn waits for the job to write a pid to a file. That process ends with the test.
-func (j *testJob) processIn(name string) Identity {
+func (j *testJob) processIn(name string) proc.Identity {
 	j.t.Helper()
 	j.until("a pid in "+name, func() bool { return strings.HasSuffix(j.file(name), "\n") })
 	pid, err := strconv.Atoi(strings.TrimSpace(j.file(name)))
 	if err != nil {
 		j.t.Fatal(err)
 	}
-	id := Identify(pid)
+	id := proc.Identify(pid)
 	j.t.Cleanup(func() { killProcess(id) })
 	return id
 }
 
-func killProcess(id Identity) {
+func killProcess(id proc.Identity) {
 	if id.Alive() {
-		send(id.Pid, unix.SIGKILL)
+		proc.Kill(id.Pid, unix.SIGKILL)
 	}
 }
 
@@ -172,7 +174,7 @@ func (j *testJob) stopCleanly() {
 	hurry := make(chan struct{})
 	timer := time.AfterFunc(patience, func() { close(hurry) })
 	defer timer.Stop()
-	if result := j.Stop(patiently, hurry); result != (StopResult{}) {
+	if result := j.Stop(patiently, hurry); result != (proc.StopResult{}) {
 		j.t.Fatalf("the stop gave %+v; the output is %q", result, j.output())
 	}
 }

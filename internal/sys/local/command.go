@@ -1,4 +1,4 @@
-package proc
+package local
 
 import (
 	"errors"
@@ -20,14 +20,14 @@ type Command struct {
 	Argv []string
 	// Dir is the current folder if empty.
 	Dir string
-	// Input is /dev/null if nil. StartLocal closes it, so that whoever feeds
+	// Input is /dev/null if nil. Start closes it, so that whoever feeds
 	// the program learns when it stops reading.
 	Input *os.File
 	// Terminal makes the output a pseudo-terminal, where one can be had.
 	Terminal bool
 	// TerminfoDir is a folder in which to describe that terminal. It must last as long as the job.
 	TerminfoDir string
-	// Inherited gives the program further descriptors, by number. StartLocal
+	// Inherited gives the program further descriptors, by number. Start
 	// closes them, so that a lock lasts no longer than the program holds it.
 	Inherited map[int]*os.File
 	// ErrorOutput keeps standard error apart, if it is not nil. It has all of it before ProgramExited.

@@ -1,11 +1,13 @@
 //go:build realtools
 
-package proc
+package local
 
 import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"evt/internal/sys/proc"
 )
 
 func TestEveryCapabilitySucceedsAndPrintsNothing(t *testing.T) {
@@ -23,7 +25,7 @@ func TestEveryCapabilitySucceedsAndPrintsNothing(t *testing.T) {
 }
 
 func TestTheEntryNeedsNoFolder(t *testing.T) {
-	j := startCommand(t, Native(), Command{Argv: []string{"sh", "-c", "tput setaf 1 && echo ok"}, Terminal: true})
+	j := startCommand(t, proc.Native(), Command{Argv: []string{"sh", "-c", "tput setaf 1 && echo ok"}, Terminal: true})
 	if output := j.finish(); output != "ok\n" {
 		t.Errorf("got %q", output)
 	}
