@@ -4,6 +4,7 @@ import (
 	"unicode/utf8"
 
 	"evt/internal/text/kind"
+	"evt/internal/text/secret"
 	"evt/internal/text/spell"
 )
 
@@ -42,6 +43,15 @@ func (l Line) Selected() bool { return l.number > 0 }
 
 // Clipped reports that Text is only a part of the line.
 func (l Line) Clipped() bool { return l.clipped }
+
+// Masked returns a copy of lines with *** for their secrets.
+func Masked(lines []Line) (masked []Line) {
+	for _, l := range lines {
+		l.Text = []byte(secret.MaskOutput(string(l.Text)))
+		masked = append(masked, l)
+	}
+	return masked
+}
 
 // Key sums up a group by its matches and messages, each hashed with of. ok is
 // false for a group that only goes on with the trace or context of the last.

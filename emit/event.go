@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"evt/batch"
+	"evt/internal/text/secret"
 	"evt/internal/text/spell"
 )
 
@@ -110,6 +111,25 @@ type Event struct {
 
 	// width is the Format's, or less where the byte budget leaves less.
 	width int
+}
+
+// masked hides the secrets in evt's own words, which may quote a check's output or a URL.
+func (e Event) masked() Event {
+	e.Notes = maskEach(e.Notes)
+	if e.Verdict != nil {
+		verdict := *e.Verdict
+		verdict.Reason = secret.MaskOutput(verdict.Reason)
+		verdict.Details = maskEach(verdict.Details)
+		e.Verdict = &verdict
+	}
+	return e
+}
+
+func maskEach(texts []string) (masked []string) {
+	for _, text := range texts {
+		masked = append(masked, secret.MaskOutput(text))
+	}
+	return masked
 }
 
 // NextSeq returns the Seq of the event after this one.

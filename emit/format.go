@@ -33,8 +33,12 @@ type Format struct {
 // Fit fills an event with the pending lines and evidence that budget bytes have
 // room for (0 is no limit). e.Omitted counts lines held back before these.
 // Notes that do not fit are left out of the result.
+//
+// Every event passes here, so this is where secrets are masked: in all but the pending lines, which the user selected.
 func (f Format) Fit(e Event, pending *batch.Batch, evidence []batch.Line, budget int) Event {
 	f.Colour = false
+	e = e.masked()
+	evidence = batch.Masked(evidence)
 	m := &measure{format: f, event: e, selected: e.Omitted + pending.Len()}
 	m.event.width = f.Width
 	if budget > 0 {

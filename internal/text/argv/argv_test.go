@@ -7,7 +7,7 @@ import (
 
 func TestWholeAndAll(t *testing.T) {
 	for script, want := range map[string]struct{ whole, all string }{
-		`tsc -w`:                                  {"tsc -w", "tsc"},
+		`tsc -w`: {"tsc -w", "tsc"},
 		`A=1 env -u B C=2 ./bin/tsc -w >log 2>&1`: {"./bin/tsc -w", "tsc"},
 		`npx --yes -w app tsc`:                    {"tsc", "tsc"},
 		`npm exec -- vitest`:                      {"vitest", "vitest"},

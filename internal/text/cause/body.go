@@ -50,7 +50,7 @@ func (f *Formats) withoutLabels(text []byte) []byte {
 
 // bodyOf strips what a launcher, CI system or log collector puts around each line.
 func (f *Formats) bodyOf(text []byte) []byte {
-	body, _ := unwrap(f.withoutLabels(text))
+	body, _ := unwrap(f.withoutLabels(withoutSpelledColours(text)))
 	return body
 }
 

@@ -1,8 +1,6 @@
 package cause
 
 import (
-	"slices"
-
 	"evt/batch"
 	"evt/internal/text/line"
 	"evt/internal/text/match"
@@ -58,7 +56,7 @@ func Around(log []byte, offset, before, after int, exclude *match.Matcher) []bat
 			break
 		}
 		if at > 0 && wanted(text) {
-			below = append(below, batch.Line{Text: slices.Clone(text), Offset: int64(offset + at)})
+			below = append(below, batch.Line{Text: text, Offset: int64(offset + at)})
 		}
 	}
 	for at, text := range line.Backward(log[:offset]) {
@@ -66,10 +64,10 @@ func Around(log []byte, offset, before, after int, exclude *match.Matcher) []bat
 			break
 		}
 		if wanted(text) {
-			above = append(above, batch.Line{Text: slices.Clone(text), Offset: int64(at)})
+			above = append(above, batch.Line{Text: text, Offset: int64(at)})
 		}
 	}
-	return append(below, above...)
+	return batch.Masked(append(below, above...))
 }
 
 // Last returns the last few lines of a block that say something, last first.

@@ -96,6 +96,7 @@ func (f *Formats) newPage(pieces []piece, exclude *match.Matcher) *page {
 			if exclude.Match(text) && !line.Blank(text) {
 				continue
 			}
+			text = withoutSpelledColours(text)
 			body := f.readableBody(text)
 			if line.Blank(body) {
 				afterBlank = true

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"evt/batch"
+	"evt/internal/text/secret"
 	"evt/internal/text/spell"
 )
 
@@ -89,7 +90,10 @@ func (s *selection) shown(index, width int) []byte {
 			text = withShortRules(text)
 		}
 	}
-	return s.clip(e, text, width)
+	// A secret that is cut in two is no longer recognised, so the first cut leaves a wide margin.
+	const margin = 6000
+	masked := secret.MaskOutput(string(s.clip(e, text, width+margin)))
+	return s.clip(e, []byte(masked), width)
 }
 
 // clip shortens a long line. It keeps the words that made the line a signal, and if those are

@@ -24,6 +24,10 @@ type testTally struct {
 	ofTests bool
 	// onlyFailures marks a line such as "0 tests failed", which leaves open how many ran.
 	onlyFailures bool
+	// none says in so many words that no test passed or ran, as "0 passing" does.
+	none bool
+	// runs is how often gotestsum ran the tests that kept failing. Its count of failures is of all attempts.
+	runs int
 	// timed says that the line ends a run, by giving its duration.
 	timed bool
 	// ofPackage marks a line of go test, which has one for each package and no total.
@@ -37,7 +41,8 @@ func (f *Formats) FailedTally(log []byte, exclude *match.Matcher) string {
 	ofTests := false
 	for _, t := range f.finalTally(log, exclude) {
 		ofTests = ofTests || t.ofTests
-		if t.failed > 0 && failed == nil {
+		// A test that never passed has failed once in each run.
+		if t.failed >= max(1, t.runs) && failed == nil {
 			failed = t.text
 		}
 	}
@@ -119,7 +124,7 @@ func (f *Formats) NoTestsRan(log []byte, exclude *match.Matcher) bool {
 			// cargo test ends with a tally of no doc-tests, after those of the other tests.
 			return false
 		}
-		said = said || ok && t.ofTests && !t.onlyFailures || saysNoTests(body)
+		said = said || ok && t.ofTests && t.none || saysNoTests(body)
 	}
 	return said
 }
@@ -128,7 +133,7 @@ func saysNoTests(body []byte) bool {
 	words := strings.ToLower(strings.Trim(string(withoutLevel(body[:min(len(body), maxTallyBytes)])), "= \t"))
 	starts := []string{
 		"no tests ran", "no tests found", "no test files found", "no tests were found", "no tests executed",
-		"no tests to run", "no specs found", "no examples found", "no test is available", "no test matches", "result: notests",
+		"no tests to run", "no tests defined", "no specs found", "no examples found", "no test is available", "no test matches", "result: notests",
 	}
 	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(words, start) })
 }
@@ -212,6 +217,7 @@ func parseTally(body []byte) (t testTally, ok bool) {
 		}
 		outcome := outcomeOf(tokens, i)
 		t.onlyFailures = t.onlyFailures && outcome == failedWord
+		t.none = t.none || tok.count == 0 && (outcome == passedWord || outcome == testWord || outcome == totalWord)
 		switch outcome {
 		case passedWord:
 			t.passed += tok.count
@@ -227,6 +233,11 @@ func parseTally(body []byte) (t testTally, ok bool) {
 	isPytest := timed && first == 0 && bytes.Contains(body, []byte(" in ")) && bytes.Contains(body, []byte("."))
 	isUnittest := bytes.HasPrefix(body, []byte("FAILED ("))
 	t.ofTests = t.ofTests || isPytest || isUnittest
+	// pytest leaves out a count of 0, as in "3 deselected in 0.01s".
+	t.none = t.none || isPytest && t.passed == 0
+	if t.label == "done" && len(tokens) > first+1 && tokens[first+1].word == "runs" {
+		t.runs = tokens[first].count
+	}
 	return t, true
 }
 
@@ -241,9 +252,15 @@ func outcomeOf(tokens []token, i int) wordClass {
 	if i > 0 && (tokens[i].before == "" || tokens[i].before == ":" || tokens[i].before == "=") {
 		before = classOf(tokens[i-1].word)
 	}
-	if before == failedWord && i > 1 && tokens[i-1].before == "" && classOf(tokens[i-2].word) == otherOutcome {
-		// "expected failures=1"
+	qualified := i > 1 && tokens[i-1].before == "" && classOf(tokens[i-2].word) == otherOutcome
+	switch {
+	case qualified && (before == failedWord || before == passedWord):
+		// "expected failures=1", "Unexpected Pass: 0"
 		return otherOutcome
+	case i > 1 && tokens[i-2].word == "out" && tokens[i-1].word == "of":
+		return totalWord
+	case i == 1 && tokens[0].word == "ok" && tokens[i].before == ":":
+		return passedWord
 	}
 	isOutcome := func(class wordClass) bool {
 		return class == passedWord || class == failedWord || class == skippedWord || class == otherOutcome
@@ -317,10 +334,12 @@ func parsePackageResult(body []byte) (t testTally, ok bool) {
 	case "FAIL":
 		t.failed = 1
 	case "ok":
-		if !bytes.HasSuffix(body, []byte("[no tests to run]")) {
+		t.none = bytes.HasSuffix(body, []byte("[no tests to run]"))
+		if !t.none {
 			t.passed = 1
 		}
 	case "?":
+		t.none = true
 	default:
 		return t, false
 	}

@@ -42,6 +42,8 @@ func TestFailedTally(t *testing.T) {
 		"an excluded tally": {"3 tests, 1 failure, 9 known", ""},
 
 		"a rerun that passed":    {"1 failed, 2 passed in 0.10s\n1 passed in 0.05s", ""},
+		"a retry of gotestsum":   {"DONE 3 tests, 1 failure in 0.1s\nDONE 2 runs, 4 tests, 1 failure in 0.3s", ""},
+		"retries that all fail":  {"DONE 3 runs, 5 tests, 3 failures in 0.3s", "DONE 3 runs, 5 tests, 3 failures in 0.3s"},
 		"a rerun of jest":        {"Tests: 1 failed, 1 total\nTests: 1 passed, 1 total", ""},
 		"no failures":            {"test result: ok. 2 passed; 0 failed; 1 ignored", ""},
 		"pytest's expected":      {"=== 2 passed, 1 xfailed, 3 warnings in 0.1s ===", ""},
@@ -88,6 +90,10 @@ func TestNoTestsRan(t *testing.T) {
 		"OK (3 tests, 3 assertions)":                                       false,
 		"0 errors, 0 warnings":                                             false,
 		"0 tests failed":                                                   false,
+		"100% tests passed, 0 tests failed out of 22":                      false,
+		"100% tests passed out of 22":                                      false,
+		"Ok: 3\nExpected Fail: 0\nFail: 0\nUnexpected Pass: 0\nSkipped: 0": false,
+		"No tests defined.":                                                true,
 		"built":                                                            false,
 	} {
 		if got := f.NoTestsRan([]byte(log+"\n"), nil); got != want {

@@ -61,6 +61,16 @@ func withShortRules(text []byte) []byte {
 	return short
 }
 
+// withoutSpelledColours removes the colour codes that gh prints, with the two characters ^[ for each escape.
+func withoutSpelledColours(text []byte) []byte {
+	if !bytes.Contains(text, []byte("^[[")) {
+		return text
+	}
+	return spelledColour().ReplaceAll(text, nil)
+}
+
+var spelledColour = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\^\[\[[\d;?]*[mKGJhl]`) })
+
 // barFill finds the part of a progress bar that only draws the number beside it.
 var barFill = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(%)\|[^|]*\||\[[=#>. -]{8,}\] ?|[━█▉▊▋▌▍▎▏░▒▓╸╺]{4,} ?`)

@@ -1,0 +1,138 @@
+package secret
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// In output, a value of fewer bytes than minToken is taken for an ordinary word, and so is
+// a variable's of fewer than minValue.
+const minToken, minValue = 16, 8
+
+// assigned finds a name and its value as programs print them: token = "…", password: …, "key" => ….
+var assigned = sync.OnceValue(func() []rule {
+	return []rule{newRule(nameHints, `((?:^|[^\w.-])(?:`+name+`|`+variable+`|(?i:authorization))\\?["'\]]* *(?:=>|=|:) *)`+word)}
+})
+
+// MaskOutput returns a line of a program's output with *** for its secrets. It is more careful than Mask,
+// so that "--password is required" stays whole. It also knows the secrets in this process's environment,
+// which a job, its keeper and its checks share.
+func MaskOutput(text string) string {
+	for _, value := range fromEnvironment() {
+		text = strings.ReplaceAll(text, value, mask)
+	}
+	if isKeyMaterial(strings.TrimSpace(text)) {
+		return mask
+	}
+	text = maskShapes(text)
+	// Only a line with something that could be a token is worth the search for its name.
+	if maskTokens(text) == text {
+		return text
+	}
+	// The token of a .NET assembly is public.
+	parts := strings.Split(text, "PublicKeyToken")
+	for i, part := range parts {
+		parts[i] = apply(assigned(), apply(byContext(), part, maskValue), maskValue)
+	}
+	return strings.Join(parts, "PublicKeyToken")
+}
+
+// maskValue masks the tokens in what follows a name and its sign. After "==" or "::" that is no value.
+func maskValue(value string) string {
+	if value[0] == '=' || value[0] == ':' {
+		return value
+	}
+	return maskTokens(value)
+}
+
+func inToken(r rune) bool {
+	return r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-+/.~", r))
+}
+
+// maskTokens masks each long run that has a letter and a digit, and is neither a path nor a function's name.
+func maskTokens(text string) string {
+	var masked strings.Builder
+	for text != "" {
+		rest := strings.TrimLeftFunc(text, inToken)
+		run := text[:len(text)-len(rest)]
+		mixed := len(run) >= minToken && strings.ContainsFunc(run, unicode.IsLetter) && strings.ContainsFunc(run, unicode.IsDigit)
+		if mixed && !isPath(run) && !strings.HasPrefix(rest, "(") {
+			run = mask
+		}
+		text = strings.TrimLeftFunc(rest, func(r rune) bool { return !inToken(r) })
+		masked.WriteString(run)
+		masked.WriteString(rest[:len(rest)-len(text)])
+	}
+	return masked.String()
+}
+
+// isPath tells a file's name from base64, which has slashes too, but both cases and no dots.
+func isPath(value string) bool {
+	if strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~/") {
+		return true
+	}
+	value = strings.TrimRight(value, ".")
+	if strings.Contains(value, "/") {
+		return strings.Contains(value, ".") || !strings.ContainsFunc(value, unicode.IsUpper)
+	}
+	const longestExtension = 4
+	extension := value[strings.LastIndexByte(value, '.')+1:]
+	return extension != value && len(extension) <= longestExtension && isLowerCase(extension)
+}
+
+func isLowerCase(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLower(r) })
+}
+
+// isKeyMaterial reports a full line of a PEM or an OpenSSH key.
+func isKeyMaterial(line string) bool {
+	const pemWidth, sshWidth = 64, 70
+	if len(line) != pemWidth && len(line) != sshWidth {
+		return false
+	}
+	isBase64 := !strings.ContainsFunc(line, func(r rune) bool { return !inToken(r) || strings.ContainsRune("_-.~", r) })
+	hasBothCases := strings.ContainsFunc(line, unicode.IsUpper) && strings.ContainsFunc(line, unicode.IsLower)
+	const mostSlashes = 5
+	return isBase64 && hasBothCases && strings.ContainsFunc(line, unicode.IsDigit) && strings.Count(line, "/") <= mostSlashes
+}
+
+var fromEnvironment = sync.OnceValue(func() []string { return secretValues(os.Environ()) })
+
+// secretValues returns the lines of the variables whose names say that they are secret, the longest first.
+func secretValues(environment []string) (values []string) {
+	for _, variable := range environment {
+		name, value, _ := strings.Cut(variable, "=")
+		if !isSecretName(name) {
+			continue
+		}
+		for line := range strings.Lines(value) {
+			line = strings.TrimSpace(line)
+			namesFile := slices.ContainsFunc([]string{"/", "./", "../", "~/"}, func(start string) bool { return strings.HasPrefix(line, start) })
+			if len(line) >= minValue && !namesFile && !isLowerCase(line) {
+				values = append(values, line)
+			}
+		}
+	}
+	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return values
+}
+
+func isSecretName(name string) bool {
+	words := strings.Split(strings.ToUpper(name), "_")
+	switch words[len(words)-1] {
+	case "FILE", "PATH", "DIR", "NAME":
+		return false
+	case "KEY", "PASS", "PW", "AUTH", "PAT":
+		return true
+	case "PWD":
+		return len(words) > 1
+	}
+	endings := []string{"PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "CREDENTIAL", "CREDENTIALS", "APIKEY"}
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
+	})
+}
