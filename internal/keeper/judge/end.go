@@ -16,6 +16,7 @@ import (
 	"evt/internal/record/state"
 	"evt/internal/sys/proc"
 	"evt/internal/sys/times"
+	"evt/internal/text/cause"
 	"evt/internal/text/line"
 	"evt/valve"
 )
@@ -197,7 +198,7 @@ func (j *Judge) judgeExitZero() finding {
 		advice := "if it only starts a server, use evt wait with the same checks"
 		return j.explained(emit.Unknown, "exit 0 before it was ready", append(j.obstacles(), advice)...)
 	}
-	if tally := j.stream.FailedTally(); tally != "" {
+	if tally := j.stream.FailedTally(); tally != "" && cause.TallyCounts(j.config.Command) {
 		return j.explained(emit.Unknown, "exit 0, but: "+tally)
 	}
 	return says(state.Exit, emit.Done, j.doneReason()).showing(j.stream.Success(true))

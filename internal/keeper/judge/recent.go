@@ -7,6 +7,7 @@ import (
 	"evt/batch"
 	"evt/internal/text/line"
 	"evt/internal/text/progress"
+	"evt/internal/text/secret"
 )
 
 // recent is the end of the output, from which a status gets its progress and last line.
@@ -39,7 +40,8 @@ func (j *Judge) summarizeOutput() {
 	tail := slices.Concat(r.lines, line.Clean(r.unfinished), []byte{'\n'})
 	for _, text := range line.Backward(tail) {
 		if !line.Blank(text) {
-			j.verdicts.LastLine = string(batch.Clip(line.ValidUTF8(bytes.TrimSpace(text)), 0, 0, lineWidth))
+			masked := secret.MaskOutput(string(line.ValidUTF8(bytes.TrimSpace(text))))
+			j.verdicts.LastLine = string(batch.Clip([]byte(masked), 0, 0, lineWidth))
 			break
 		}
 	}

@@ -46,6 +46,9 @@ func (j *Judge) record(f finding, at time.Time) finding {
 	j.verdicts.Count++
 	f.Number = j.verdicts.Count
 	f.At = at
+	// Only the keeper has the job's environment, and so knows all its secrets.
+	f.deciding = batch.Masked(f.deciding)
+	f.evidence = batch.Masked(f.evidence)
 	f.Line = f.bestLine()
 	j.fresh = append(j.fresh, f)
 	j.changed = true
