@@ -30,6 +30,8 @@ type report struct {
 	first, last, repeats int
 	softened             bool
 	score                float64
+	// traced says that it is a stack trace.
+	traced bool
 	// isNew says that it is of a test that did not fail in the run before.
 	isNew bool
 	// copies are the other reports that have the same cause in another place or test.
@@ -39,6 +41,11 @@ type report struct {
 func (r *report) isTest() bool { return r.shape == failedTest || r.shape == failureHeading }
 
 func (r *report) isFinding() bool { return r.shape == diagnosis || r.shape == finding }
+
+// isCrash reports a trace, or a line that needs none, such as "Segmentation fault".
+func (r *report) isCrash() bool {
+	return r.traced && r.weight >= strong || r.shape == crash || r.shape == death
+}
 
 // reports returns each different report once, in order.
 func (p *page) reports() (all []*report) {
@@ -146,6 +153,7 @@ func (p *page) addTrace(r *report) bool {
 	}
 	p.formats.Rank(lines)
 	r.parts = nil
+	r.traced = true
 	r.end = r.start + len(lines)
 	messages, wrappers := 0, 0
 	for i, l := range lines {
