@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"evt/internal/cli/manual"
+	"evt/internal/text/spell"
 )
 
 // A guess is some words that other tools have, and what does their job in evt.
@@ -128,23 +129,11 @@ func fixForCommand(word string) string {
 		return fix
 	}
 	for _, c := range slices.Concat(describe()[1:], manual.Documents) {
-		if len(word) > 2 && isSlipFor(word, c.Name) {
+		if len(word) > 2 && spell.OneSlipApart(word, c.Name) {
 			return "did you mean " + c.Title() + "?"
 		}
 	}
 	return ""
-}
-
-// isSlipFor reports words that differ by one letter, or by the order of two.
-func isSlipFor(a, b string) bool {
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	swapped := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
-	return swapped || len(a) <= 1 && len(b) <= 1
 }
 
 func fixForFlag(c command, flag string) string {

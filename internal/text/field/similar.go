@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"evt/internal/text/spell"
 )
 
 const (
@@ -40,7 +42,7 @@ func likenessOf(wanted, found string) likeness {
 		return misspelled
 	case min(len(wanted), len(found)) < minSimilar:
 		return unlike
-	case wanted[0] == found[0] && oneSlipApart(wanted, found):
+	case wanted[0] == found[0] && spell.OneSlipApart(wanted, found):
 		return misspelled
 	case strings.Contains(found, wanted):
 		return holdsWanted
@@ -58,20 +60,6 @@ func lettersOf(name string) string {
 		}
 		return r
 	}, strings.ToLower(name))
-}
-
-// oneSlipApart reports that one letter was added, left out or changed, or that two were swapped.
-func oneSlipApart(a, b string) bool {
-	for a != "" && b != "" && a[0] == b[0] {
-		a = a[1:]
-		b = b[1:]
-	}
-	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-		a = a[:len(a)-1]
-		b = b[:len(b)-1]
-	}
-	swapped := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
-	return max(len(a), len(b)) <= 1 || swapped
 }
 
 // names returns the fields of a line.

@@ -54,7 +54,12 @@ func (s *survey) isPending(sib *sibling) bool {
 // isOvertaken reports a copy that was pending while the log was read past its end, as when a busy log is copied and truncated.
 func (s *survey) isOvertaken(sib *sibling) bool {
 	last := s.log.current
-	return s.lost && !last.isBlank() && s.isNew(sib) && sib.size > 0 && sib.modified <= last.Modified
+	if !s.lost || last.isBlank() {
+		return false
+	}
+	hasNewText := s.isNew(sib) && sib.size > 0
+	predatesLastRead := sib.modified <= last.Modified
+	return hasNewText && predatesLastRead
 }
 
 // passOver gives a sibling a cursor at its end, so that no pattern has its text read again.
@@ -71,11 +76,18 @@ func (s *survey) isDoubtful(sib *sibling) bool {
 	if s.log.starting || !s.isNew(sib) || sib.series == "" && !s.lost {
 		return false
 	}
-	// Even a log that seems whole may have been copied and truncated, if it was empty or starts again with the same banner.
-	last := s.log.current
-	mayBeCopy := s.mayBeRotation(sib) && (last == nil || last.isBlank() || sib.follows(s.anchor) || sib.test(last.isIn))
+	mayHaveText := s.moved || s.mayBeRotation(sib) && s.mayBeCopy(sib)
 	isEmpty := func(f *file) bool { return f.size == 0 }
-	return (s.moved || mayBeCopy) && !s.repeatsHead(sib) && !sib.test(isEmpty)
+	return mayHaveText && !s.repeatsHead(sib) && !sib.test(isEmpty)
+}
+
+// mayBeCopy reports a sibling that may have been copied from a log which seems whole. A truncation
+// does not show if the log was empty, or starts again with the same banner.
+func (s *survey) mayBeCopy(sib *sibling) bool {
+	last := s.log.current
+	wasEmpty := last == nil || last.isBlank()
+	isLaterInSeries := sib.follows(s.anchor)
+	return wasEmpty || isLaterInSeries || sib.test(last.isIn)
 }
 
 // accountForRest passes over the siblings that have no cursor. If some of the log's text may be in them, that is a gap (rule 4).
