@@ -10,7 +10,10 @@ import (
 	"testing"
 )
 
-var agreementSeeds = flag.Int("agreement-seeds", 12, "how many random jobs TestEveryCommandAgrees runs")
+var agreementSeeds = flag.Int("agreement-seeds", 16, "how many random jobs TestEveryCommandAgrees runs")
+
+// agreeing is the conversation in which the jobs are started.
+const agreeing = "s"
 
 // A story is a random job with its rules, and the verdicts that they must bring.
 type story struct {
@@ -20,6 +23,14 @@ type story struct {
 	code          int
 	// stopped says that evt stop ends it instead of the file.
 	stopped bool
+}
+
+// watchersLines must make no difference to a task.
+var watchersLines = [][]string{
+	{"Starting compilation in watch mode", "Found 0 errors. Watching"},
+	{"Starting compilation in watch mode", "Found 1 error. Watching", "File change detected. Starting"},
+	{"[nodemon] starting x", "[nodemon] app crashed"},
+	{"> jest --watch", "Ran all test suites"},
 }
 
 func randomStory(r *rand.Rand) story {
@@ -32,6 +43,9 @@ func randomStory(r *rand.Rand) story {
 	lines := func() (lines []string) {
 		for range r.IntN(4) {
 			lines = append(lines, []string{"calm", "note", "ready", "ready", "FATAL", "FATAL harmless"}[r.IntN(6)])
+			if !s.has("--done") {
+				lines = append(lines, watchersLines[r.IntN(len(watchersLines))]...)
+			}
 		}
 		return lines
 	}
@@ -99,8 +113,14 @@ func (b *box) disturb(r *rand.Rand) {
 
 // next returns the word of the job's next verdict, from whichever command is picked to tell it.
 func (b *box) next(r *rand.Rand) string {
-	if r.IntN(2) == 0 {
+	switch r.IntN(4) {
+	case 0:
 		return lastWord(b.run("wait", "j", "--json").stdout)
+	case 1:
+		return lastWord(b.run("wait", "--json").stdout)
+	case 2:
+		report := b.startHook("grok", agreeing, endOfTurn).wait().reason()
+		return verdictLine.FindStringSubmatch(report.stdout)[1]
 	}
 	standing := b.start("jobs", "--watch", "--json")
 	standing.await(`"job":"j"`)
@@ -113,8 +133,12 @@ func TestEveryCommandAgrees(t *testing.T) {
 	t.Parallel()
 	for seed := range *agreementSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			b := newBox(t)
+			b := newBox(t).with(grokID + "=" + agreeing)
 			r := rand.New(rand.NewPCG(uint64(seed), 20))
+			if seed%4 == 3 {
+				b.playWatcher(r)
+				return
+			}
 			s := randomStory(r)
 			t.Logf("%+v", s)
 			b.playStory(s, r)
@@ -122,6 +146,7 @@ func TestEveryCommandAgrees(t *testing.T) {
 				b.disturb(r)
 				b.agree("wait on the ended job", lastWord(b.run("wait", "j", "--json").stdout), s.result())
 				b.agree("jobs on the ended job", b.listedWord(), s.result())
+				b.agree("check on the ended job", lastWord(b.run("check", "j", "--json").stdout), s.result())
 			}
 		})
 	}
@@ -166,6 +191,33 @@ func (b *box) playStory(s story, r *rand.Rand) {
 	case !s.stopped:
 		b.agree("the last verdict", b.next(r), s.result())
 	}
+}
+
+// playWatcher has tsc --watch build a few times, and then exit.
+func (b *box) playWatcher(r *rand.Rand) {
+	b.program("tsc", "exec sh <>builds")
+	b.bash("mkfifo builds")
+	b.run("run", "-d", "--name", "j", "--", "tsc", "--watch").is("STARTED", 0)
+	builds := b.open("builds")
+	var word string
+	for number := range 1 + r.IntN(3) {
+		word = []string{"DONE", "FAILED"}[r.IntN(2)]
+		b.put(builds, tscRestart+map[string]string{"DONE": tscPasses, "FAILED": tscFails("x")}[word]+"\n")
+		b.until("the build", func() bool { return strings.Contains(b.listed("j").Reason, fmt.Sprint("build ", number+1)) })
+		b.agree("jobs", b.listedWord(), word)
+		b.run("wait").refused("no job here")
+		b.startHook("grok", agreeing, endOfTurn).wait().isSilent()
+		b.agree("the build", lastWord(b.run([]string{"wait", "check"}[r.IntN(2)], "j", "--json").stdout), word)
+	}
+	code := r.IntN(2)
+	b.put(builds, fmt.Sprintln("exit", code))
+	result := "FAILED"
+	if code == 0 {
+		result = map[string]string{"DONE": "DONE", "FAILED": "UNKNOWN"}[word]
+	}
+	b.awaitEnd("j")
+	b.agree("the end", b.next(r), result)
+	b.agree("jobs", b.listedWord(), result)
 }
 
 // listedWord returns the verdict that the job's state in evt jobs stands for.

@@ -2,14 +2,21 @@ package tests
 
 import (
 	"net"
+	"slices"
 	"strings"
 	"testing"
 )
 
-// speaker starts a job that runs each script that is given to say.
+// speaker starts a job that runs each script that is given to say. One named tsc is tsc --watch to evt.
 func (b *box) speaker(name string, flags ...string) (say func(script string)) {
 	b.Helper()
-	b.job("mkfifo "+name+".in; exec sh <>"+name+".in", append(flags, "-d", "--name", name)...).wait().is("STARTED", 0)
+	script := "mkfifo " + name + ".in; exec sh <>" + name + ".in"
+	command := []string{"sh", "-c", script}
+	if name == "tsc" {
+		b.program("tsc", script)
+		command = []string{"tsc", "--watch"}
+	}
+	b.run(slices.Concat([]string{"run", "-d", "--name", name}, flags, []string{"--"}, command)...).is("STARTED", 0)
 	b.until("the job's input", func() bool { return b.bash("test -p "+name+".in").exit == 0 })
 	input := b.open(name + ".in")
 	return func(script string) { b.Helper(); b.put(input, script+"\n") }

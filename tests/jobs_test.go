@@ -47,9 +47,9 @@ func (b *box) record(name string) string {
 
 // A listing is a job as evt jobs --json gives it.
 type listing struct {
-	Name, ID, State, Reason, Log string
-	Running                      bool
-	Pid                          int
+	Name, ID, Role, State, Reason, Log string
+	Running                            bool
+	Pid                                int
 }
 
 // listed returns the zero listing if there is no such job.
@@ -125,16 +125,15 @@ func TestUnnamedJobCanBeWaitedForAfterItsWatch(t *testing.T) {
 	second.wait().is("DONE", 0)
 }
 
-func TestNameIsRefusedWhileRunningAndOnceWhenUntold(t *testing.T) {
+func TestNameIsRefusedWhileRunning(t *testing.T) {
 	b := newBox(t)
 	b.detach("train")
 	again := func() result { return b.job("echo >>runs", "--name", "train").wait() }
 	again().refused("is running", "evt wait train")
 	b.release("train", "exit 7")
 	b.awaitState("train", "failed")
-	again().refused("exit 7", "Nothing was started")
-	again().is("DONE", 0)
-	again().is("DONE", 0)
+	again().is("DONE", 0).has("its last run was FAILED (exit 7)")
+	again().is("DONE", 0).lacks("last run")
 	b.run("run", "--name", "train", "no-such-program").is("UNKNOWN", 3)
 	if b.run("wait", "train").is("DONE", 0); len(b.read("runs")) != 2 {
 		t.Errorf("%d runs", len(b.read("runs")))

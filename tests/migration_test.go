@@ -9,12 +9,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// withOldRecords gives the box the records in testdata/job, which evt 0.2.0 wrote.
-func (b *box) withOldRecords() {
+// withOldRecords gives the box the records that a release of evt wrote.
+func (b *box) withOldRecords(release string) {
 	b.Helper()
 	b.job("true", "--name", "seed").wait()
 	b.awaitNothingLeft()
-	b.must(os.CopyFS(filepath.Dir(b.record("seed")), os.DirFS(root+"/tests/testdata/job")))
+	b.must(os.CopyFS(filepath.Dir(b.record("seed")), os.DirFS(root+"/tests/testdata/job-"+release)))
 }
 
 // keepAsOldKeeper holds a record's locks, and returns what ends the job as the keeper of 0.2.0 does.
@@ -41,7 +41,7 @@ func (b *box) keepAsOldKeeper(name string) (end func(result string)) {
 
 func TestEndedRecordsOfFormat1OpenWhole(t *testing.T) {
 	b := newBox(t)
-	b.withOldRecords()
+	b.withOldRecords("0.2.0")
 	for name, state := range map[string]string{"train": "failed", "nan": "failed", "halted": "stopped"} {
 		if row := b.listed(name); row.State != state {
 			t.Errorf("got %+v", row)
@@ -49,7 +49,7 @@ func TestEndedRecordsOfFormat1OpenWhole(t *testing.T) {
 	}
 	b.run("wait", "train").is("FAILED", 1).has("exit 7", "WARN two\n", "KeyError: 'lr'", "1 more like: WARN one 2")
 	b.run("wait", "halted").is("FAILED", 1).has("working\n", "stopped")
-	b.job("true", "--name", "nan").wait().refused("nobody was told", "FAILED")
+	b.job("echo loss=0.5; echo loss=nan; echo bye", "--name", "nan").wait().refused("nobody was told", "FAILED")
 
 	// The verdict is stored now, and outlasts the log.
 	b.must(os.Remove(b.recordFile("nan", "output.log")))
@@ -58,22 +58,59 @@ func TestEndedRecordsOfFormat1OpenWhole(t *testing.T) {
 
 func TestRecordsOfARunningKeeperOfFormat1OpenWhole(t *testing.T) {
 	b := newBox(t)
-	b.withOldRecords()
+	b.withOldRecords("0.2.0")
 	endLive := b.keepAsOldKeeper("live")
 	endWeb := b.keepAsOldKeeper("web")
 	b.awaitState("live", "running")
 	b.job("true", "--name", "live").wait().refused("is running")
 
-	wait := b.start("wait", "live")
+	// It is judged only once it has exited.
 	b.append(b.recordFile("live", "output.log"), "FATAL: lost\n")
-	wait.wait().is("FAILED", 1).has("FATAL: lost\n", "goes on")
 	b.run("wait", "live", "-t", "0.3").is("EXPIRED", 124)
-	wait = b.start("wait", "live")
+	wait := b.start("wait", "live")
 	endLive(`"code":0,"size":19`)
 	wait.wait().is("FAILED", 1).has("FATAL: lost\n", "status 0")
 
 	// That it is ready has been reported.
+	b.awaitState("web", "ready")
 	b.run("wait", "web", "-t", "1.5").is("EXPIRED", 124)
 	endWeb(`"code":0,"size":6`)
 	b.run("wait", "web").is("DONE", 0)
+}
+
+func TestReadingAnOldRecordRunsNothing(t *testing.T) {
+	b := newBox(t)
+	b.withOldRecords("0.2.0")
+	record := b.record("live")
+	b.write(record, strings.Replace(b.read(record), `"rules":{`, `"in_sandbox":true,"rules":{"ready":["touch `+b.path("ran")+`"],`, 1))
+	end := b.keepAsOldKeeper("live")
+	for range 2 {
+		b.run("jobs")
+		b.run("wait", "live", "-t", "0.2")
+		b.run("check", "live").is("UNKNOWN", 3)
+		end(`"code":0,"size":7`)
+	}
+	if _, err := os.Stat(b.path("ran")); err == nil {
+		t.Error("the recorded command ran")
+	}
+}
+
+func TestRecordsOfFormat2GetTheirRoles(t *testing.T) {
+	b := newBox(t)
+	b.withOldRecords("0.3.0")
+	for _, name := range []string{"api", "types", "e2e"} {
+		b.keepAsOldKeeper(name)
+	}
+	for name, want := range map[string]string{
+		"unit": "task failed", "nosign": "server unknown", "api": "server ready", "types": "watcher ready", "e2e": "task running",
+	} {
+		if row := b.listed(name); row.Role+" "+row.State != want {
+			t.Errorf("got %+v, want %s", row, want)
+		}
+	}
+	b.run("wait", "unit").is("FAILED", 1).has("KeyError: lr\n", "exit 7")
+	b.run("wait", "nosign").is("UNKNOWN", 3)
+	b.run("wait", "nosign", "--done", "built").is("DONE", 0)
+	b.run("wait", "-t", "0.3").is("EXPIRED", 124).has("evt wait e2e")
+	b.run("wait", "types").is("DONE", 0).has("build 1 passed")
 }

@@ -187,5 +187,5 @@ func TestStandingWatchEndsWhenItCannotPrint(t *testing.T) {
 	if r := b.shell("evt jobs --watch >/dev/full").wait(); r.exit != 3 || !strings.Contains(r.stderr, "no space left") {
 		t.Errorf("exit %d, %q", r.exit, r.stderr)
 	}
-	b.job("true", "--name", "a").wait().refused("nobody was told")
+	b.job("true", "--name", "a").wait().has("its last run was FAILED")
 }

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -79,6 +80,59 @@ func TestAWaitsConfirmHoldsAgainstAStoredDone(t *testing.T) {
 	b.run("stop", "web").is("DONE", 0)
 }
 
+func TestAWaitsConfirmGoesOnWithTheRunsCount(t *testing.T) {
+	b := newBox(t)
+	b.job("echo ready; "+gated("web"), "--name", "web", "--done", "ready").wait().is("DONE", 0)
+	b.run("wait", "web", "--done", "ready", "--confirm", "3", "-t", "0.5").is("EXPIRED", 124).has("1 of 3")
+	b.release("web", "echo ready again; "+gated("end"))
+	b.run("wait", "web", "--done", "ready", "--confirm", "2").is("DONE", 0).has("ready again")
+}
+
+func TestAnExpiredWaitShowsNoMatchAgain(t *testing.T) {
+	b := newBox(t)
+	b.serving("j", "echo WARN one; echo calm")
+	b.awaitLog("j", "calm")
+	b.run("wait", "j", "--match", "WARN", "-t", "1.5").is("EXPIRED", 124).shows("WARN one\ncalm\n")
+	b.run("wait", "j", "--match", "WARN", "-t", "0.3").is("EXPIRED", 124).lacks("WARN one")
+}
+
+func TestASecondStallShowsOnlyWhatIsNew(t *testing.T) {
+	for name, c := range map[string]struct{ run, wait []string }{
+		"the run's":  {run: parts("--stall", "0.3")},
+		"the wait's": {wait: parts("--stall", "0.3")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBox(t)
+			b.serving("j", "echo first", c.run...)
+			b.awaitLog("j", "first")
+			wait := append([]string{"wait", "j"}, c.wait...)
+			b.run(wait...).is("STALLED", 4).shows("first\n")
+			b.run(wait...).is("STALLED", 4).shows("")
+			b.release("j", "echo second; "+gated("end"))
+			b.awaitLog("j", "second")
+			b.run(wait...).is("STALLED", 4).shows("second\n")
+		})
+	}
+}
+
+func TestATimedWaitOnAStalledJobWaitsThatLong(t *testing.T) {
+	b := newBox(t)
+	b.serving("j", "true", "--stall", "0.2")
+	b.run("wait", "j", "-t", "1m").is("STALLED", 4)
+	b.run("wait", "j", "-t", "1.5").is("EXPIRED", 124).has("still stalled")
+}
+
+func TestAWaitForManyJobsTakesNoneForGone(t *testing.T) {
+	b := newBox(t)
+	const count = 40
+	for i := range count {
+		b.job("exec sleep 600", "-d", "--name", fmt.Sprint("j", i)).wait().is("STARTED", 0)
+	}
+	b.bash("ulimit -n 85; evt wait -t 1.5").is("EXPIRED", 124)
+	// With too few for the work, it says so.
+	b.bash("ulimit -n 30; evt wait -t 1.5").lacks("keeper is gone").has("too many open files")
+}
+
 func TestAWaitForTheRunsSignsEndsAfterAFailedLine(t *testing.T) {
 	b := newBox(t)
 	b.serving("web", "echo boom", "--done", "ready", "--failed", "boom")
@@ -137,13 +191,4 @@ func TestCheckLogsAndReplaceOfAJobBehindALink(t *testing.T) {
 	b.awaitEnd("far")
 	b.run("check", "far").is("FAILED", 1).has("exit 3")
 	b.awaitNothingLeft()
-}
-
-func TestAScriptThatStartsAWatcherIsAwaitedToItsEnd(t *testing.T) {
-	b := newBox(t)
-	b.serving("e2e", tscStarts+tscPasses)
-	b.awaitState("e2e", "ready")
-	b.run("wait", "e2e", "-t", "0.3").is("EXPIRED", 124)
-	b.release("e2e", "exit 1")
-	b.run("wait", "e2e").is("FAILED", 1).has("exit 1")
 }

@@ -28,7 +28,7 @@ func (f *checkFlags) execute([]string) (int, error) {
 	if len(f.Names) == 0 {
 		return 0, errors.New("name the jobs to check; evt jobs lists them")
 	}
-	found, err := findJobs(f.Names)
+	found, err := jobs.Find(f.Names)
 	if err != nil {
 		return 0, err
 	}

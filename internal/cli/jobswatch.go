@@ -23,9 +23,7 @@ func (f *jobsFlags) watchAll(inbox *record.Inbox) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if record.CurrentConversation() != "" {
-		inbox.Wants = func(j *record.Job) bool { return record.Conversation(j.Conversation) == record.CurrentConversation() }
-	}
+	inbox.Wants = jobs.IsOurs
 	// A standing monitor has no reader to keep awake, and no status to show.
 	p.hidesStatus = true
 	p.Outbox.Heartbeat = 0

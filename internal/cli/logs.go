@@ -10,8 +10,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/emit"
+	"evt/internal/cli/list"
 	"evt/internal/cli/logs"
 	"evt/internal/cli/manual"
+	"evt/internal/watch/jobs"
 )
 
 var logsCommand = command{manual.Command{
@@ -42,17 +44,17 @@ func (f *logsFlags) execute([]string) (int, error) {
 	if len(f.Names) != 1 {
 		return 0, errors.New("name one job; evt jobs lists them, and evt follow FILE reads a file")
 	}
-	jobs, err := findJobs(f.Names)
+	found, err := jobs.Find(f.Names)
 	if err != nil {
 		return 0, err
 	}
-	request.Job = jobs[0]
+	request.Job = found[0]
 	if !request.Job.HasLog() {
 		return 0, ioError{fmt.Errorf("the log of %s has been deleted; evt wait %[1]s still gives its result", request.Job.Handle())}
 	}
 	if isCapableTerminal(os.Stdout) && !f.JSON {
 		request.Columns = func() int {
-			columns, _ := terminalColumns()
+			columns, _ := list.TerminalColumns()
 			return columns
 		}
 	}

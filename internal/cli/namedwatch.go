@@ -12,7 +12,6 @@ import (
 	"evt/internal/agent/hook"
 	"evt/internal/cli/manual"
 	"evt/internal/keeper"
-	"evt/internal/record"
 	"evt/internal/watch/jobs"
 	"evt/internal/watch/subject"
 )
@@ -146,8 +145,9 @@ func tellBegan() {
 
 // startedOutcome promises a wake-up only if this conversation's hook is known to be active,
 // and the job has a verdict to come.
-func startedOutcome(j *record.Job) subject.Outcome {
-	outcome := jobs.Started(j)
+func startedOutcome(s *jobs.Subject) subject.Outcome {
+	j := s.Job
+	outcome := s.JustStarted()
 	advice := slices.Index(outcome.Details, "evt wait "+j.Handle())
 	if advice >= 0 && !j.Endless && hook.IsActive() {
 		outcome.Details[advice] = "you can end your turn: its verdict will wake you"

@@ -13,10 +13,10 @@ import (
 	"evt/internal/agent/host"
 	"evt/internal/cli/manual"
 	"evt/internal/keeper"
+	"evt/internal/keeper/launch"
 	"evt/internal/record"
 	"evt/internal/record/state"
 	"evt/internal/sys/local"
-	"evt/internal/text/rules"
 	"evt/internal/watch/jobs"
 	"evt/internal/watch/subject"
 )
@@ -57,7 +57,7 @@ const signalGrace = 10 * time.Second
 func (f *runFlags) execute(argv []string) (int, error) {
 	// This must come before any other child is started.
 	inherited := local.InheritedFiles()
-	run, err := f.record(argv)
+	run, err := f.run(argv)
 	if err != nil {
 		return 0, err
 	}
@@ -79,55 +79,46 @@ func (f *runFlags) execute(argv []string) (int, error) {
 	}
 	p.Rearm = ""
 	p.hidesStatus = f.Tee
-	err = f.makeWay(project, run, argv)
+	err = request.MakeWay(project)
 	p.connect()
-	if errors.As(err, new(missingProgram)) {
-		return p.settle(subject.Says(emit.Unknown, "cannot start the job: "+err.Error())), nil
-	}
 	if err != nil {
-		return 0, err
+		return p.refuse(err)
 	}
-
-	unlockPorts := lockPorts(run.Rules)
-	started, err := keeper.StartJob(project, request)
-	unlockPorts()
-	switch busy, isBusy := errors.AsType[busyError](err); {
-	case isBusy:
-		return p.settle(busy.outcome()), nil
-	case errors.As(err, new(keeper.LaunchError)):
-		return p.settle(subject.Says(emit.Unknown, "cannot start the job"+run.Link.Where()+": "+err.Error())), nil
-	case err != nil:
-		return 0, err
-	case f.Detach:
+	started, unread, err := request.Start(project)
+	if err != nil {
+		return p.refuse(err)
+	}
+	s := f.subject(started, p)
+	s.Remarks = unread
+	if f.Detach {
 		f.began.await(started)
-		return p.settle(startedOutcome(started.Job)), nil
+		return p.settle(startedOutcome(s)), nil
 	}
-	return p.watch(f.subject(started, p)), nil
+	return p.watch(s), nil
 }
 
-// record returns what the flags say of the job.
-func (f *runFlags) record(argv []string) (state.Run, error) {
+// refuse gives UNKNOWN for a job that could not start, and passes other errors on.
+func (p *plan) refuse(err error) (int, error) {
+	if refusal, ok := errors.AsType[launch.Refusal](err); ok {
+		return p.settle(subject.Says(emit.Unknown, refusal.Reason, refusal.Details...)), nil
+	}
+	return 0, err
+}
+
+// run returns what the flags say of the job.
+func (f *runFlags) run(argv []string) (state.Run, error) {
 	run := state.Run{
-		Endless:       f.endless,
-		Named:         f.Name != nil || f.Detach,
-		Command:       argv,
-		Conversation:  host.Conversation(),
-		InSandbox:     host.InSandbox(),
-		Sandboxed:     local.DiesWithSandbox(),
-		PassesVerdict: keeper.IsEvt(argv[0]),
-		Rules:         f.addTo(f.rules()),
+		Endless:      f.endless,
+		Named:        f.Name != nil || f.Detach,
+		Detached:     f.Detach,
+		Command:      argv,
+		Conversation: host.Conversation(),
+		InSandbox:    host.InSandbox(),
+		Sandboxed:    local.DiesWithSandbox(),
+		Rules:        f.rules(),
 	}
-	run.Rules.Kill = f.Kill
-	run.Rules.Begins = f.Begins
-	if err := checkBegins(run.Rules); err != nil {
+	if err := launch.Complete(&run); err != nil {
 		return run, err
-	}
-	switch assignments, program := splitAssignments(argv); {
-	case len(program) == 0:
-		return run, errors.New("name the program after the variables: evt run -- NAME=value PROGRAM")
-	case len(assignments) > 0:
-		run.Command = append([]string{"env"}, argv...)
-		run.PassesVerdict = keeper.IsEvt(program[0])
 	}
 	if f.Replace && f.Name == nil {
 		return run, errors.New("--replace stops the job that has the same name, so give --name")
@@ -147,43 +138,28 @@ func (f *runFlags) record(argv []string) (state.Run, error) {
 	return run, nil
 }
 
-func checkBegins(r state.Rules) error {
-	if len(r.Begins) > 0 && len(r.Failed)+len(r.FailedIf) == 0 && rules.SuccessKey(r) == 0 {
-		return errors.New("--begins needs a sign of each build's result; add --done RE and --failed RE")
-	}
-	_, err := rules.Patterns(r, "--begins", r.Begins)
-	return err
-}
-
-func (f *runFlags) request(run state.Run, options subject.Options) (keeper.Request, error) {
-	checks, err := givenChecks(run.Rules, &record.Job{Run: run})
+func (f *runFlags) request(run state.Run, options subject.Options) (*launch.Request, error) {
+	checks, err := keeper.GivenChecks(&record.Job{Run: run}, run.Rules)
 	if err != nil {
-		return keeper.Request{}, err
+		return nil, err
 	}
 	userLog, err := f.openLog()
 	if err != nil {
-		return keeper.Request{}, err
+		return nil, err
 	}
 	if userLog != nil {
 		run.Log = userLog.Name()
 	}
 	selection := &options.Select
 	readsLines := selection.Reports() || selection.Decides() || len(selection.Exclude) > 0 || options.Stall > 0
-	return keeper.Request{
-		Job:      run,
-		Input:    jobInput(),
-		UserLog:  userLog,
-		Terminal: readsLines && !f.NoPty,
-		Watched:  !f.Detach,
-		Approve:  func() error { return refuseOtherServer(checks) },
-	}, nil
+	request := keeper.Request{Job: run, Input: jobInput(), UserLog: userLog, Terminal: readsLines && !f.NoPty, Watched: !f.Detach}
+	return &launch.Request{Request: request, Replace: f.Replace, Checks: checks}, nil
 }
 
 // subject returns the watch on a job that has just started.
 func (f *runFlags) subject(started *keeper.Started, p *plan) *jobs.Subject {
-	s := f.newSubject(started.Job, p.options)
-	s.Started = started
-	s.Dedupe = p.Outbox.Dedupe
+	s := &jobs.Subject{Options: p.options, Job: started.Job, Started: started, Dedupe: p.Outbox.Dedupe}
+	f.applyTo(s)
 	// A person can press Ctrl-C again; a host may send nothing more.
 	if !isatty.IsTerminal(os.Stdout.Fd()) && !isatty.IsTerminal(os.Stderr.Fd()) {
 		s.SignalGrace = signalGrace

@@ -10,7 +10,6 @@ import (
 	"evt/internal/cli/manual"
 	"evt/internal/keeper"
 	"evt/internal/record"
-	"evt/internal/record/state"
 	"evt/internal/text/spell"
 	"evt/internal/watch/checks"
 	"evt/internal/watch/jobs"
@@ -40,24 +39,16 @@ type waitFlags struct {
 	nameFlags
 }
 
-func (f *jobFlags) addTo(r state.Rules) state.Rules {
-	r.Ports = f.Port
-	r.URLs = f.HTTP
-	r.Ready = f.Ready
-	return r
-}
-
-func (f *jobFlags) newSubject(j *record.Job, options subject.Options) *jobs.Subject {
-	s := &jobs.Subject{Options: options, Job: j, Kill: f.Kill}
+func (f *jobFlags) applyTo(s *jobs.Subject) {
+	s.Kill = f.Kill
 	if f.Tee {
 		s.Tee = os.Stderr
 	}
-	return s
 }
 
 func (f *waitFlags) execute([]string) (int, error) {
-	onlyChecks := len(f.Names) == 0 && len(f.Port)+len(f.HTTP)+len(f.Ready) > 0
-	p, err := f.plan(f.addTo(f.rules()), awaiting{verdict: true, success: !onlyChecks})
+	onlyChecks := len(f.Names) == 0 && f.rules().HasChecks()
+	p, err := f.plan(f.rules(), awaiting{verdict: true, success: !onlyChecks})
 	if err != nil {
 		return 0, err
 	}
@@ -78,9 +69,9 @@ func (f *waitFlags) execute([]string) (int, error) {
 
 func (f *waitFlags) jobs() ([]*record.Job, error) {
 	if len(f.Names) == 0 {
-		return awaitedJobs()
+		return jobs.Awaited()
 	}
-	return findJobs(f.Names)
+	return jobs.Find(f.Names)
 }
 
 func (f *waitFlags) awaitJobs(found []*record.Job, p *plan) (int, error) {
@@ -91,15 +82,15 @@ func (f *waitFlags) awaitJobs(found []*record.Job, p *plan) (int, error) {
 		return 0, fmt.Errorf("--need %d is more than the %s named", p.Need, spell.Count(len(found), "job"))
 	}
 	p.Outbox.Dedupe = nil
+	wait := jobs.Wait{Rules: f.rules(), Options: p.options, HasStall: f.Valves.Stall != nil, Timed: p.Timeout > 0, Jobs: len(found), ForAll: len(f.Names) == 0}
 	var subjects []subject.Subject
 	var options []*subject.Options
 	for _, j := range found {
-		j.LockShared()
-		s, dedupes, err := f.subjectFor(j, p.options)
+		s, dedupes, err := wait.On(j)
 		if err != nil {
 			return 0, err
 		}
-		s.Labelled = len(found) > 1
+		f.applyTo(s)
 		if dedupes {
 			p.dedupeJob(s)
 		}
@@ -154,7 +145,7 @@ func waitAdvice(found []*record.Job) string {
 }
 
 func (f *waitFlags) awaitChecks(p *plan) (int, error) {
-	given, err := givenChecks(f.addTo(f.rules()), new(record.Job))
+	given, err := keeper.GivenChecks(new(record.Job), f.rules())
 	switch selection := &p.options.Select; {
 	case err != nil:
 		return 0, err
@@ -167,21 +158,4 @@ func (f *waitFlags) awaitChecks(p *plan) (int, error) {
 	p.expireByDefault()
 	p.connect()
 	return p.watch(&checks.Subject{Checks: given, Confirm: p.options.Select.Confirm}), nil
-}
-
-// findJobs returns each job once, by its name or its id. One on another machine gets a new keeper if it needs one.
-func findJobs(names []string) (found []*record.Job, err error) {
-	// In a folder that has been deleted, an id still works.
-	project, _ := record.Here()
-	for _, name := range names {
-		j, err := project.Find(name)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(found, func(other *record.Job) bool { return other.Dir() == j.Dir() }) {
-			found = append(found, j)
-		}
-	}
-	keeper.Resume(found...)
-	return found, nil
 }

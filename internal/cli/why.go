@@ -23,6 +23,7 @@ import (
 	"evt/internal/text/rules"
 	"evt/internal/text/spell"
 	"evt/internal/text/unpack"
+	"evt/internal/watch/jobs"
 )
 
 var whyCommand = command{manual.Command{
@@ -104,10 +105,10 @@ func (f *whyFlags) open(event *emit.Event) (log io.Reader, failed bool, err erro
 			return log, false, err
 		}
 	}
-	jobs, noJob := findJobs([]string{source})
+	found, noJob := jobs.Find([]string{source})
 	switch {
 	case noJob == nil:
-		return openJobLog(jobs[0], event)
+		return openJobLog(found[0], event)
 	case errors.Is(statErr, fs.ErrNotExist) && record.CheckName(source) == nil:
 		return nil, false, fmt.Errorf("there is no file %s, and %w", source, noJob)
 	case statErr != nil:

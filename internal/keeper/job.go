@@ -52,7 +52,11 @@ type jobKeeper struct {
 
 func keepJob(s *spec, lifeline *bufio.Reader, frames *frameWriter, signals <-chan os.Signal) error {
 	writer := record.NewWriter(*s.Job, s.Dir, s.record, s.userLog)
-	config, err := writer.Job.JudgeConfig()
+	config, err := judge.Configure(*s.Job)
+	if err != nil {
+		return err
+	}
+	config.Checks, err = Checks(writer.Job, s.Job.Rules)
 	if err != nil {
 		return err
 	}

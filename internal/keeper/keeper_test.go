@@ -26,7 +26,7 @@ func startIn(t *testing.T, home string, rules state.Rules, argv ...string) (*Sta
 	t.Helper()
 	t.Setenv("EVT_DIR", home)
 	t.Setenv("TMPDIR", t.TempDir())
-	request := Request{Job: state.Run{Command: argv, Rules: rules}, Approve: func() error { return nil }}
+	request := Request{Job: state.Run{Command: argv, Rules: rules}, Approve: func(*record.Draft) error { return nil }}
 	started, err := StartJob(record.Project{Root: "/srv/shop", Folder: t.TempDir()}, request)
 	if err == nil {
 		t.Cleanup(func() {

@@ -42,19 +42,17 @@ type remoteProcess struct {
 
 // keepRemoteJob starts a job behind a link, or takes it over from a keeper that is gone.
 func keepRemoteJob(s *spec, writer *record.Writer, config judge.Config, lifeline *bufio.Reader, frames *frameWriter, signals <-chan os.Signal) error {
-	link, err := writer.Job.RemoteLink()
+	link, err := linkOf(writer.Job)
 	if err != nil {
 		return err
 	}
-	config.Remote = true
 	config.MayBuffer = true
-	config.Grace = writer.Job.Link.Grace
 
 	var far *remote.Process
 	prepare := freshJudge
 	if s.Resumes {
 		far, err = attach(link, writer)
-		prepare = writer.Job.TakeOver(writer.Status.Verdicts, writer.LogSize())
+		prepare = takeOver(writer)
 	} else {
 		far, err = startRemote(link, remote.Command{Argv: s.argv(), Dir: s.Cwd}, writer)
 	}

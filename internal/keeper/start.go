@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"evt/internal/record"
 	"evt/internal/record/state"
-	"evt/internal/sys/proc"
+	"evt/internal/text/secret"
 )
 
 // A Request says what job to start.
@@ -26,7 +25,7 @@ type Request struct {
 	// Watched says that the caller goes on to watch it.
 	Watched bool
 	// Approve may refuse a job whose name is free.
-	Approve func() error
+	Approve func(*record.Draft) error
 }
 
 // A LaunchError says that the program did not start.
@@ -34,12 +33,15 @@ type LaunchError struct{ error }
 
 // StartJob starts a new job, or none.
 func StartJob(project record.Project, r Request) (*Started, error) {
+	// Only the keeper gets the secrets in the command, through its pipe.
+	command := r.Job.Command
+	r.Job.Command = secret.MaskCommand(command)
 	draft, err := project.Claim(r.Job)
 	if err != nil {
 		return nil, err
 	}
 	defer draft.Close()
-	if err := r.Approve(); err != nil {
+	if err := r.Approve(draft); err != nil {
 		return nil, err
 	}
 	if err := draft.Write(r.Watched); err != nil {
@@ -47,7 +49,7 @@ func StartJob(project record.Project, r Request) (*Started, error) {
 	}
 	j := draft.Job
 	s := &spec{Job: &j.Run, Dir: j.Dir(), Cwd: j.Cwd, Terminal: r.Terminal, Detached: j.Named, input: r.Input, record: draft.Files, userLog: r.UserLog}
-	s.setArgv(j.Command)
+	s.setArgv(command)
 	s.setInherited(r.Inherited)
 	handle, err := start(s)
 	if errors.Is(err, errGone) && j.Link != nil && j.HasPlace() {
@@ -176,17 +178,3 @@ func (s *Started) Evidence(verdict *state.Verdict) (state.Evidence, bool) {
 
 // Tied reports that the job ends with this evt, unless it is released.
 func (s *Started) Tied() bool { return !s.Job.Named }
-
-// IsEvt reports that a program is evt, by its name or by being this very file.
-func IsEvt(program string) bool {
-	if filepath.Base(program) == "evt" {
-		return true
-	}
-	self, _ := proc.Self()
-	ours, err := os.Stat(self)
-	if err != nil {
-		return false
-	}
-	theirs, err := os.Stat(program)
-	return err == nil && os.SameFile(theirs, ours)
-}

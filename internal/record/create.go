@@ -47,25 +47,25 @@ func (f *Files) close() {
 type Draft struct {
 	Job   *Job
 	Files Files
+	// Previous is the run that had the name, if any.
+	Previous *Job
 	// folder is the project's, in the home that gets the record.
 	folder string
 	claim  *os.File
-	// previous is the run that had the name, if any.
-	previous *Job
 }
 
 // Claim reserves the name of a new job, or says why that is refused. An empty name is made up later.
-func (p Project) Claim(record state.Run) (*Draft, error) {
-	record.Project = p.Root
-	record.Folder = cmp.Or(record.Folder, p.Folder)
+func (p Project) Claim(run state.Run) (*Draft, error) {
+	run.Project = p.Root
+	run.Folder = cmp.Or(run.Folder, p.Folder)
 	// With no name, messages just do not say where it ran.
-	record.Machine, _ = os.Hostname()
+	run.Machine, _ = os.Hostname()
 	for _, home := range spool.TemporaryHomes() {
-		record.ReaderHomes = append(record.ReaderHomes, home.Path)
+		run.ReaderHomes = append(run.ReaderHomes, home.Path)
 	}
-	d := &Draft{Job: &Job{Run: record}}
+	d := &Draft{Job: &Job{Run: run}}
 	d.Job.Unrecorded = d.lockName(p)
-	if record.Name == "" {
+	if run.Name == "" {
 		return d, nil
 	}
 	if err := d.checkName(p); err != nil {
@@ -73,6 +73,22 @@ func (p Project) Claim(record state.Run) (*Draft, error) {
 		return nil, err
 	}
 	return d, nil
+}
+
+// CheckRoom fails if a record could not be written now, as on a full disk.
+func (p Project) CheckRoom() error {
+	const recordBytes = 32 << 10
+	d := &Draft{Job: new(Job)}
+	if err := d.lockName(p); err != nil {
+		return err
+	}
+	trial, err := os.CreateTemp(d.folder, "room")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(trial.Name())
+	_, err = trial.Write(make([]byte, recordBytes))
+	return errors.Join(err, trial.Close())
 }
 
 func (d *Draft) lockName(p Project) error {
@@ -88,33 +104,21 @@ func (d *Draft) lockName(p Project) error {
 	return err
 }
 
-// checkName refuses a name whose job runs, and once, a name whose result nobody has been told.
-func (d *Draft) checkName(p Project) error {
-	previous, err := p.named(d.Job.Name)
+// checkName refuses a name whose job runs.
+func (d *Draft) checkName(p Project) (err error) {
+	d.Previous, err = p.named(d.Job.Name)
 	if err != nil {
 		return fmt.Errorf("%w; if no such job runs, delete that file", err)
 	}
-	if previous == nil {
+	if d.Previous == nil {
 		return nil
 	}
-	d.previous = previous
-	status, err := previous.Status()
-	if previous.Running() || status.AwaitsKeeper() || status.Lost && proc.Identity(status.Process).Alive() {
+	status, err := d.Previous.Status()
+	if d.Previous.Running() || status.AwaitsKeeper() || status.Lost && proc.Identity(status.Process).Alive() {
 		return fmt.Errorf("%s is running, since %s ago, so nothing was started; wait for it with evt wait %[1]s, or end it with evt stop %[1]s",
-			previous.Name, spell.Duration(time.Since(previous.Started)))
+			d.Previous.Name, spell.Duration(time.Since(d.Previous.Started)))
 	}
-	if err != nil {
-		return err
-	}
-	position, err := previous.Position()
-	if err != nil || !status.IsNews(position) {
-		return err
-	}
-	if err := previous.Advance(state.JobPosition{Verdict: status.End.Number}); err != nil {
-		return err
-	}
-	return fmt.Errorf("%s has run already, and nobody was told that it was %s: %s. Nothing was started; see its verdict with evt wait %[1]s, or repeat this command to run it anew",
-		previous.Name, status.End.Word, status.End.Reason)
+	return err
 }
 
 // Write makes the run's folder with its files, and then the record that leads
@@ -228,8 +232,8 @@ func (d *Draft) Discard() {
 		return
 	}
 	_ = os.Remove(d.recordPath())
-	if d.previous != nil && filepath.Dir(d.previous.dir) == d.folder {
-		_ = d.previous.Write(d.recordPath())
+	if d.Previous != nil && filepath.Dir(d.Previous.dir) == d.folder {
+		_ = d.Previous.Write(d.recordPath())
 	}
 	_ = os.RemoveAll(d.Job.dir)
 }

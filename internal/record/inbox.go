@@ -75,32 +75,6 @@ func (j *Job) News() (news *News, over bool) {
 	return news, news == nil && status.End != nil
 }
 
-// NewsAfter returns the oldest news in a status that comes after a position, or nil.
-func (j *Job) NewsAfter(status Status, position state.JobPosition) *News {
-	// A watcher's builds are for whoever asks. Its exit is news, as is whether it came up as a server.
-	unreported := slices.DeleteFunc(status.Unreported(position), func(v state.Verdict) bool {
-		return len(status.Builds) > 0 && status.End == nil && !j.tellsOfStartUp(v, status, position)
-	})
-	if len(unreported) == 0 {
-		return nil
-	}
-	return &News{Job: j, Status: status, Verdict: unreported[0]}
-}
-
-// tellsOfStartUp reports the first verdict of a watcher that has checks, or one that is about no build.
-func (j *Job) tellsOfStartUp(v state.Verdict, status Status, position state.JobPosition) bool {
-	if v.Kind != state.Build && v.Kind != state.Ready && v.Kind != state.Failure {
-		return true
-	}
-	return j.AwaitsStartUp(position) && (v.Kind == state.Ready || !status.WasReady)
-}
-
-// AwaitsStartUp reports a job that has checks, and whose first verdict is yet to be reported.
-func (j *Job) AwaitsStartUp(position state.JobPosition) bool {
-	checks := len(j.Rules.Ports) + len(j.Rules.URLs) + len(j.Rules.Ready)
-	return checks > 0 && position.Verdict == 0
-}
-
 // MarkReported stores that a verdict, or a note, has reached its reader.
 func (j *Job) MarkReported(verdict *state.Verdict) error {
 	position, err := j.Position()

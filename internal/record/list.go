@@ -154,11 +154,11 @@ func readJob(folder, path string) (*Job, error) {
 	if !spool.IsOwn(info) {
 		return nil, fmt.Errorf("%s: it belongs to another user", path)
 	}
-	record, err := state.ReadRun(path)
+	run, err := state.ReadRun(path)
 	if err != nil {
 		return nil, err
 	}
-	return &Job{Run: record, dir: filepath.Join(folder, record.ID)}, nil
+	return &Job{Run: run, dir: filepath.Join(folder, run.ID)}, nil
 }
 
 // latest keeps one entry for each name of a project, and none that has just been deleted.
@@ -192,6 +192,12 @@ func (e Entry) beats(other Entry) bool {
 		return e.Err != nil
 	}
 	return e.Job.Started.After(other.Job.Started)
+}
+
+// Swept reports a job whose record has been deleted since it was listed. The file with its name goes first.
+func (j *Job) Swept() bool {
+	_, err := os.Lstat(filepath.Join(filepath.Dir(j.dir), j.Name+recordSuffix))
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func (e Entry) running() bool { return e.Err == nil && e.Job.Running() }

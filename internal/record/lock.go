@@ -3,8 +3,12 @@ package record
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
+
+	"evt/internal/record/spool"
 
 	"golang.org/x/sys/unix"
 )
@@ -76,34 +80,48 @@ func await(file *os.File, how int, patience time.Duration) (*os.File, error) {
 	}
 }
 
-// blocked reports that a lock of this sort cannot be had now.
-func (j *Job) blocked(name string, how int) bool {
+// blocked reports that a lock of this sort cannot be had now. It is true with an error, such as
+// too many open files: that must never pass for a keeper that is gone.
+func (j *Job) blocked(name string, how int) (bool, error) {
 	file, err := lockExisting(j.path(name), how, 0)
-	if err == nil {
-		_ = file.Close()
+	switch {
+	case errors.Is(err, errBusy):
+		return true, nil
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err != nil:
+		return true, err
 	}
-	return errors.Is(err, errBusy)
+	_ = file.Close()
+	return false, nil
 }
 
 // held reports that the keeper has one of its locks. The test is a shared lock,
 // so that two who only look do not take each other for the keeper.
-func (j *Job) held(name string) bool { return j.blocked(name, unix.LOCK_SH) }
+func (j *Job) held(name string) bool {
+	held, _ := j.blocked(name, unix.LOCK_SH)
+	return held
+}
 
 // Kept reports that the keeper is still there, as it is while anything that the job started is left.
 func (j *Job) Kept() bool { return j.dir != "" && j.held(keeperLock) }
 
-// released returns a channel that closes when the keeper has let go of a lock.
+// released returns a channel that closes when the keeper has let go of a lock. If that cannot be told, it never does.
 func (j *Job) released(name string) <-chan struct{} {
 	free := make(chan struct{})
 	file, err := os.Open(j.path(name))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
 		close(free)
+	}
+	if err != nil {
 		return free
 	}
 	go func() {
-		_ = flock(file, unix.LOCK_SH)
+		err := flock(file, unix.LOCK_SH)
 		_ = file.Close()
-		close(free)
+		if err == nil {
+			close(free)
+		}
 	}()
 	return free
 }
@@ -132,4 +150,24 @@ func (j *Job) lockWatches(how int, patience time.Duration) (*os.File, error) {
 }
 
 // Watched reports that some watch is on the job.
-func (j *Job) Watched() bool { return j.blocked(watchLock, unix.LOCK_EX) }
+func (j *Job) Watched() bool {
+	watched, err := j.blocked(watchLock, unix.LOCK_EX)
+	return watched && err == nil
+}
+
+// portsLock, in a home, is held from the look at a job's ports until its record is written.
+const portsLock = "ports.lock"
+
+// LockPorts keeps two runs that start at once from both finding a port unclaimed.
+// Without a home there is no record by which to claim one, and so nothing to lock.
+func LockPorts() (unlock func()) {
+	home, err := spool.OwnHome()
+	if err != nil {
+		return func() {}
+	}
+	file, err := lock(filepath.Join(home.Path, portsLock), unix.LOCK_EX, lockPatience)
+	if err != nil {
+		return func() {}
+	}
+	return func() { _ = file.Close() }
+}

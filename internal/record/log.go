@@ -212,3 +212,18 @@ func (l *Log) Close() {
 		l.file = nil
 	}
 }
+
+// Replay passes on a part of the log as it is, and reports whether it had all of that part.
+func (j *Job) Replay(from, to int64, take func(raw []byte)) (whole bool) {
+	log := j.OpenLog(from, to)
+	defer log.Close()
+	buffer := make([]byte, line.BlockSize)
+	for {
+		n, err := log.Read(buffer)
+		if n == 0 {
+			return errors.Is(err, io.EOF) && from == log.Offset
+		}
+		from += int64(n)
+		take(buffer[:n])
+	}
+}

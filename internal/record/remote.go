@@ -4,43 +4,30 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"evt/emit"
 	"evt/internal/agent/host"
-	"evt/internal/keeper/judge"
 	"evt/internal/record/spool"
 	"evt/internal/record/state"
-	"evt/internal/sys/remote"
 )
 
 // resumeLock is held while a new keeper is started.
 const resumeLock = "resume.lock"
 
-// RemoteLink returns the recorded link of a job on another machine, if this evt may run it.
-func (j *Job) RemoteLink() (remote.Link, error) {
-	// A job with no folder yet has its link from the command line.
-	if j.dir != "" {
-		if err := j.mayRunLink(); err != nil {
-			return remote.Link{}, err
-		}
-	}
-	link, err := remote.ParseLink(j.Link.On)
-	// A link may name a file by a relative path, as ssh -i does.
-	link.Dir = j.Folder
-	if _, err := os.Stat(link.Dir); err != nil && link.Dir != "" {
-		link.Dir = "/"
-	}
-	return link, err
-}
+// MayRunLink says why this evt must not run the recorded link, if it must not.
+func (j *Job) MayRunLink() error { return j.mayRunRecorded("link", j.Link.InSandbox) }
 
-// mayRunLink says why this evt must not run the recorded link, if it must not.
-// A program in a sandbox can write records, and must gain nothing by that.
-func (j *Job) mayRunLink() error { return j.mayRunRecorded("link", j.Link.InSandbox) }
+// MayRunChecks says the same of the recorded --ready commands.
+func (j *Job) MayRunChecks() error { return j.mayRunRecorded("--ready command", j.InSandbox) }
 
+// mayRunRecorded sees to it that a program in a sandbox, which can write records, gains nothing by that.
 func (j *Job) mayRunRecorded(what string, fromSandbox bool) error {
+	if j.dir == "" {
+		// With no record, it comes from the command line.
+		return nil
+	}
 	if fromSandbox && !host.InSandbox() {
 		return fmt.Errorf("it was started in a sandbox, and evt does not run its %s outside one", what)
 	}
@@ -96,7 +83,7 @@ func (j *Job) Resume(start func(files Files, userLog *os.File) error) {
 }
 
 func (j *Job) resume(start func(files Files, userLog *os.File) error) error {
-	if err := j.mayRunLink(); err != nil {
+	if err := j.MayRunLink(); err != nil {
 		return err
 	}
 	files, err := j.OpenFiles()
@@ -139,14 +126,4 @@ func (w *Writer) Resume() error {
 		w.lost = max(1, status.Remote.Skew)
 	}
 	return nil
-}
-
-// TakeOver returns what brings a new Judge to where an earlier keeper's was, with the log up to logSize.
-func (j *Job) TakeOver(stored state.Verdicts, logSize int64) func(*judge.Judge, time.Time) {
-	return func(to *judge.Judge, now time.Time) {
-		// What the log no longer has, the earlier keeper has judged.
-		oldest, _ := j.segments()
-		j.Replay(to, oldest*segmentBytes, logSize, now)
-		to.TakeOver(stored, now)
-	}
 }

@@ -85,12 +85,10 @@ func filesIn(dir string) (files []fs.FileInfo) {
 func (j *Job) inUse() bool { return j.Kept() || j.Watched() || j.awaitsKeeper() }
 
 func dropLogs(folder, id string, logs []string) {
-	if run := (&Job{dir: filepath.Join(folder, id)}); run.inUse() {
+	run := &Job{dir: filepath.Join(folder, id)}
+	// The result of a job of evt 0.2.0 is in its log, until that has been judged.
+	if stored, _ := run.readStatus(); stored.Unjudged() || run.inUse() {
 		return
-	}
-	if j, err := readRun(folder, id); err == nil {
-		// A record of evt 0.2.0 needs its log for this, and then keeps the verdict.
-		_, _ = j.Status()
 	}
 	for _, log := range logs {
 		_ = os.Remove(log)

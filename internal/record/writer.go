@@ -49,8 +49,8 @@ type Writer struct {
 }
 
 // NewWriter takes over the files of the record in dir, which is empty if there is none. userLog may be nil.
-func NewWriter(record state.Run, dir string, files Files, userLog *os.File) *Writer {
-	j := &Job{Run: record, dir: dir}
+func NewWriter(run state.Run, dir string, files Files, userLog *os.File) *Writer {
+	j := &Job{Run: run, dir: dir}
 	w := &Writer{Job: j, files: files, userLog: userLog, unsaved: map[int]state.Evidence{}, refreshedAt: time.Now()}
 	if dir == "" {
 		return w

@@ -7,19 +7,12 @@ import (
 	"evt/internal/agent/host"
 	"evt/internal/record"
 	"evt/internal/record/state"
-	"evt/internal/sys/proc"
-	"evt/internal/sys/times"
 	"evt/internal/text/spell"
+	"evt/internal/watch/jobs"
 )
 
-const (
-	// idleTime is how long an idle job may hold a turn. It may be a server that was given no check.
-	idleTime = 10 * time.Minute
-	// cpuInterval is how often the CPU time of a job that holds a turn is read.
-	cpuInterval = 30 * time.Second
-	// A job that uses less than one part in busyShare of a core is idle.
-	busyShare = 20
-)
+// idleTime is how long an idle job may hold a turn. It may be a server that was given no check.
+const idleTime = 10 * time.Minute
 
 // A tracked job is one that a waiter has met.
 type tracked struct {
@@ -35,9 +28,7 @@ type tracked struct {
 	// unmatched is how far the log is known to have no new match.
 	unmatched int64
 
-	// cpu is what the job had used at cpuAt, and busyAt when it was last found to use more.
-	cpu           time.Duration
-	cpuAt, busyAt time.Time
+	idle jobs.IdleClock
 }
 
 // noteUnreadWatch is called at the end of the turn, when any watch that is still open was left running by the model.
@@ -100,10 +91,9 @@ func (t *tracked) look(blocking bool, now time.Time) (found *report, pending boo
 		return nil, true, nil
 	case !t.mayHoldTurn(status, position):
 		return nil, false, nil
-	case t.isIdle(status, now):
-		return t.letGo(status, position, now), false, nil
 	}
-	return nil, true, nil
+	found = t.letGo(status, position, now)
+	return found, found == nil, nil
 }
 
 func (t *tracked) nextNews(status record.Status, position state.JobPosition) *record.News {
@@ -131,39 +121,30 @@ func (t *tracked) finish(position state.JobPosition) {
 	}
 }
 
-// mayHoldTurn is false for a job that may well run for ever, and for one whose result the model has.
+// mayHoldTurn is false for a job that may well run for ever, and for one of which the model knows that it is broken.
 func (t *tracked) mayHoldTurn(status record.Status, position state.JobPosition) bool {
-	isServer := status.WasReady || status.Find(state.Unready) != nil
-	isWatcher := len(status.Builds) > 0 && !t.AwaitsStartUp(position)
-	return !isServer && !isWatcher && !t.Endless && !position.LetGo && status.Find(state.Failure) == nil
+	current := status.Current()
+	isBroken := current != nil && current.Word == emit.Failed || status.Find(state.Unready) != nil
+	return t.IsAwaited(status, position) && !isBroken
 }
 
-// isIdle is false for one of evt's own watches, which is quiet by nature and expires by itself,
-// and for a job on another machine.
-func (t *tracked) isIdle(status record.Status, now time.Time) bool {
-	if t.PassesVerdict || t.Link != nil {
-		return false
-	}
-	if span := now.Sub(t.cpuAt); span >= cpuInterval {
-		cpu := proc.Identity(status.Process).CPU()
-		// The sum falls when a child has ended, which is work too.
-		if (cpu - t.cpu).Abs() > span/busyShare {
-			t.busyAt = now
-		}
-		t.cpu = cpu
-		t.cpuAt = now
-	}
-	return now.Sub(times.Later(status.OutputAt, t.busyAt)) >= idleTime
-}
-
+// letGo returns the report that a job is idle, or nil.
 func (t *tracked) letGo(status record.Status, position state.JobPosition, now time.Time) *report {
-	verdict := state.Verdict{
-		Word:    emit.Pending,
-		Reason:  "idle for " + spell.Duration(idleTime),
-		Details: []string{"it may be a server, so evt no longer waits for it at the end of a turn"},
-		At:      now,
+	verdict := t.idle.LetGo(t.Job, status, now)
+	// One of evt's own watches is quiet by nature and expires by itself. A remote job's use of the CPU is not known.
+	mayBeServer := !t.PassesVerdict && t.Link == nil
+	if verdict == nil && mayBeServer && t.idle.Idle(status, now) >= idleTime {
+		verdict = &state.Verdict{
+			Word:    emit.Pending,
+			Reason:  "idle for " + spell.Duration(idleTime),
+			Details: []string{"it may be a server, so evt no longer waits for it at the end of a turn"},
+			At:      now,
+		}
 	}
-	found := &report{News: record.News{Job: t.Job, Status: status, Verdict: verdict}, before: position, after: position}
+	if verdict == nil {
+		return nil
+	}
+	found := &report{News: record.News{Job: t.Job, Status: status, Verdict: *verdict}, before: position, after: position}
 	found.after.LetGo = true
 	return found
 }

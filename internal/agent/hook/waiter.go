@@ -79,7 +79,7 @@ func (w *waiter) findJobs() {
 	for _, j := range jobs {
 		t := known[j.Dir()]
 		if t == nil {
-			t = &tracked{Job: j, host: w.host, busyAt: time.Now()}
+			t = &tracked{Job: j, host: w.host}
 		}
 		w.jobs[j.Dir()] = t
 	}

@@ -25,35 +25,29 @@ const (
 	unfinishedQuiet = 5 * time.Second
 )
 
-// Watching is what a Judge needs to follow the builds of a watcher.
-type Watching struct {
-	Begins []match.Pattern
-	// Tools names the watchers that the job is known to run, for a Judge that starts in mid-log.
-	Tools []string
-	// OwnSignsOnly gives builds no verdict of their own. A new one still replaces what the signs have brought.
-	OwnSignsOnly bool
-}
-
-// builds is what is known of a job as a watcher. The rules for lines work as for
-// any job, but start afresh with each build. Beside them a verdict of the kind
-// Build says how the latest one stands.
+// builds is what is known of the watchers that a job runs. A verdict of the kind Build says how the latest
+// one stands. Only if the job itself is the watcher do the rules for lines start afresh with each build.
 type builds struct {
 	tracker *watcher.Tracker
 	// told is the build that has had its verdict.
 	told watcher.Build
-	// replacedFailure is the last failed line that a new build has replaced.
-	replacedFailure string
 	// cpu is what the job had used at lookedAt.
 	cpu      time.Duration
 	lookedAt time.Time
 }
 
 func (j *Judge) newTracker(now time.Time) *watcher.Tracker {
-	options := watcher.Options{Command: j.config.Command, Tools: j.config.Watching.Tools, Started: now, Exclude: j.rules.Ignores}
+	options := watcher.Options{Command: j.config.Command, Started: now, Exclude: j.rules.Ignores}
+	if j.config.Keeper != nil {
+		// This Judge starts in mid-log.
+		for _, build := range j.config.Keeper.Builds {
+			options.Tools = append(options.Tools, build.Tool)
+		}
+	}
 	picks := func(first func([]byte) *batch.Line) func([]byte) bool {
 		return func(text []byte) bool { return first(append(slices.Clip(text), '\n')) != nil }
 	}
-	if begins := j.config.Watching.Begins; len(begins) > 0 {
+	if begins := j.config.Begins; len(begins) > 0 {
 		options.Begins = match.New(begins...).Match
 	}
 	if j.config.Select.Done.Given() {
@@ -69,7 +63,11 @@ func (j *Judge) newTracker(now time.Time) *watcher.Tracker {
 func (j *Judge) take(text line.Text, now time.Time) {
 	j.recent.add(text)
 	rebuildAt, rebuilds := j.builds.tracker.Feed(text.Block, now)
-	if rebuilds && !j.Stopping() {
+	if j.builds.tracker.ScriptIsWatcher() && !j.isWatcher() {
+		j.verdicts.Role = state.Watcher
+		j.changed = true
+	}
+	if rebuilds && j.isWatcher() && !j.Stopping() {
 		j.takeLines(line.Text{Block: text.Block[:rebuildAt], Raw: text.Block[:rebuildAt]}, now)
 		j.forgetBuild()
 		text.Block = text.Block[rebuildAt:]
@@ -78,14 +76,10 @@ func (j *Judge) take(text line.Text, now time.Time) {
 	j.noteBuilds(now)
 }
 
+func (j *Judge) isWatcher() bool { return j.verdicts.Role == state.Watcher }
+
 // forgetBuild drops what the lines of earlier builds have brought.
 func (j *Judge) forgetBuild() {
-	if j.failures.open {
-		j.closeFailure()
-	}
-	if first := j.failures.first; first != nil {
-		j.builds.replacedFailure = first.bestLine()
-	}
 	offset := j.stream.Offset()
 	j.stream = j.newStream()
 	j.stream.StartAt(offset)
@@ -113,7 +107,7 @@ func (j *Judge) noteBuilds(now time.Time) {
 		j.drop(state.Note)
 		j.drop(state.Unready)
 	}
-	if !j.config.Watching.OwnSignsOnly && slices.ContainsFunc(latest, isUnannounced) {
+	if j.config.Keeper == nil && slices.ContainsFunc(latest, isUnannounced) {
 		// What it uses from here on may be the next build.
 		j.builds.cpu = j.config.World.Activity().CPU
 		j.builds.lookedAt = now
@@ -122,7 +116,7 @@ func (j *Judge) noteBuilds(now time.Time) {
 
 func isUnannounced(b watcher.Build) bool { return b.Unannounced }
 
-// latestBuild is the zero Build for a job that is no watcher.
+// latestBuild is the zero Build for a job that has shown none.
 func (j *Judge) latestBuild() watcher.Build {
 	if len(j.verdicts.Builds) == 0 {
 		return watcher.Build{}
@@ -130,7 +124,10 @@ func (j *Judge) latestBuild() watcher.Build {
 	return watcher.Worst(j.verdicts.Builds)
 }
 
-func (j *Judge) buildFailed() bool { return j.latestBuild().Result == watcher.Failed }
+// buildFailed is false for a task, whose builds decide nothing.
+func (j *Judge) buildFailed() bool {
+	return j.verdicts.Role != state.Task && j.latestBuild().Result == watcher.Failed
+}
 
 // buildHoldsBack reports a build that keeps a job from being ready, though its port may be open.
 func (j *Judge) buildHoldsBack() bool {
@@ -139,7 +136,7 @@ func (j *Judge) buildHoldsBack() bool {
 }
 
 func (j *Judge) considerBuilds(next *valve.Deadline, now time.Time) {
-	if len(j.verdicts.Builds) == 0 || j.config.Watching.OwnSignsOnly {
+	if len(j.verdicts.Builds) == 0 || j.config.Keeper != nil {
 		return
 	}
 	if j.mayBeBuilding(now) {

@@ -39,12 +39,15 @@ func TestBuilds(t *testing.T) {
 			steps:   []step{prints(tscFails + tscBegins + tscPasses), isStopped, exits(0)},
 			want:    list("0s FAILED: stopped…"),
 		},
-		"but it keeps exit 0 from being DONE, since the job may be no watcher": {
+		"a task's failed line outlasts the builds beside it": {
 			rules: onFatal,
-			steps: []step{prints("Starting compilation in watch mode\nFATAL\n" + tscBegins), exits(0)},
-			want:  list("0s UNKNOWN: exit 0, but there was a failed line…; FATAL…"),
+			steps: []step{prints("Starting compilation in watch mode\n" + tscPasses + "FATAL\n" + tscBegins), exits(0)},
+			want:  list("0s FAILED: a line matched --failed…FATAL…"),
 		},
-		"so does a last build that failed": {
+		"and a failed build does not change its result": {
+			steps: []step{prints("Failed running 'hook', skipping\n"), exits(0)}, want: list("0s DONE: exit 0…"),
+		},
+		"a watcher's last build that failed keeps exit 0 from being DONE": {
 			command: "tsc -w",
 			steps:   []step{prints(tscFails), exits(0)},
 			want:    list("0s UNKNOWN: exit 0, but tsc's build 1 failed…"),
@@ -74,5 +77,28 @@ func TestWorkAfterAResultIsSeen(t *testing.T) {
 	b.do([]step{works, passes(second)})
 	if !b.verdicts.BusyAt.Equal(b.now) {
 		t.Errorf("busy at %v, now %v", b.verdicts.BusyAt, b.now)
+	}
+}
+
+func TestRoles(t *testing.T) {
+	const shown = "> a@1.0.0 dev\n> tsc -w\n"
+	for name, c := range map[string]struct {
+		scenario
+		want state.Role
+	}{
+		"by default":                      {scenario{command: "make", rules: onFatal}, state.Task},
+		"a done line":                     {scenario{rules: onReady}, state.Server},
+		"a check":                         {scenario{rules: onPort}, state.Server},
+		"--begins":                        {scenario{rules: state.Rules{Begins: list("go"), Done: list("ok")}}, state.Watcher},
+		"watcher beats server":            {scenario{command: "npx tsc -w", rules: onPort}, state.Watcher},
+		"a script that is yet to be seen": {scenario{command: "npm run dev"}, state.Task},
+		"a script that is a watcher":      {scenario{command: "npm run dev", steps: []step{prints(shown)}}, state.Watcher},
+		"a watcher's lines":               {scenario{command: "make dev", steps: []step{prints(shown + tscPasses)}}, state.Task},
+	} {
+		b := newBench(t, c.scenario)
+		b.do(append(c.steps, passes(second)))
+		if b.verdicts.Role != c.want {
+			t.Errorf("%s: got %s", name, b.verdicts.Role)
+		}
 	}
 }

@@ -3,7 +3,6 @@ package judge
 import (
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"evt/internal/record/state"
 	"evt/internal/sys/proc"
 	"evt/internal/sys/times"
+	"evt/internal/text/argv"
 	"evt/internal/text/cause"
 	"evt/internal/text/line"
 	"evt/valve"
@@ -158,6 +158,9 @@ func (j *Judge) exitDetail() string {
 
 func (j *Judge) judgeExit() finding {
 	status := j.ending.status
+	if j.config.Keeper != nil {
+		return j.judgeSigns()
+	}
 	if j.ending.stopAsked {
 		return says(state.Exit, emit.Failed, "stopped ("+status.String()+")").showing(j.stream.Last())
 	}
@@ -184,22 +187,25 @@ func (j *Judge) explained(word emit.Word, reason string, details ...string) find
 }
 
 func (j *Judge) judgeExitZero() finding {
-	switch awaits := j.awaitsSuccess(); {
-	case j.ending.missed && j.config.Select.Failed.Given():
-		return j.explained(emit.Unknown, "exit 0, but a failed line may be in output that is missing")
-	case j.buildFailed():
+	if j.isWatcher() && j.buildFailed() {
 		return j.explained(emit.Unknown, fmt.Sprint("exit 0, but ", j.latestBuild(), " failed"))
-	case j.builds.replacedFailure != "" && len(j.config.Watching.Begins) == 0:
-		// Watchers seldom exit by themselves. This may be a script whose output only looks like one's.
-		return j.explained(emit.Unknown, "exit 0, but there was a failed line before what looked like a new build", j.builds.replacedFailure)
-	case awaits && !j.hasDoneLine():
-		return j.explained(emit.Unknown, "exit 0 without a --done line", j.obstacles()...)
-	case awaits && !j.checksHold():
-		advice := "if it only starts a server, use evt wait with the same checks"
-		return j.explained(emit.Unknown, "exit 0 before it was ready", append(j.obstacles(), advice)...)
 	}
 	if tally := j.stream.FailedTally(); tally != "" && cause.TallyCounts(j.config.Command) {
 		return j.explained(emit.Unknown, "exit 0, but: "+tally)
+	}
+	return j.judgeSigns()
+}
+
+// judgeSigns is the result of a job with which nothing else is wrong.
+func (j *Judge) judgeSigns() finding {
+	switch awaits := j.awaitsSuccess(); {
+	case j.ending.missed && j.config.Select.Failed.Given():
+		return j.explained(emit.Unknown, "exit 0, but a failed line may be in output that is missing")
+	case awaits && !j.hasDoneLine():
+		return j.explained(emit.Unknown, state.NoDoneLine, j.obstacles()...)
+	case awaits && !j.checksHold():
+		advice := "if it only starts a server, use evt wait with the same checks"
+		return j.explained(emit.Unknown, state.NeverReady, append(j.obstacles(), advice)...)
 	}
 	return says(state.Exit, emit.Done, j.doneReason()).showing(j.stream.Success(true))
 }
@@ -226,8 +232,7 @@ func (j *Judge) doneReason() string {
 }
 
 func runsSSH(command []string) bool {
-	words := strings.Fields(strings.Join(command, " "))
-	return slices.ContainsFunc(words, func(word string) bool { return filepath.Base(word) == "ssh" })
+	return slices.ContainsFunc(argv.All(command), func(simple []string) bool { return argv.Program(simple) == "ssh" })
 }
 
 // passedVerdict returns the verdict of a job that is evt itself, if its last line and its exit code agree on one.

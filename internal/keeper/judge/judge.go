@@ -10,6 +10,8 @@ import (
 	"evt/internal/sys/proc"
 	"evt/internal/sys/ready"
 	"evt/internal/text/line"
+	"evt/internal/text/match"
+	"evt/internal/text/rules"
 	"evt/internal/text/scan"
 	"evt/valve"
 )
@@ -18,25 +20,36 @@ import (
 // It is small, since a keeper holds it for the job's whole life. An exit is explained from the log.
 const historyBytes = 1 << 20
 
-// Config is the rules by which a job is judged.
+// Config is what a job is judged by.
 type Config struct {
+	// Run has the job's command and all its rules. The next three fields are some of those, made ready.
+	state.Run
 	// Select has the signs of success and failure among the lines. What it would only report is ignored.
 	Select scan.Options
+	Begins []match.Pattern
 	// Checks are not run here: their rounds come in through Checked.
 	Checks ready.Checks
-	Stall  time.Duration
-	// Kill makes the first verdict that is sure the job's result. See Kills.
-	Kill bool
-	// Command is the job's, and PassesVerdict says that it is evt's own.
-	Command       []string
-	PassesVerdict bool
 	// MayBuffer says that the output is no terminal, so a program may keep its lines back.
 	MayBuffer bool
-	Watching  Watching
-	// Remote says that the job is behind a link, which may be lost for Grace before that is a verdict.
-	Remote bool
-	Grace  time.Duration
+	// Keeper is set for the Judge of a wait's own signs, to what the job's keeper has found.
+	// That Judge gives no verdict on a build or on the exit, but only on those signs.
+	Keeper *state.Verdicts
 	World  World
+}
+
+// Configure returns the Config of a run. Its World knows nothing but the output.
+func Configure(run state.Run) (config Config, err error) {
+	config = Config{Run: run, World: Blind{}}
+	config.Select, err = rules.Select(run.Rules)
+	if err != nil {
+		return config, err
+	}
+	config.Begins, err = rules.Patterns(run.Rules, "--begins", run.Rules.Begins)
+	if err != nil {
+		return config, err
+	}
+	config.Checks, err = rules.Checks(run.Rules)
+	return config, err
 }
 
 // A World answers what a Judge cannot see in the output.
@@ -84,9 +97,13 @@ func New(config Config, now time.Time) *Judge {
 	config.Select.ReadsOn = true
 	j := &Judge{config: config, rules: scan.NewRules(config.Select), splitter: line.NewSplitter()}
 	j.stream = j.newStream()
+	j.verdicts.Role = config.FirstRole()
+	if config.Keeper != nil {
+		j.verdicts.Role = config.Keeper.Role
+	}
 	j.builds.tracker = j.newTracker(now)
 	j.noteBuilds(now)
-	j.silence = silence{clock: valve.NewStallClock(config.Stall, now), outputAt: now}
+	j.silence = silence{clock: valve.NewStallClock(config.Rules.Stall, now), outputAt: now}
 	j.verdicts.MayBuffer = config.MayBuffer
 	j.success.round = ready.Round{Obstacles: config.Checks.Unanswered()}
 	j.summarize()
@@ -94,7 +111,7 @@ func New(config Config, now time.Time) *Judge {
 }
 
 func (j *Judge) newStream() *scan.Stream {
-	stream := scan.NewStream(j.rules, scan.StreamOptions{History: true, Progress: j.config.Stall > 0, Window: exitWait})
+	stream := scan.NewStream(j.rules, scan.StreamOptions{History: true, Progress: j.config.Rules.Stall > 0, Window: exitWait})
 	stream.LimitHistory(historyBytes)
 	return stream
 }

@@ -13,7 +13,6 @@ import (
 	"evt/internal/record/state"
 	"evt/internal/sys/proc"
 	"evt/internal/sys/ready"
-	"evt/internal/text/rules"
 )
 
 // A bench runs a Judge on fake time, and is its World.
@@ -192,15 +191,12 @@ func newBench(t *testing.T, s scenario) *bench {
 	t.Helper()
 	start := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	b := &bench{start: start, now: start, activity: proc.Activity{Known: true, Count: 1}}
-	command := strings.Fields(s.command)
-	config := Config{Stall: s.rules.Stall, Kill: s.rules.Kill, Command: command, PassesVerdict: s.command == "evt", MayBuffer: s.mayBuffer, World: b}
-	var err error
-	if config.Select, err = rules.Select(s.rules); err != nil {
+	config, err := Configure(state.Run{Rules: s.rules, Command: []string{"sh", "-c", s.command}, PassesVerdict: s.command == "evt"})
+	if err != nil {
 		t.Fatal(err)
 	}
-	if config.Checks, err = rules.Checks(s.rules); err != nil {
-		t.Fatal(err)
-	}
+	config.MayBuffer = s.mayBuffer
+	config.World = b
 	b.judge = New(config, start)
 	return b
 }

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"time"
 
 	"evt/emit"
@@ -27,7 +28,7 @@ func (j *Judge) Heard(upTo, now time.Time) {
 }
 
 // heardBy reports that the job's silence up to a time is its own, and not that of a link which has yet to time out.
-func (j *Judge) heardBy(at time.Time) bool { return !j.config.Remote || !j.link.heardAt.Before(at) }
+func (j *Judge) heardBy(at time.Time) bool { return j.config.Link == nil || !j.link.heardAt.Before(at) }
 
 // LinkLost takes each failed try of the link. The time until LinkRestored is no stall.
 func (j *Judge) LinkLost(reason string, now time.Time) {
@@ -69,10 +70,10 @@ func (j *Judge) FollowLink(stored state.Verdicts, now time.Time) {
 
 func (j *Judge) considerLink(next *valve.Deadline, now time.Time) {
 	lostAt := j.link.lostAt
-	if lostAt.IsZero() || j.config.Grace == 0 || j.verdicts.Find(state.Unreachable) != nil {
+	if lostAt.IsZero() || j.config.Link.Grace == 0 || j.verdicts.Find(state.Unreachable) != nil {
 		return
 	}
-	next.Consider(lostAt.Add(j.config.Grace), func() {
+	next.Consider(lostAt.Add(j.config.Link.Grace), func() {
 		f := says(state.Unreachable, emit.Unknown, "no link to the job for "+spell.Duration(now.Sub(lostAt)), j.verdicts.LinkError)
 		f.Unsure = true
 		j.stand(f, now)
@@ -114,6 +115,7 @@ func (j *Judge) Vanished(reason string, now time.Time) {
 // from the verdicts that an earlier keeper stored. So none of those is given twice,
 // while a failed line which that keeper had no time to judge still is.
 func (j *Judge) TakeOver(stored state.Verdicts, now time.Time) {
+	stored.Role = cmp.Or(stored.Role, j.verdicts.Role)
 	j.verdicts = stored
 	// A reader who found no keeper was told so under the next number.
 	j.verdicts.Count = stored.Count + 1
@@ -122,7 +124,7 @@ func (j *Judge) TakeOver(stored state.Verdicts, now time.Time) {
 	if stall := stored.Find(state.Stall); stall != nil && !stall.Kills {
 		// The job may have gone on meanwhile. If not, it is stalled again as soon as it is heard.
 		j.drop(state.Stall)
-		j.ResumeSilence(now.Add(-j.config.Stall))
+		j.ResumeSilence(now.Add(-j.config.Rules.Stall))
 	}
 	if stored.OutputError != "" {
 		j.Missed()

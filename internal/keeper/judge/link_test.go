@@ -8,8 +8,7 @@ import (
 )
 
 func isRemote(b *bench) {
-	b.judge.config.Remote = true
-	b.judge.config.Grace = 5 * time.Minute
+	b.judge.config.Link = &state.Link{Grace: 5 * time.Minute}
 }
 
 func isHeard(b *bench)     { b.judge.Heard(b.now, b.now) }

@@ -33,9 +33,6 @@ func (j *Judge) ResumeSilence(activeAt time.Time) { j.silence.clock.Resume(activ
 // ResumeReady says that the job has been ready.
 func (j *Judge) ResumeReady() { j.verdicts.WasReady = true }
 
-// HasMissed reports a call of Missed.
-func (j *Judge) HasMissed() bool { return j.ending.missed }
-
 // DoneLines counts the done lines so far.
 func (j *Judge) DoneLines() int { return j.stream.DoneLines() }
 

@@ -19,12 +19,14 @@ var (
 
 func TestExit(t *testing.T) {
 	play(t, map[string]scenario{
-		"zero":          {steps: []step{prints("a\n"), exits(0)}, want: list("0s DONE: exit 0 | a…")},
-		"not zero":      {steps: []step{prints("why"), exits(7)}, want: list("0s FAILED: exit 7 | why")},
-		"KILL":          {steps: []step{isKilledBy(unix.SIGKILL)}, want: list("0s FAILED: killed by SIGKILL; out of memory…")},
-		"ssh's 255":     {command: "ssh gpu1 train", steps: []step{exits(255)}, want: list("0s UNKNOWN: ssh gave exit 255…")},
-		"another's 255": {command: "train", steps: []step{exits(255)}, want: list("0s FAILED: exit 255")},
-		"stopped":       {steps: []step{isStopped, exits(0)}, want: list("0s FAILED: stopped (exit 0)")},
+		"zero":                {steps: []step{prints("a\n"), exits(0)}, want: list("0s DONE: exit 0 | a…")},
+		"not zero":            {steps: []step{prints("why"), exits(7)}, want: list("0s FAILED: exit 7 | why")},
+		"KILL":                {steps: []step{isKilledBy(unix.SIGKILL)}, want: list("0s FAILED: killed by SIGKILL; out of memory…")},
+		"ssh's 255":           {command: "ssh gpu1 train", steps: []step{exits(255)}, want: list("0s UNKNOWN: ssh gave exit 255…")},
+		"another's 255":       {command: "train", steps: []step{exits(255)}, want: list("0s FAILED: exit 255")},
+		"ssh behind wrappers": {command: "cd a && timeout 9 sshpass -e ssh gpu1", steps: []step{exits(255)}, want: list("0s UNKNOWN: ssh gave…")},
+		"ssh as a mere word":  {command: "echo ssh is not used; exit 255", steps: []step{exits(255)}, want: list("0s FAILED: exit 255")},
+		"stopped":             {steps: []step{isStopped, exits(0)}, want: list("0s FAILED: stopped (exit 0)")},
 		"a stop that comes after the exit": {
 			steps: []step{exitsOpen(0), isStopped, closes}, want: list("0s DONE: exit 0"),
 		},
@@ -35,6 +37,9 @@ func TestExit(t *testing.T) {
 		},
 		"a tally with failures": {
 			steps: []step{prints("Tests: 4 failed, 80 passed, 84 total\n"), exits(0)}, want: list("0s UNKNOWN: exit 0, but: Tests: 4 failed…"),
+		},
+		"it says more than a missing done line": {
+			rules: onReady, steps: []step{prints("Tests: 4 failed, 80 passed, 84 total\n"), exits(0)}, want: list("0s UNKNOWN: exit 0, but: Tests…"),
 		},
 		"a tally that is excluded": {
 			rules: state.Rules{Exclude: list("^Tests:")},

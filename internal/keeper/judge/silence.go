@@ -65,7 +65,7 @@ func (j *Judge) mayStall() bool {
 	if j.verdicts.WasReady || j.ending.exited || j.Stopping() {
 		return false
 	}
-	return j.config.Stall > 0 && j.coming() == "" && j.verdicts.Find(state.Stall) == nil
+	return j.config.Rules.Stall > 0 && j.coming() == "" && j.verdicts.Find(state.Stall) == nil
 }
 
 func (j *Judge) considerSilence(next *valve.Deadline, now time.Time) {
@@ -89,9 +89,9 @@ func (j *Judge) considerSilence(next *valve.Deadline, now time.Time) {
 
 func (j *Judge) considerStall(next *valve.Deadline, now time.Time) {
 	s := &j.silence
-	due := s.clock.ActiveAt().Add(j.config.Stall)
+	due := s.clock.ActiveAt().Add(j.config.Rules.Stall)
 	// Whether it uses the CPU shows only between two looks.
-	if firstLook := due.Add(-min(time.Second, j.config.Stall/2)); s.lookedAt.Before(firstLook) {
+	if firstLook := due.Add(-min(time.Second, j.config.Rules.Stall/2)); s.lookedAt.Before(firstLook) {
 		next.Consider(firstLook, func() { j.look(now) })
 		return
 	}
@@ -143,7 +143,7 @@ func (j *Judge) considerCrash(next *valve.Deadline, now time.Time) {
 			s.crashed = j.stream.EndsInCrash()
 		})
 	case !s.crashed || s.noted:
-	case !j.checksHold() && j.config.Stall == 0:
+	case !j.checksHold() && j.config.Rules.Stall == 0:
 		j.considerIdle(next, s.outputAt, unreadyTime, now, func() {
 			f := says(state.Unready, emit.Stalled, "the output ends in a crash, though the job runs on", j.obstacles()...)
 			j.standUnready(f.showing(j.stream.Explain().Lines), now)

@@ -57,7 +57,7 @@ func (j *Judge) record(f finding, at time.Time) finding {
 
 // stand gives a verdict on a job that runs on. It replaces any of its kind.
 func (j *Judge) stand(f finding, now time.Time) {
-	f.Kills = j.config.Kill && f.Kind != state.Note && !f.Unsure && !j.Stopping()
+	f.Kills = j.config.Rules.Kill && f.Kind != state.Note && !f.Unsure && !j.Stopping()
 	f = j.record(f, now)
 	j.drop(f.Kind)
 	j.verdicts.Standing = append(j.verdicts.Standing, f.Verdict)

@@ -33,8 +33,6 @@ type Build struct {
 	DeafFrom time.Time `json:"deaf_from,omitzero"`
 	// Serves says that the tool may print no result while all is well.
 	Serves bool `json:"serves,omitempty"`
-	// Guessed says that only the tool's output has shown it. It may be a helper of the job, as a server is of a test script.
-	Guessed bool `json:"guessed,omitempty"`
 }
 
 // Awaited reports a build whose result is still to be printed.

@@ -1,12 +1,12 @@
 package watcher
 
 import (
-	"bytes"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"evt/internal/text/argv"
 	"evt/internal/text/match"
 )
 
@@ -16,32 +16,30 @@ func (t *Tracker) lookForSigns(block []byte, within int) {
 			break
 		}
 		text := block[span.Start:span.End]
-		command := ""
-		if bytes.HasPrefix(text, []byte("> ")) || bytes.HasPrefix(text, []byte("$ ")) {
-			command = string(text[2:])
+		t.recognize(func(tool tool) bool { return matcher(tool.sign)(text) })
+		for _, prefix := range echoPrefixes {
+			if script, ok := strings.CutPrefix(string(text), prefix); ok {
+				t.recognizeCommands(argv.AllInScript(script))
+				t.sole = t.sole || IsCommand(t.script.take(prefix, script))
+			}
 		}
-		t.recognize(command, text)
 	}
 }
 
-// recognize activates the tools that a command line starts, or that print such a line.
-func (t *Tracker) recognize(command string, text []byte) {
+func (t *Tracker) recognizeCommands(commands [][]string) {
+	commands = commandsIn(commands)
+	t.recognize(func(tool tool) bool { return slices.ContainsFunc(commands, tool.isRunBy) })
+}
+
+// recognize activates the tools that have just shown themselves.
+func (t *Tracker) recognize(shown func(tool) bool) {
 	t.unseen = slices.DeleteFunc(t.unseen, func(tool tool) bool {
-		started := tool.startedBy(command)
-		found := started || text != nil && matcher(tool.sign)(text)
+		found := shown(tool)
 		if found {
-			t.activate(tool).guessed = !started
+			t.activate(tool)
 		}
 		return found
 	})
-}
-
-func (t tool) startedBy(command string) bool {
-	// Most commands name no tool, and need no pattern compiled. tsgo is tsc too.
-	if !strings.Contains(command, strings.TrimSuffix(t.name, "c")) {
-		return false
-	}
-	return matcher(commandStart + t.command)([]byte(command))
 }
 
 // A recognizer is a tool with its patterns compiled.
@@ -54,8 +52,7 @@ type recognizer struct {
 	deafFor  *regexp.Regexp
 	deafFrom time.Time
 	// read is how much of the output it has seen.
-	read    int
-	guessed bool
+	read int
 }
 
 func (r *recognizer) knows(text []byte) bool {
@@ -69,7 +66,7 @@ func matcher(pattern string) func([]byte) bool {
 	return match.New(match.MustParse(pattern)...).Match
 }
 
-func (t *Tracker) activate(tool tool) *recognizer {
+func (t *Tracker) activate(tool tool) {
 	r := &recognizer{
 		tool:      tool,
 		begins:    matcher(tool.begins),
@@ -96,5 +93,4 @@ func (t *Tracker) activate(tool tool) *recognizer {
 		r.errors = matcher("")
 	}
 	t.active = append(t.active, r)
-	return r
 }

@@ -6,10 +6,10 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"evt/internal/text/argv"
 	"evt/internal/text/line"
 	"evt/internal/text/match"
 )
@@ -41,6 +41,9 @@ type Tracker struct {
 	signs  *match.Matcher
 	active []*recognizer
 	series []*series
+	// sole says that the package manager has shown its script to be one watcher.
+	script scriptFinder
+	sole   bool
 
 	// text is the end of the output, and dropped counts the bytes before it.
 	text    []byte
@@ -66,21 +69,23 @@ func New(options Options) *Tracker {
 		t.activate(tool{})
 		return t
 	}
-	for _, tool := range tools {
-		if slices.Contains(options.Tools, tool.name) {
-			t.activate(tool)
-		} else {
-			t.unseen = append(t.unseen, tool)
-		}
+	t.unseen = slices.Clone(tools)
+	t.script = newScriptFinder(argv.Whole(options.Command))
+	t.recognize(func(tool tool) bool { return slices.Contains(options.Tools, tool.name) })
+	t.recognizeCommands(argv.All(options.Command))
+	var signs []string
+	for _, prefix := range echoPrefixes {
+		signs = append(signs, "^"+regexp.QuoteMeta(prefix))
 	}
-	t.recognize(strings.Join(options.Command, " "), nil)
-	signs := []string{echoedCommand}
 	for _, tool := range t.unseen {
 		signs = append(signs, tool.sign)
 	}
 	t.signs = match.New(match.MustParse(signs...)...)
 	return t
 }
+
+// ScriptIsWatcher reports that the job is a package manager whose script is one known watcher and nothing else.
+func (t *Tracker) ScriptIsWatcher() bool { return t.sole }
 
 // wants reports whether Feed has any use for more output.
 func (t *Tracker) wants() bool { return len(t.active) > 0 || t.size() < signsWithin }
@@ -132,7 +137,6 @@ func (t *Tracker) firstBuild(r *recognizer) Build {
 		Began:       t.options.Started,
 		Unannounced: r.tool.name != "" && r.tool.begins == "",
 		Serves:      r.tool.serves,
-		Guessed:     r.guessed,
 	}
 }
 
@@ -218,7 +222,7 @@ func (s *series) decide(result Result, reason string, now time.Time) {
 	s.Ended = now
 }
 
-// Builds returns the latest build of each tool, or nothing if the job is no watcher.
+// Builds returns the latest build of each tool, or nothing if the job has shown none.
 func (t *Tracker) Builds() (builds []Build) {
 	for _, r := range t.active {
 		count := len(builds)

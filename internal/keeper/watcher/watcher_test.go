@@ -28,7 +28,11 @@ func TestCommandsThatWatch(t *testing.T) {
 	for command, want := range map[string]string{
 		"tsc -w":                              "tsc",
 		"npx --yes tsc -p . --watch --noEmit": "tsc",
-		"sh -c cd web && ./bin/tsc --watch":   "tsc",
+		"cd web && ./bin/tsc --watch":         "tsc",
+		"concurrently -k 'jest --watch' x":    "jest",
+		"webpack-dev-server":                  "webpack",
+		"npm run webpack -w app":              "",
+		"jest -t 'a --watch'":                 "",
 		"env CI= pnpm exec vitest --watch":    "vitest",
 		"jest --watchAll":                     "jest",
 		"webpack serve":                       "webpack",
@@ -38,7 +42,7 @@ func TestCommandsThatWatch(t *testing.T) {
 		"nodemon a.js":                        "nodemon",
 		"python3 -m uvicorn a:app --reload":   "uvicorn",
 		"tsc":                                 "",
-		"sh -c tsc && grep -w x a":            "",
+		"tsc && grep -w x a":                  "",
 		"vitest run":                          "",
 		"vitest --watch=false":                "",
 		"jest --watchAll=false":               "",
@@ -50,7 +54,7 @@ func TestCommandsThatWatch(t *testing.T) {
 		"uvicorn a:app":                       "",
 		"echo tsc --watch":                    "",
 	} {
-		got, _, _ := strings.Cut(summary(New(Options{Command: strings.Fields(command)})), " ")
+		got, _, _ := strings.Cut(summary(New(Options{Command: []string{"sh", "-c", command}})), " ")
 		if got != want {
 			t.Errorf("%s: got %q", command, got)
 		}

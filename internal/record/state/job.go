@@ -23,6 +23,8 @@ type Run struct {
 	Name string `json:"name"`
 	// Named says that the job belongs to its name, not to the run that started it.
 	Named bool `json:"named,omitempty"`
+	// Detached says that it was started with -d, so that nobody was waiting for its result.
+	Detached bool `json:"detached,omitempty"`
 	// ID names this run, and the folder that has the rest of the record.
 	ID      string    `json:"run"`
 	Project string    `json:"project"`
@@ -49,33 +51,6 @@ type Run struct {
 	// ReaderHomes are the folders in which the keeper looks for what a reader could not write to the record.
 	ReaderHomes []string `json:"reader_homes,omitempty"`
 	Rules       Rules    `json:"rules,omitzero"`
-}
-
-// Rules are the flags by which a job is judged and reported.
-type Rules struct {
-	Match    []string `json:"match,omitempty"`
-	Done     []string `json:"done,omitempty"`
-	Failed   []string `json:"failed,omitempty"`
-	Begins   []string `json:"begins,omitempty"`
-	Exclude  []string `json:"exclude,omitempty"`
-	MatchIf  []string `json:"match_if,omitempty"`
-	DoneIf   []string `json:"done_if,omitempty"`
-	FailedIf []string `json:"failed_if,omitempty"`
-	Ports    []string `json:"ports,omitempty"`
-	URLs     []string `json:"urls,omitempty"`
-	Ready    []string `json:"ready,omitempty"`
-
-	IgnoreCase   bool          `json:"ignore_case,omitempty"`
-	FixedStrings bool          `json:"fixed_strings,omitempty"`
-	WordRegexp   bool          `json:"word_regexp,omitempty"`
-	Crashes      bool          `json:"crashes,omitempty"`
-	NoTraces     bool          `json:"no_traces,omitempty"`
-	Dedupe       bool          `json:"dedupe,omitempty"`
-	Before       int           `json:"before,omitempty"`
-	After        int           `json:"after,omitempty"`
-	Confirm      int           `json:"confirm,omitempty"`
-	Stall        time.Duration `json:"stall,omitempty"`
-	Kill         bool          `json:"kill,omitempty"`
 }
 
 // ReadRun fails with fs.ErrNotExist if there is no such job.

@@ -20,8 +20,10 @@ type JobPosition struct {
 	Note      int       `json:"note,omitempty"`
 	// Delivered is the Number of the last verdict that a hook knows to have reached the model.
 	Delivered int `json:"delivered,omitempty"`
-	// LetGo says that a hook has stopped holding turns for the job, which was idle.
+	// LetGo says that the job was idle, so neither a hook nor a wait for all jobs waits for it any longer.
 	LetGo bool `json:"let_go,omitempty"`
+	// StalledAt is how much output there was at the last STALLED that was reported.
+	StalledAt int64 `json:"stalled_at,omitempty"`
 	// Met is from version 1, and says that the job was ready, which its status does not.
 	Met bool `json:"met,omitempty"`
 
@@ -57,6 +59,7 @@ func (p JobPosition) Merge(other JobPosition) JobPosition {
 	merged.Note = max(p.Note, other.Note)
 	merged.Delivered = max(p.Delivered, other.Delivered)
 	merged.LetGo = p.LetGo || other.LetGo
+	merged.StalledAt = max(p.StalledAt, other.StalledAt)
 	merged.Met = p.Met || other.Met
 	merged.VerdictAt = p.VerdictAt
 	if other.VerdictAt.After(p.VerdictAt) {
@@ -65,12 +68,10 @@ func (p JobPosition) Merge(other JobPosition) JobPosition {
 	return merged
 }
 
-// The verdicts of an Unjudged status are worked out anew by each reader, so each kind has a fixed number.
+// The verdicts of an Unjudged status have fixed numbers.
 const (
-	UnjudgedStall = iota + 1
-	UnjudgedReady
-	UnjudgedFailure
-	UnjudgedEnd
+	UnjudgedReady = 2
+	UnjudgedEnd   = 4
 )
 
 // numberVerdicts migrates version 1, which said only whether the job's being ready and its end were reported.

@@ -12,7 +12,7 @@ import (
 	"evt/internal/text/progress"
 )
 
-// A status of version 1 has no verdicts. Its reader gets them by judging the log; see Unjudged.
+// A status of version 1 has no verdicts. Its log is judged once the job has exited; see Unjudged.
 var statusFormat = format{name: "evt-job-status", migrations: []func([]byte) ([]byte, error){unchanged}}
 
 // statusBytes is the room that a status file takes from the start.
@@ -60,6 +60,8 @@ type Gaps struct {
 
 // Verdicts is what a job's judge has found.
 type Verdicts struct {
+	// Role is missing from the status of an older keeper.
+	Role Role `json:"role,omitempty"`
 	// Standing has those that hold while the job runs, oldest first, and at most one of each kind.
 	Standing []Verdict `json:"standing,omitempty"`
 	// End is the job's result, which never changes.
@@ -68,7 +70,7 @@ type Verdicts struct {
 	Count int `json:"verdicts,omitempty"`
 	// Coming is the kind of a verdict whose deciding line has come, and which waits for the lines after it.
 	Coming VerdictKind `json:"coming,omitempty"`
-	// Builds has a watcher's latest ones, and BusyAt is when it was last seen at work.
+	// Builds has the latest one of each watcher that the job runs, and BusyAt is when it was last seen at work.
 	Builds []watcher.Build `json:"builds,omitempty"`
 	BusyAt time.Time       `json:"busy_at,omitzero"`
 	// Progress and LastLine are from the end of the output. No verdict depends on them.
@@ -163,6 +165,12 @@ func (v *Verdict) IsReported(position JobPosition) bool {
 func (v *Verdict) valid() bool {
 	return v.Kind == Note || slices.ContainsFunc(emit.Meanings, func(m emit.Meaning) bool { return m.Word == v.Word })
 }
+
+// The reasons of an exit 0 whose only fault is that the signs of success never came.
+const (
+	NoDoneLine = "exit 0 without a --done line"
+	NeverReady = "exit 0 before it was ready"
+)
 
 // Unjudged reports a status from a keeper of evt 0.2.0, which stores no verdicts.
 func (s JobStatus) Unjudged() bool { return s.Version == 1 }

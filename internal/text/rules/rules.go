@@ -103,7 +103,7 @@ func ChecksWith(r state.Rules, run ready.Runner) (checks ready.Checks, err error
 
 // CheckRounds returns how many rounds of checks in a row must hold. Beside a done line, --confirm counts those lines.
 func CheckRounds(r state.Rules) int {
-	if len(r.Done)+len(r.DoneIf) > 0 {
+	if r.HasDoneLines() {
 		return 1
 	}
 	return r.Confirm

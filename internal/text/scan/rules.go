@@ -155,8 +155,13 @@ func (r *Rules) first(p *picker, block []byte) *batch.Line {
 }
 
 // CountFailed returns how many failed lines a block has.
-func (r *Rules) CountFailed(block []byte) (count int) {
-	for range r.picked(&r.failed, block) {
+func (r *Rules) CountFailed(block []byte) int { return r.count(&r.failed, block) }
+
+// CountDone returns how many done lines a block has.
+func (r *Rules) CountDone(block []byte) int { return r.count(&r.done, block) }
+
+func (r *Rules) count(p *picker, block []byte) (count int) {
+	for range r.picked(p, block) {
 		count++
 	}
 	return count

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"evt/emit"
+	"evt/internal/keeper"
 	"evt/internal/keeper/watcher"
 	"evt/internal/record"
 	"evt/internal/record/state"
@@ -47,7 +48,7 @@ func (c *Check) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
 		all.Go(func() {
 			s := &Subject{Job: j, Labelled: len(c.Jobs) > 1, began: time.Now(), sink: sink}
 			a := &asker{Subject: s}
-			a.checks, a.checksErr = j.RecordedChecks()
+			a.checks, a.checksErr = keeper.RecordedChecks(j)
 			outcomes[i] = a.ask(ctx)
 		})
 	}
@@ -93,7 +94,7 @@ type asker struct {
 
 func (a *asker) ask(ctx context.Context) subject.Outcome {
 	for {
-		status, err := a.Job.Status()
+		status, err := a.source().Status()
 		if err != nil {
 			return a.outcomeOf(unreadable(status, err), 0)
 		}
@@ -117,7 +118,7 @@ func (a *asker) answer(ctx context.Context, status record.Status) (subject.Outco
 		return a.sign(subject.Says(emit.Unknown, "cannot try its checks: "+a.checksErr.Error()), status), true
 	case status.Coming == state.Failure:
 		return subject.Outcome{}, false
-	case len(status.Builds) > 0:
+	case len(status.Builds) > 0 && !isBeyondBuilds(status):
 		return a.answerForWatcher(ctx, status)
 	}
 	// A server lives through a failed line, and only its checks can say whether it still answers.
@@ -133,6 +134,11 @@ func (a *asker) answer(ctx context.Context, status record.Status) (subject.Outco
 	return a.pending(status), true
 }
 
+// isBeyondBuilds reports a task that has failed or stalled, which no build beside it can mend.
+func isBeyondBuilds(status record.Status) bool {
+	return status.Role == state.Task && status.Current() != nil
+}
+
 // mayYetBeAWatcher is true just after "npm run watch" has started, and has yet to show its script.
 func (a *asker) mayYetBeAWatcher() bool {
 	runsScripts := slices.Contains([]string{"npm", "pnpm", "yarn"}, filepath.Base(a.Job.Command[0]))
@@ -141,7 +147,7 @@ func (a *asker) mayYetBeAWatcher() bool {
 
 func (a *asker) ended(status record.Status) subject.Outcome {
 	outcome := a.tell(status, status.End)
-	if len(status.Builds) > 0 && outcome.Word == emit.Done {
+	if status.Role == state.Watcher && outcome.Word == emit.Done {
 		// esbuild --watch exits 0 when its input ends. That says nothing of the last edit.
 		outcome.Word = emit.Unknown
 		outcome.Reason = "the watcher has ended, so it builds no more edits"
@@ -202,7 +208,7 @@ func (a *asker) answerByChecks(ctx context.Context, status record.Status) (subje
 	} else if len(a.round.Obstacles) == 0 {
 		a.round = ready.Round{Obstacles: a.checks.Unanswered()}
 	}
-	hasDoneLine := status.WasReady || len(a.Job.Rules.Done)+len(a.Job.Rules.DoneIf) == 0
+	hasDoneLine := status.WasReady || !a.Job.Rules.HasDoneLines()
 	switch {
 	case a.round.Denied:
 		return a.sign(subject.Says(emit.Unknown, ready.DeniedReason, a.round.Obstacles...), status), true
@@ -236,14 +242,23 @@ func (a *asker) answers(status record.Status) subject.Outcome {
 
 // tell words a stored verdict, and has it count as reported.
 func (a *asker) tell(status record.Status, verdict *state.Verdict) subject.Outcome {
-	a.markTold(verdict)
+	if verdict.Kind != state.Build || status.Role != state.Task {
+		a.markTold(verdict)
+	}
 	found := a.stored(status, verdict)
 	if verdict.Kind != state.Build {
 		return a.outcomeOf(found, 0)
 	}
+	if failure := status.Find(state.Failure); failure != nil && status.Role == state.Watcher {
+		// It is a line of this build.
+		a.markTold(failure)
+	}
 	// That a watcher goes on is no news to one who asks after each edit.
 	outcome := subject.Says(verdict.Word, verdict.Reason, verdict.Details...)
 	outcome.Evidence = state.RestoreLines(found.evidence.Lines, a.label(), 0)
+	if status.Role != state.Watcher {
+		outcome.Details = append(slices.Clone(outcome.Details), "that is only a build, and the job goes on")
+	}
 	return a.sign(outcome, status)
 }
 

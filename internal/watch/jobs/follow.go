@@ -43,6 +43,7 @@ type follower struct {
 	// vetted is the Number of the stored DONE that has been read past, and vettedAt its place among the feed's lines.
 	vetted   int
 	vettedAt int64
+	idle     IdleClock
 }
 
 func newFollower(s *Subject) *follower { return &follower{Subject: s} }
@@ -51,16 +52,21 @@ func newFollower(s *Subject) *follower { return &follower{Subject: s} }
 func (f *follower) follow(ctx context.Context) *finding {
 	defer f.closeNotifier()
 	if f.needsLines() || f.Tee != nil || f.OnBlock != nil {
-		f.notifier = subject.NewNotifier()
-		f.notifier.Watch(f.Job.LogPath(), f.Job.StatusPath())
 		f.reader = &reader{Subject: f.Subject}
 		defer f.reader.close()
+	}
+	if f.reader != nil && !f.onlyPolls() {
+		f.notifier = subject.NewNotifier()
+		f.notifier.Watch(f.Job.LogPath(), f.Job.StatusPath())
 	}
 	var news <-chan []byte
 	if f.Started != nil {
 		news = f.Started.News()
 	}
-	ended := f.source().Ended()
+	var ended <-chan struct{}
+	if !f.onlyPolls() {
+		ended = f.source().Ended()
+	}
 	for keeperDone := false; ; {
 		changed := f.changes()
 		if found := f.look(ctx, keeperDone); found != nil && !f.goesOnFrom(found) {
@@ -102,12 +108,14 @@ func (f *follower) heeds(verdict *state.Verdict) bool {
 // isToldByKeeper reports a watch that needs only the status of a job that it started. Its keeper says when that has news.
 func (f *follower) isToldByKeeper() bool { return f.Started != nil && f.notifier == nil }
 
+func (f *follower) onlyPolls() bool { return f.wait.Jobs > manyJobs }
+
 // changes returns a channel that says when the record is worth a look, or nil.
 func (f *follower) changes() <-chan struct{} {
 	if f.isToldByKeeper() {
 		return f.Started.Saved()
 	}
-	if f.notifier == nil && time.Since(f.began) < briefTime {
+	if f.onlyPolls() || f.notifier == nil && time.Since(f.began) < briefTime {
 		return nil
 	}
 	if f.notifier == nil {
@@ -130,7 +138,7 @@ func (f *follower) nextLook() <-chan time.Time {
 		return nil
 	}
 	pause := lookInterval
-	if f.notifier == nil {
+	if f.notifier == nil && !f.onlyPolls() {
 		pause = briefLookInterval
 	}
 	if at := f.own.nextTick(); !at.IsZero() {
@@ -171,6 +179,11 @@ func (f *follower) look(ctx context.Context, keeperDone bool) *finding {
 	}
 	if found := f.own.verdict(status, f.reader); found != nil && f.heeds(&found.Verdict) {
 		return found
+	}
+	if f.wait.ForAll && !f.Position.LetGo {
+		if pending := f.idle.LetGo(f.Job, status, time.Now()); pending != nil {
+			return &finding{Verdict: *pending, status: status, hasEvidence: true}
+		}
 	}
 	f.passNote(status)
 	f.holdEvents(status.Coming != "" || f.own.isDeciding())
@@ -227,30 +240,33 @@ func (f *follower) pick(status record.Status) *state.Verdict {
 		return status.End
 	}
 	for _, verdict := range status.Unreported(f.Position) {
-		if verdict.Kind == state.Build && !f.endsAtBuild(verdict, status) {
+		if verdict.Kind == state.Build && !f.endsAtBuild(verdict) {
 			continue
 		}
 		if verdict.Kind != state.Note && !f.Own.replaces(verdict.Kind) && f.heeds(&verdict) {
 			return &verdict
 		}
 	}
-	// Whoever waits on after STALLED has chosen to wait for another spell.
+	// Whoever waits on after STALLED has chosen to wait for another spell, or with -t for that long.
 	stall := status.Find(state.Stall)
-	if stall != nil && f.heeds(stall) && !f.Own.replaces(state.Stall) && time.Since(f.Position.VerdictAt) >= f.Job.Rules.Stall {
+	spellIsOver := !f.wait.Timed && time.Since(f.Position.VerdictAt) >= f.Job.Rules.Stall
+	if stall != nil && spellIsOver && f.heeds(stall) && !f.Own.replaces(state.Stall) {
 		return stall
 	}
 	return nil
 }
 
-// endsAtBuild says whether a watcher's build is what this watch is for.
-func (f *follower) endsAtBuild(build state.Verdict, status record.Status) bool {
-	if f.Own.hasSuccess() {
-		return build.Word == emit.Failed && !f.Own.Select.Failed.Given()
+// endsAtBuild says whether a build is what this watch is for.
+func (f *follower) endsAtBuild(build state.Verdict) bool {
+	switch {
+	case f.Own.Select.Failed.Given():
+		return false
+	case f.Own.hasSuccess():
+		return build.Word == emit.Failed
 	}
-	// One that reports lines, or runs a job with no name, lasts as long as the job. So does one on what may be a script.
-	lasts := f.Select.Reports() || f.tied() || !status.IsSurelyWatcher()
-	awaitsSuccess := rules.SuccessKey(f.Job.Rules) != 0
-	return !f.Own.Select.Failed.Given() && (awaitsSuccess || !lasts)
+	// One that reports lines, or runs a job with no name, lasts as long as the job.
+	lasts := f.Select.Reports() || f.tied()
+	return !lasts || rules.SuccessKey(f.Job.Rules) != 0
 }
 
 // passNote prints a stored note that nobody has been told, with its cause.

@@ -40,7 +40,11 @@ type Subject struct {
 	SignalGrace time.Duration
 	// Dedupe, if set, is stored with the position.
 	Dedupe *state.Dedupe
+	// Remarks go with whatever verdict the watch ends with.
+	Remarks []string
 
+	// wait is zero for the watch of a run.
+	wait  Wait
 	began time.Time
 	sink  subject.Sink
 	feed  *subject.Feed
@@ -70,8 +74,13 @@ func (s *Subject) source() source {
 	if s.Started != nil {
 		return s.Started
 	}
-	return s.Job
+	return recorded{s.Job}
 }
+
+// recorded is the source of a job that another evt has started.
+type recorded struct{ *record.Job }
+
+func (r recorded) Status() (record.Status, error) { return keeper.Status(r.Job) }
 
 // OnDone implements subject.Provisional.
 func (s *Subject) OnDone(tell func(subject.Outcome)) { s.tellDone = tell }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"evt/emit"
+	"evt/internal/keeper"
 	"evt/internal/record"
 	"evt/internal/record/state"
 	"evt/internal/text/spell"
@@ -65,6 +66,7 @@ func (u *Unwatched) claim(j *record.Job) *record.News {
 	if !alone {
 		return nil
 	}
+	_, _ = keeper.Status(j)
 	news, _ := j.News()
 	if news == nil {
 		release()

@@ -46,11 +46,16 @@ func (s *Subject) stored(status record.Status, verdict *state.Verdict) *finding 
 }
 
 func (f *finding) markReported(position *state.JobPosition) {
+	if f.Kind == state.Stall {
+		position.StalledAt = f.LogSize
+	}
 	switch now := time.Now(); {
 	case f.over:
 		position.Pass(f.status.End, now)
 	case !f.own && f.Number > 0:
 		position.Pass(&f.Verdict, now)
+	case f.Word == emit.Pending:
+		position.LetGo = true
 	case f.Word == emit.Done:
 		position.DoneLines = 0
 	case f.Word == emit.Stalled:
@@ -75,6 +80,11 @@ func (s *Subject) decided(found *finding, result subject.Result) subject.Outcome
 	found.Details = slices.Concat(found.Details, result.MissingFields())
 	if !found.own {
 		s.applyContext(found)
+	}
+	if found.Kind == state.Stall && !found.over && s.Position.StalledAt > 0 {
+		// The last STALLED has shown what came before it.
+		fresh := found.LogSize - s.Position.StalledAt
+		found.evidence.Lines = slices.DeleteFunc(slices.Clone(found.evidence.Lines), func(l state.EvidenceLine) bool { return l.Back > fresh })
 	}
 	outcome := s.outcomeOf(found, end)
 	switch {
@@ -184,6 +194,9 @@ func (s *Subject) undecided(ctx context.Context, result subject.Result) (outcome
 // obstacles says what stands in the way of a verdict, with the last lines, or the cause for a server that does not answer.
 func (s *Subject) obstacles(status record.Status, result subject.Result) (obstacles []string, evidence []batch.Line) {
 	obstacles = s.withConditionProblems(result.Obstacles(), status)
+	if stall := status.Find(state.Stall); stall != nil && !s.Own.replaces(state.Stall) {
+		obstacles = append(obstacles, "it is still stalled, with "+s.stored(status, stall).Reason)
+	}
 	if status.LinkError != "" {
 		obstacles = append(obstacles, "the link to the job is lost: "+status.LinkError)
 	}
@@ -227,9 +240,9 @@ func (s *Subject) tail(size int64) *scan.Stream {
 	return stream
 }
 
-// Started returns the outcome of a job that nobody watches yet.
-func Started(j *record.Job) subject.Outcome {
-	s := &Subject{Job: j}
+// JustStarted returns the outcome of a run that does not watch its job.
+func (s *Subject) JustStarted() subject.Outcome {
+	j := s.Job
 	status, _ := j.Status()
 	if status.Remote != nil && status.Remote.Pid == 0 {
 		reason := "the link was lost before the start was confirmed, so the job may or may not be running"
@@ -252,10 +265,10 @@ func (s *Subject) fate(status record.Status, killed bool) []string {
 		return nil
 	case status.LinkError != "":
 		return []string{"the job may well be fine, and the link is still being tried", "evt wait " + s.Job.Handle()}
-	case len(status.Builds) > 0 && s.Job.Unrecorded == nil && len(status.Obstacles) == 0:
-		return []string{"the job goes on" + asPid(" as pid ", status), "after an edit: evt check " + s.Job.Handle()}
 	case s.Job.Unrecorded != nil:
 		return []string{"the job goes on" + asPid(" as pid ", status)}
+	case status.Role == state.Watcher && len(status.Obstacles) == 0:
+		return []string{"the job goes on" + asPid(" as pid ", status), "after an edit: evt check " + s.Job.Handle()}
 	}
 	return []string{"the job goes on" + asPid(" as pid ", status), "evt wait " + s.Job.Handle()}
 }
@@ -276,6 +289,7 @@ func (s *Subject) sign(outcome subject.Outcome, status record.Status) subject.Ou
 	outcome.Name = j.Name
 	outcome.Job = j.Name
 	outcome.Pid = status.Pid()
+	outcome.Details = append(outcome.Details, s.Remarks...)
 	if s.Labelled && (outcome.Word == "" || outcome.Word == emit.Done) {
 		return outcome
 	}

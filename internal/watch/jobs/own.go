@@ -76,27 +76,27 @@ type ownJudge struct {
 	evidence map[int]state.Evidence
 }
 
-func (s *Subject) newOwnJudge(ctx context.Context, status record.Status, world judge.World) *ownJudge {
-	config := judge.Config{
-		Select:        s.Own.Select,
-		Checks:        s.Own.Checks,
-		Stall:         s.Own.stall(),
-		Command:       s.Job.Command,
-		PassesVerdict: s.Job.PassesVerdict,
-		MayBuffer:     status.MayBuffer,
-		World:         world,
-	}
-	config.Watching.OwnSignsOnly = true
-	// The run has checked these.
-	config.Watching.Begins, _ = rules.Patterns(s.Job.Rules, "--begins", s.Job.Rules.Begins)
-	for _, build := range status.Builds {
-		config.Watching.Tools = append(config.Watching.Tools, build.Tool)
-	}
-	o := &ownJudge{Subject: s, judge: judge.New(config, time.Now()), evidence: map[int]state.Evidence{}}
+// ownConfig is the run's, with the wait's signs in place of those that the keeper applies.
+func (s *Subject) ownConfig(status record.Status) judge.Config {
+	// The run has checked its rules.
+	config, _ := judge.Configure(s.Job.Run)
+	config.Select = s.Own.Select
+	config.Checks = s.Own.Checks
+	config.Rules.Stall = s.Own.stall()
+	config.Rules.Kill = false
+	// The keeper has the link; see FollowLink.
+	config.Link = nil
+	config.MayBuffer = status.MayBuffer
+	config.Keeper = &status.Verdicts
+	return config
+}
+
+func (s *Subject) newOwnJudge(ctx context.Context, j *judge.Judge) *ownJudge {
+	o := &ownJudge{Subject: s, judge: j, evidence: map[int]state.Evidence{}}
 	o.oldSize, _ = s.Job.LogEnd()
-	if len(config.Checks) > 0 {
+	if len(s.Own.Checks) > 0 {
 		o.checked = make(chan ready.Round)
-		go config.Checks.Repeat(ctx, s.Own.CheckRounds, func(round ready.Round) bool {
+		go s.Own.Checks.Repeat(ctx, s.Own.CheckRounds, func(round ready.Round) bool {
 			select {
 			case o.checked <- round:
 			case <-ctx.Done():
@@ -117,12 +117,27 @@ func (o onlooker) Activity() proc.Activity { return o.observer.Activity() }
 
 // startOwnJudge goes on from the last watch of a running job.
 func startOwnJudge(ctx context.Context, s *Subject, status record.Status) *ownJudge {
-	o := s.newOwnJudge(ctx, status, onlooker{observer: proc.Observe(proc.Identity(status.Process))})
-	if s.Position.DoneKey == s.Own.Key {
-		o.judge.ResumeDoneLines(s.Position.DoneLines, time.Now())
-	}
+	config := s.ownConfig(status)
+	config.World = onlooker{observer: proc.Observe(proc.Identity(status.Process))}
+	o := s.newOwnJudge(ctx, judge.New(config, time.Now()))
+	o.judge.ResumeDoneLines(s.earlierDoneLines(), time.Now())
 	o.judge.ResumeSilence(s.Position.ActiveAt)
 	return o
+}
+
+// earlierDoneLines counts those that the watch goes on from: an earlier wait's, or the run's if it asks for more of them.
+func (s *Subject) earlierDoneLines() (count int) {
+	if s.Position.DoneKey == s.Own.Key {
+		return s.Position.DoneLines
+	}
+	run := s.Job.Rules
+	if s.Own.Key != rules.SuccessKey(run) || s.Own.Select.Confirm <= max(run.Confirm, 1) {
+		return 0
+	}
+	lines := scan.NewRules(s.Own.Select)
+	// Lines that cannot be read do not count.
+	_ = s.Job.ReadLines(0, s.Position.Reported.Offset, func(block []byte) { count += lines.CountDone(block) })
+	return count
 }
 
 func (o *ownJudge) rounds() <-chan ready.Round {
@@ -210,7 +225,7 @@ func (o *ownJudge) verdict(status record.Status, r *reader) *finding {
 // admitAge says so if the deciding line, and more after it, came before the watch.
 // The job may be a watcher that evt does not know, and the line that of an old build.
 func (o *ownJudge) admitAge(found *finding) *finding {
-	if len(found.status.Builds) > 0 {
+	if found.status.Role == state.Watcher {
 		return found
 	}
 	// The smallest Back is that of the last line of the deciding one's trace.
@@ -238,64 +253,4 @@ func (o *ownJudge) needsMissingText(status record.Status, verdict *state.Verdict
 func missing(status record.Status, why string) *finding {
 	verdict := state.Verdict{Word: emit.Unknown, Reason: "the answer may be in output that is missing", Details: []string{why}, At: time.Now(), Unsure: true}
 	return &finding{Verdict: verdict, status: status, own: true}
-}
-
-// judgeEnd returns the result of a job that has ended. Own signs are applied to
-// its whole log, so that the same wait always gives the same verdict.
-func (f *follower) judgeEnd(ctx context.Context, status record.Status) *finding {
-	stored := f.stored(status, status.End)
-	if !f.Own.Select.Decides() && !f.Own.hasSuccess() || stored.Word == emit.Failed || status.Lost || stored.NoStatus {
-		return stored
-	}
-	o := f.judgeOfWholeLog(ctx, status)
-	if status.Gaps != nil || status.OutputError != "" {
-		o.judge.Missed()
-	}
-	if !o.awaitEnd(ctx, status) {
-		return nil
-	}
-	own := o.finding(status, o.verdicts.End)
-	own.At = stored.At
-	own.over = true
-	switch killed := status.End.Kills; {
-	case own.Kind == state.Failure:
-		return own
-	case killed && f.Own.hasSuccess() && stored.Word == emit.Done && o.judge.DoneLines() == 0:
-		own.Word = emit.Unknown
-		own.Reason = "the run's --kill stopped the job before these signs of success came"
-		return own
-	case killed:
-		return stored
-	case f.Own.hasSuccess() || own.Word == emit.Unknown && o.judge.HasMissed():
-		return own
-	}
-	return stored
-}
-
-// judgeOfWholeLog returns a new judge that has had the log, or the watch's own if that has seen a start which the log no longer has.
-func (f *follower) judgeOfWholeLog(ctx context.Context, status record.Status) *ownJudge {
-	if f.Job.OldestKept() > 0 && f.own != nil && f.Position.Reported.Offset == 0 && f.reader.missed == "" {
-		return f.own
-	}
-	o := f.newOwnJudge(ctx, status, record.LogWorld{Job: f.Job, Size: func() int64 { return status.Size }})
-	f.Job.Replay(o.judge, 0, status.Size, time.Now())
-	return o
-}
-
-// awaitEnd gives the judge the exit, and its checks their time after that. It reports whether ctx is still live.
-func (o *ownJudge) awaitEnd(ctx context.Context, status record.Status) bool {
-	o.judge.Exited(status.Exit(), time.Now())
-	o.judge.OutputClosed(time.Now())
-	for !o.judge.Ended() {
-		select {
-		case round := <-o.checked:
-			o.judge.Checked(round, time.Now())
-		case <-time.After(time.Until(o.nextTick())):
-			o.judge.Tick(time.Now())
-		case <-ctx.Done():
-			return false
-		}
-	}
-	o.publish(status.Size)
-	return true
 }

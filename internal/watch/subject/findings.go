@@ -120,11 +120,12 @@ func (f *Findings) Cause() []batch.Line {
 	return Merge(explanations...)
 }
 
-// Last returns the last lines of each stream, last first.
+// Last returns the last lines of each stream, last first, back to those that the reader has.
 func (f *Findings) Last() []batch.Line {
 	var lists []cause.Explanation
 	for _, s := range f.streams {
-		lists = append(lists, cause.Explanation{Lines: s.Last()})
+		unseen := slices.DeleteFunc(s.Last(), func(l batch.Line) bool { return l.Offset < s.Delivered() })
+		lists = append(lists, cause.Explanation{Lines: unseen})
 	}
 	return Merge(lists...)
 }

@@ -1,4 +1,4 @@
-package cli
+package list
 
 import (
 	"cmp"
@@ -22,22 +22,27 @@ const (
 // A column is left out if all its cells are empty.
 type column struct {
 	title string
-	cell  func(listed) string
+	cell  func(Row) string
 }
 
-// jobsTable lays the jobs out in so many columns. Only the last cell of a row is ever cut.
-func jobsTable(jobs []listed, everywhere bool, columns int) string {
+// Table lays the jobs out to fit standard output. Only the last cell of a row is ever cut.
+func Table(jobs []Row, everywhere bool) string {
+	jobs = slices.DeleteFunc(jobs, func(row Row) bool { return row.forgotten })
+	if len(jobs) == 0 {
+		return ""
+	}
+	columns, atTerminal := TerminalColumns()
 	layout := []column{
-		{"NAME", func(j listed) string { return j.Name }},
-		{"STATE", listed.stateWord},
-		{"AGE", func(j listed) string { return seconds(j.Age) }},
-		{"PROGRESS", listed.progressCell},
-		{"QUIET", listed.quietCell},
+		{"NAME", func(j Row) string { return j.Name }},
+		{"STATE", Row.stateWord},
+		{"AGE", func(j Row) string { return seconds(j.Age) }},
+		{"PROGRESS", Row.progressCell},
+		{"QUIET", Row.quietCell},
 	}
 	if everywhere {
 		layout = slices.Insert(layout, 1,
-			column{"ID", func(j listed) string { return j.ID }},
-			column{"PROJECT", func(j listed) string { return j.Project }})
+			column{"ID", func(j Row) string { return j.ID }},
+			column{"PROJECT", func(j Row) string { return j.Project }})
 	}
 	rows := make([]string, 1+len(jobs))
 	used := 0
@@ -57,7 +62,7 @@ func jobsTable(jobs []listed, everywhere bool, columns int) string {
 			rows[i] += cell + strings.Repeat(" ", width-emit.Columns(cell)) + columnGap
 		}
 		// In a pipe, the id and the project take no room from the rest.
-		if _, atTerminal := terminalColumns(); atTerminal || c.title != "ID" && c.title != "PROJECT" {
+		if atTerminal || c.title != "ID" && c.title != "PROJECT" {
 			used += width + len(columnGap)
 		}
 	}
@@ -73,8 +78,8 @@ func jobsTable(jobs []listed, everywhere bool, columns int) string {
 	return strings.Join(rows, "\n") + "\n"
 }
 
-// terminalColumns returns the width of standard output.
-func terminalColumns() (columns int, atTerminal bool) {
+// TerminalColumns returns the width of standard output.
+func TerminalColumns() (columns int, atTerminal bool) {
 	size, err := unix.IoctlGetWinsize(unix.Stdout, unix.TIOCGWINSZ)
 	if err != nil || size.Col == 0 {
 		return defaultColumns, false
@@ -85,21 +90,21 @@ func terminalColumns() (columns int, atTerminal bool) {
 func seconds(count int) string { return spell.Duration(time.Duration(count) * time.Second) }
 
 // stateWord tells a job that fails and runs on from one that is over.
-func (j listed) stateWord() string {
+func (j Row) stateWord() string {
 	if j.Running && j.State == "failed" {
 		return "failing"
 	}
 	return j.State
 }
 
-func (j listed) progressCell() string {
+func (j Row) progressCell() string {
 	if j.Left == 0 {
 		return j.Progress
 	}
 	return j.Progress + ", " + seconds(j.Left) + " left"
 }
 
-func (j listed) quietCell() string {
+func (j Row) quietCell() string {
 	if j.Quiet == nil {
 		return ""
 	}
@@ -107,7 +112,7 @@ func (j listed) quietCell() string {
 }
 
 // detail is what is wrong with the job, or else its last line, or else its command.
-func (j listed) detail() string {
+func (j Row) detail() string {
 	words := make([]string, len(j.Command))
 	for i, word := range j.Command {
 		words[i] = spell.ShellWord(word)

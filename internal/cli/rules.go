@@ -24,6 +24,22 @@ func (f *watchFlags) rules() state.Rules {
 	return r
 }
 
+func (f *waitFlags) rules() state.Rules { return f.withChecks(f.watchFlags.rules()) }
+
+func (f *runFlags) rules() state.Rules {
+	r := f.withChecks(f.watchFlags.rules())
+	r.Kill = f.Kill
+	r.Begins = f.Begins
+	return r
+}
+
+func (f *jobFlags) withChecks(r state.Rules) state.Rules {
+	r.Ports = f.Port
+	r.URLs = f.HTTP
+	r.Ready = f.Ready
+	return r
+}
+
 // awaiting is what a command's own flags add to the rules' signs of success and failure.
 type awaiting struct {
 	success, verdict bool
