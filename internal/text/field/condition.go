@@ -16,7 +16,11 @@ type Condition struct {
 	parts      []*Condition
 	// all says that the parts are joined by and.
 	all bool
+	// source is the whole condition as it was written. Its parts have none.
+	source string
 }
+
+func (c *Condition) String() string { return c.source }
 
 // A comparison is FIELD OP VALUE.
 type comparison struct {
@@ -28,6 +32,8 @@ type comparison struct {
 	text   string
 	scale  scale
 	amount float64
+	// quoted makes == and != compare text, so that "1.10" is not 1.1.
+	quoted bool
 	// forSuccess makes NaN fit nothing.
 	forSuccess bool
 }
@@ -60,6 +66,14 @@ func answerOf(fits bool) answer {
 
 // Fits reports whether a line meets the condition.
 func (c *Condition) Fits(text []byte) bool { return c.test(text, yes, nil) == yes }
+
+// FitsUnfinished is Fits for a line that has no end yet. A field counts
+// only if a separator follows its value, since loss=1 may become loss=10.
+func (c *Condition) FitsUnfinished(start []byte) bool {
+	record := Read(start)
+	record.unfinished = true
+	return c.combine(func(c *comparison) answer { return c.judge(record) }) == yes
+}
 
 // test answers for a line. Below the least answer that matters, it may say no.
 // doubt is told of each value that could not be compared, if that matters.
@@ -111,7 +125,7 @@ func (c *Condition) comparisons() []*comparison {
 
 func (c *comparison) judge(record Record) answer {
 	v, ok := record.get(c.key)
-	if !ok {
+	if !ok || record.unfinished && v.mayGrow {
 		return no
 	}
 	return c.compare(v)
@@ -142,9 +156,16 @@ func (c *comparison) mayFit(text []byte) answer {
 }
 
 func (c *comparison) compare(v value) answer {
+	isText := c.scale == words || c.quoted && !c.ordered()
+	if isText && strings.EqualFold(v.text, c.text) {
+		return answerOf(c.operator == "==")
+	}
 	n, isNumber := measure(v.text)
 	if isNumber && math.IsNaN(n) {
 		return answerOf(c.fitsNaN())
+	}
+	if isText {
+		return answerOf(c.operator == "!=")
 	}
 	measured := isNumber && c.scale == numbers
 	if c.scale == times {
@@ -155,8 +176,6 @@ func (c *comparison) compare(v value) answer {
 		return answerOf(c.compareAmount(n, v.text))
 	case c.operator == "!=":
 		return answerOf(!strings.EqualFold(v.text, c.text))
-	case c.scale == words:
-		return answerOf(strings.EqualFold(v.text, c.text))
 	case v.absent() && !math.IsNaN(c.amount):
 		// Beside nan, null is in doubt, since that is how JavaScript writes NaN.
 		return no

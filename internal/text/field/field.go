@@ -19,6 +19,8 @@ type Record struct {
 	JSON           gjson.Result
 	// broken says that there is JSON which does not parse.
 	broken bool
+	// unfinished says that the line has no end yet.
+	unfinished bool
 }
 
 // Read finds the JSON in a line: an object, or an array that is all of the line.

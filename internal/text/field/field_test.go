@@ -57,6 +57,13 @@ func TestFits(t *testing.T) {
 		"status == 500":                 {[]string{`{"status":"500"}`, "status=5e2"}, []string{"status=5000"}},
 		"id == 9007199254740993":        {[]string{"id=9007199254740993"}, []string{"id=9007199254740992"}},
 		`msg == "disk é/full"`:          {[]string{`{"msg":"Disk \u00e9\/full"}`, `msg="disk é/full"`}, []string{"msg=disk é/full"}},
+		`version == "1.10"`:             {[]string{`{"version":"1.10"}`, `{"version":1.10}`, "version=1.10", "version 1.10"}, []string{`{"version":"1.1"}`, "version=1.100"}},
+		`version != '1.10'`:             {[]string{"version=1.1"}, []string{"version=1.10"}},
+		`id == "007"`:                   {[]string{"id=007"}, []string{"id=7", "id=007/9"}},
+		`sha == "1e3"`:                  {[]string{"sha=1E3"}, []string{"sha=1000"}},
+		`cpu == "60m"`:                  {[]string{"cpu=60m"}, []string{"cpu=1h"}},
+		`took == '2 minutes'`:           {[]string{"took=120s", "took 2 minutes"}, []string{"took=2"}},
+		`status >= "500"`:               {[]string{"status=1000"}, []string{"status=60"}},
 		"a == 1 or b == 1 and c == 1":   {[]string{"a=1", "b=1 c=1"}, []string{"b=1"}},
 		"(a == 1 OR b == 1) and c == 1": {[]string{"a=1 c=1"}, []string{"a=1"}},
 	} {
@@ -73,6 +80,30 @@ func TestFits(t *testing.T) {
 	}
 }
 
+func TestFieldOfAnUnfinishedLineNeedsASeparator(t *testing.T) {
+	for expression, c := range map[string]struct{ fit, others []string }{
+		"loss == nan": {
+			[]string{"3/9 [00:01<00:02, loss=nan]", "loss=nan, lr=0.", "loss: nan ", "loss nan,", "loss=tensor(nan)", `{"loss": NaN} and`},
+			[]string{"loss=nan", "loss nan", "loss=tensor(nan", `{"loss": NaN, "st`},
+		},
+		"step == 1":         {[]string{"step=1 ", "step=1, ", "step 1/9 loss", "step=[1]"}, []string{"step=1", "step=1,", "step=1.", "step=[1", `step="1`}},
+		"took > 1m":         {[]string{"took=5 m,", "took=5m "}, []string{"took=5 m", "took=5m"}},
+		"state != running":  {[]string{`state="not yet" `, "state=over;"}, []string{"state=run", `state="run `}},
+		"a == 1 and b == 2": {[]string{"a=1 b=2 c=3"}, []string{"a=1 b=2"}},
+		"a == 1 or b == 2":  {[]string{"a=1 b=2"}, []string{"a=0 b=2"}},
+	} {
+		condition, err := Parse(expression, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, text := range slices.Concat(c.fit, c.others) {
+			if want := slices.Contains(c.fit, text); condition.FitsUnfinished([]byte(text)) != want {
+				t.Errorf("%s on %s: want %v", expression, text, want)
+			}
+		}
+	}
+}
+
 func TestNaNNeverBringsSuccess(t *testing.T) {
 	for _, expression := range []string{"loss < 1", "loss >= 1", "loss != 1", "loss == nan"} {
 		if c, err := Parse(expression, true); err != nil || c.Fits([]byte("loss=nan")) {
@@ -85,7 +116,8 @@ func TestMistakesNameThePlaceAndTheFix(t *testing.T) {
 	for expression, want := range map[string]string{
 		"": "at the end: expected a field", "loss": "at the end: expected one of", "loss = 1": "column 6, `=`: expected one of ==", "loss >": "expected a value",
 		"a > b": "needs a plain number", "a > 1 && b > 1": "write and", "(a > 1": "closing bracket", "a > 1)": "no bracket", "a == b c": "in quotes",
-		"a == 'b": "never closed", "a[0] == 1": "items.0", "a == 1 and": "expected a field", strings.Repeat("(", 1e6): "nest 100 deep",
+		`v >= "3.11"`: "leave out the quotes",
+		"a == 'b":     "never closed", "a[0] == 1": "items.0", "a == 1 and": "expected a field", strings.Repeat("(", 1e6): "nest 100 deep",
 	} {
 		if _, err := Parse(expression, false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: got %v, want %q", expression, err, want)

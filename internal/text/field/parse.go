@@ -29,7 +29,11 @@ func Parse(text string, forSuccess bool) (*Condition, error) {
 	case p.token != "":
 		p.fail("expected and, or or the end; put a value that has spaces in quotes")
 	}
-	return c, p.err
+	if p.err != nil {
+		return nil, p.err
+	}
+	c.source = text
+	return c, nil
 }
 
 type parser struct {
@@ -160,11 +164,17 @@ func (p *parser) value(c *comparison) {
 		c.scale = times
 		c.amount = n
 	}
+	// The quotes of '2 minutes' are only there for its space.
+	c.quoted = text != p.token && !strings.Contains(text, " ")
 	switch {
 	case !ok || strings.EqualFold(p.token, "and") || strings.EqualFold(p.token, "or"):
 		p.fail("expected a value; put one that is and, or or punctuation in quotes")
-	case c.ordered() && (c.scale == words || math.IsNaN(c.amount)):
+	case !c.ordered():
+	case c.scale == words || math.IsNaN(c.amount):
 		p.fail(c.operator + " needs a plain number, or a time such as 500ms; compare words and nan with == or !=")
+	case c.quoted && c.scale == numbers && strings.Contains(text, "."):
+		// As numbers, version 3.9 would be above "3.11".
+		p.fail("a value in quotes is text, which only == and != take; for a number, leave out the quotes")
 	}
 	p.advance()
 }

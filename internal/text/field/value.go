@@ -13,6 +13,8 @@ type value struct {
 	text string
 	// unit is a unit of time that follows after a space, as in "1200.5 ms".
 	unit string
+	// mayGrow says that nothing in the line shows where it ends.
+	mayGrow bool
 }
 
 // absent reports a value that says "none yet", as an API does of a running job's exit code.
@@ -23,7 +25,8 @@ func (v value) absent() bool {
 // valueOf returns the value that text starts with.
 func valueOf(text []byte) value {
 	if len(text) > 0 && isQuote(text[0]) {
-		return value{text: string(quoted(text))}
+		inner := quoted(text)
+		return value{text: string(inner), mayGrow: len(inner) == len(text)-1}
 	}
 	word := wordAt(text)
 	rest := text[len(word):]
@@ -33,11 +36,15 @@ func valueOf(text []byte) value {
 	if bytes.HasPrefix(word, []byte("[")) {
 		return unwrap(text, 0)
 	}
-	v := value{text: string(trimStop(word))}
+	// "1," may become 1,024.
+	mayBeGrouped := string(rest) == "," && len(bytes.Trim(word, "0123456789+-.,/")) == 0
+	v := value{text: string(trimStop(word)), mayGrow: len(rest) == 0 || mayBeGrouped}
 	if len(rest) > 1 && rest[0] == ' ' && oneOf(rest[1], unitStarts) {
 		next := trimStop(wordAt(rest[1:min(len(rest), maxWrapped)]))
 		if secondsIn(string(next)) > 0 {
 			v.unit = string(next)
+			// "5 m" may become 5 ms.
+			v.mayGrow = len(rest) == 1+len(next)
 		}
 	}
 	return v
@@ -94,15 +101,16 @@ func isWrapper(name string) bool {
 // A list of several stays a word, since its first number does not speak for the others.
 func unwrap(text []byte, start int) value {
 	text = text[:min(len(text), start+maxWrapped)]
+	mayGrow := !bytes.ContainsAny(text[start:], ")]")
 	inner := bytes.TrimLeft(text[start:], "[ '")
 	opened := bytes.Count(text[start:len(text)-len(inner)], []byte("["))
 	word := wordAt(inner)
 	alone := bytes.HasPrefix(trimBlanks(inner[len(word):]), bytes.Repeat([]byte("]"), opened))
 	single := strings.TrimSuffix(string(word), "'")
 	if _, ok := measure(single); ok && alone {
-		return value{text: single}
+		return value{text: single, mayGrow: mayGrow}
 	}
-	return value{text: string(wordAt(text))}
+	return value{text: string(wordAt(text)), mayGrow: mayGrow}
 }
 
 func isQuote(b byte) bool { return b == '"' || b == '\'' }

@@ -21,7 +21,11 @@ type Pattern struct {
 	tree *syntax.Regexp
 	// word wants no word character beside the match, and grep says that the user wrote it.
 	word, grep bool
+	// source is what the user wrote.
+	source string
 }
+
+func (p Pattern) String() string { return p.source }
 
 // Parse checks a user's pattern, which means what it does to grep -E in a UTF-8
 // locale, with RE2's additions. Its error names the fix.
@@ -29,6 +33,7 @@ func Parse(text string, options Options) (p Pattern, err error) {
 	if strings.ContainsAny(text, "\r\n") {
 		return p, errors.New("a pattern sees one line at a time; repeat the flag for each line")
 	}
+	p.source = text
 	flags := syntax.Perl
 	if options.IgnoreCase {
 		flags |= syntax.FoldCase

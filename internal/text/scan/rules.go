@@ -1,7 +1,7 @@
 package scan
 
 import (
-	"bytes"
+	"fmt"
 	"iter"
 	"slices"
 
@@ -10,6 +10,7 @@ import (
 	"evt/internal/text/field"
 	"evt/internal/text/line"
 	"evt/internal/text/match"
+	"evt/internal/text/spell"
 )
 
 // A Test picks the lines that match one of its patterns or fit one of its conditions.
@@ -67,6 +68,11 @@ func newPicker(t Test) picker {
 
 func (p *picker) fits(text []byte) bool {
 	return slices.ContainsFunc(p.conditions, func(c *field.Condition) bool { return c.Fits(text) })
+}
+
+func (p *picker) picksUnfinished(start []byte) bool {
+	fits := func(c *field.Condition) bool { return c.FitsUnfinished(start) }
+	return p.patterns.MatchesWhateverFollows(start) || slices.ContainsFunc(p.conditions, fits)
 }
 
 // Rules are Options made ready. The Scanners of one subject share them.
@@ -187,30 +193,50 @@ func (r *Rules) HasWaiting(block []byte) bool { return r.first(&r.waiting, block
 // Ignores reports a line that is blank or excluded.
 func (r *Rules) Ignores(text []byte) bool { return line.Blank(text) || r.exclude.Match(text) }
 
-// Flag names what picked a deciding line.
+// LastDone returns the last done line of a block.
+func (r *Rules) LastDone(block []byte) (last match.Span, found bool) {
+	for span := range r.picked(&r.done, block) {
+		last = span
+		found = true
+	}
+	return last, found
+}
+
+// Flag names what picked a deciding line. If that flag was given several times, it says which.
 func (r *Rules) Flag(decision Decision, text []byte) string {
-	p := &r.done
+	test := r.Done
 	flag := "--done"
 	if decision == Failed {
-		p = &r.failed
+		test = r.Failed
 		flag = "--failed"
 	}
-	if len(p.conditions) > 0 && !p.patterns.Match(text) {
-		return flag + "-if"
+	if i := slices.IndexFunc(test.Patterns, func(p match.Pattern) bool { return match.New(p).Match(text) }); i >= 0 {
+		return flag + oneOf(test.Patterns, i)
+	}
+	if i := slices.IndexFunc(test.Conditions, func(c *field.Condition) bool { return c.Fits(text) }); i >= 0 {
+		return flag + "-if" + oneOf(test.Conditions, i)
 	}
 	return flag
 }
 
+// oneOf quotes one of a flag's values, unless that is the only one.
+func oneOf[T fmt.Stringer](values []T, i int) string {
+	const width = 80
+	if len(values) == 1 {
+		return ""
+	}
+	return " " + spell.ShellWord(string(batch.Clip([]byte(values[i].String()), 0, 0, width)))
+}
+
 // decideEarly judges a line without an end by what no further text could undo.
 func (r *Rules) decideEarly(start []byte) Decision {
-	closed := bytes.HasSuffix(start, []byte("}"))
 	switch {
 	case r.Ignores(start):
-	case r.failed.patterns.MatchesWhateverFollows(start), closed && r.failed.fits(start):
+	case r.failed.picksUnfinished(start):
 		return Failed
 	case r.picks(&r.failed, start):
 		// It is a failed line if it ends here, as for "FATAL$", and that beats a done pattern.
-	case r.done.patterns.MatchesWhateverFollows(start), closed && r.done.fits(start):
+	case r.done.picksUnfinished(start):
 		return Done
 	}
 	return Undecided
