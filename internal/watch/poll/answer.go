@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"evt/batch"
@@ -15,8 +16,12 @@ import (
 	"evt/internal/watch/subject"
 )
 
-// errorOffset puts a probe's standard error after its standard output.
-const errorOffset = 1 << 60
+const (
+	// errorOffset puts a probe's standard error after its standard output.
+	errorOffset = 1 << 60
+	// documentWidth is how much of a document's one line is printed by default.
+	documentWidth = 500
+)
 
 // answer is what one run of a probe has printed, in bounded memory.
 type answer struct {
@@ -31,7 +36,9 @@ type answer struct {
 
 	// done and failed are the first such lines of the output.
 	done, failed *batch.Line
-	waiting      bool
+	// documentFailed says that failed is the whole output, joined into one line.
+	documentFailed bool
+	waiting        bool
 	// spoke and complained say that there was text on standard output and on standard error.
 	spoke, complained            bool
 	doneOnErrors, failedOnErrors bool
@@ -131,6 +138,7 @@ func (a *answer) finish(end End) {
 	}
 	if failed && a.failed == nil {
 		a.failed = &whole
+		a.documentFailed = true
 	}
 }
 
@@ -149,7 +157,15 @@ func (a *answer) stalledReason() string {
 func (a *answer) isLastLine(l batch.Line) bool { return !l.Note && l.Offset == a.lastLine.Offset }
 
 func (a *answer) cause() []batch.Line {
-	return subject.Merge(a.output.Explain(), a.errors.Explain())
+	output := a.output.Explain()
+	if a.documentFailed {
+		// The document is printed as the deciding line, so only what that cuts off is news.
+		from, to := scan.Locator(a.rules.Options)(a.failed.Text)
+		shown := batch.Clip(a.failed.Text, from, to, documentWidth)
+		isShown := func(l batch.Line) bool { return bytes.Contains(shown, bytes.TrimSpace(l.Text)) }
+		output.Lines = slices.DeleteFunc(output.Lines, isShown)
+	}
+	return subject.Merge(output, a.errors.Explain())
 }
 
 // last returns the end of the probe's output, and of its error if that may matter.

@@ -59,6 +59,10 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 			return outcome
 		}
 		undecided = outcome
+		if s.State.Poll.DoneInARow > 0 {
+			// The answers that confirm a done one are not worth a long wait.
+			pause = s.FirstPause
+		}
 		if !s.rest(ctx, pause) {
 			break
 		}

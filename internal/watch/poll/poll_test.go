@@ -288,3 +288,29 @@ func TestConditionsOnAnswersNeverFailSilently(t *testing.T) {
 	play(t, s, answers(document, document, document, "READY")...).Expect(t, 0,
 		at(0, `cannot compare the value "E1"`), at(every, "did you mean failed?"), at(3*every, "faild never appeared"))
 }
+
+func TestDoneAnswerIsConfirmedAtTheShortestPause(t *testing.T) {
+	s := polling()
+	s.FirstPause = time.Second
+	s.LastPause = 2 * time.Second
+	s.Select.Confirm = 3
+	play(t, s, slices.Concat(slices.Repeat(running, 4), ready, ready, ready)...).Expect(t, 0, at(8500*ms, "DONE"))
+}
+
+func TestFailedDocumentIsPrintedOnce(t *testing.T) {
+	condition, err := field.Parse("state == failed", false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, padding := range []int{0, 100} {
+		s := polling()
+		s.Select.Failed.Conditions = []*field.Condition{condition}
+		document := "{\n \"state\": \"failed\",\n" + strings.Repeat(" \"tag\": \"some\",\n", padding) + " \"error\": \"disk full\"\n}"
+		got := play(t, s, probe(0, document, "a warning")...).Text()
+		for _, part := range []string{`"state": "failed"`, "disk full", "a warning", "FAILED:"} {
+			if strings.Count(got, part) != 1 {
+				t.Errorf("want %q once in:\n%s", part, got)
+			}
+		}
+	}
+}

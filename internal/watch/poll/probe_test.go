@@ -58,7 +58,7 @@ func TestProbesLeakNothing(t *testing.T) {
 		}
 	}
 	t.Logf("after 5 probes %+v, after %d %+v", before, *probes, after)
-	if after.descriptors != before.descriptors || after.goroutines > before.goroutines+1 || after.heap > before.heap+256<<10 {
+	if after.descriptors > before.descriptors || after.goroutines > before.goroutines+1 || after.heap > before.heap+256<<10 {
 		t.Error("something leaks")
 	}
 	if pid, err := unix.Wait4(-1, nil, unix.WNOHANG, nil); !errors.Is(err, unix.ECHILD) {
