@@ -1,6 +1,9 @@
 package tests
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestDoneFileThatItsWriterHasOpen(t *testing.T) {
 	b := newBox(t)
@@ -8,6 +11,8 @@ func TestDoneFileThatItsWriterHasOpen(t *testing.T) {
 	b.awaitFile("out.csv", "a\n")
 	r := b.follow("--from", "start", "--pid", writer.pid(), "--done-file", "out.csv")
 	b.awaitFile("s.evt", "open_done_files")
+	writer.send("\n")
+	b.until("evt to see the file closed", func() bool { return !strings.Contains(b.read("s.evt"), "open_done_files") })
 	writer.send("\n")
 	r.wait().is("DONE", 0)
 }

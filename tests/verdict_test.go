@@ -44,7 +44,7 @@ func TestSuccessMustHoldUp(t *testing.T) {
 			"UNKNOWN", parts("exit 124", "--waiting-exit"), nil,
 		},
 		"grep's word edges":      {`printf 'an ERROR here\nfinished\n' | evt --failed '\<ERROR\>' --done finished`, "FAILED", nil, nil},
-		"one of two done files":  {`touch b; evt follow --done-file a --done-file b --from start -t 1.5`, "EXPIRED", parts("a was not written"), nil},
+		"one of two done files":  {`touch b; evt follow --done-file a --done-file b --from start -t 1.5`, "EXPIRED", parts("a does not exist"), nil},
 		"both done files":        {`touch a b; evt follow --done-file a --done-file b --from start`, "DONE", nil, nil},
 		"a folder as done file":  {`mkdir ckpt; evt follow --done-file ckpt --from start`, "UNKNOWN", parts("folder"), nil},
 		"a done file, a crash":   {`(begun; : >model.bin; printf 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nZeroDivisionError: division by zero\n') >l 2>&1 & evt follow l --state s --from start --pid $! --done-file model.bin`, "UNKNOWN", parts("model.bin", "ZeroDivisionError"), nil},

@@ -51,7 +51,7 @@ func TestZombieIsDead(t *testing.T) {
 	defer zombie.Wait() //nolint:errcheck // It was killed.
 	r := b.follow("--pid", strconv.Itoa(zombie.Process.Pid), "--done-file", "final.json")
 	b.must(zombie.Process.Kill())
-	r.wait().is("FAILED", 1).has("final.json was not written")
+	r.wait().is("FAILED", 1).has("final.json does not exist")
 }
 
 func TestAnotherUsersProcessIsAlive(t *testing.T) {

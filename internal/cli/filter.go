@@ -19,7 +19,7 @@ var filterCommand = command{manual.Command{
 	Usage:   "PRODUCER | evt [FLAGS]",
 	Summary: "filter standard input",
 	About: "Reads standard input. With no --match or --crashes it reports every line, " +
-		"unless it is given a sign of success or failure to wait for.",
+		"unless it is given a sign of success or failure to wait for. The first such line then decides, whatever follows it.",
 	Examples: []manual.Example{
 		{Does: "Report errors as they come", Line: "tail -F app.log | evt --match ERROR"},
 	},

@@ -48,6 +48,9 @@ func Help(commands []Command, index int) string {
 		const indent = 30
 		fmt.Fprintf(&out, "  %-*s%s\n", indent-2, label, wrap(f.Help, indent))
 	}
+	if c.Name == "" {
+		out.WriteString("\nOn standard input, the first done or failed line decides, whatever follows it.")
+	}
 	if !c.watches() {
 		return out.String()
 	}

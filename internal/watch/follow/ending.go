@@ -2,6 +2,7 @@ package follow
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -43,7 +44,9 @@ func (w *watcher) noticeEnding() *subject.Outcome {
 		}
 	}
 	// Nothing tells the order of lines in several files, so all are read once more, and failure wins.
-	contested := w.labelled && w.Select.Failed.Given() || w.Need == NeedAll && len(w.patterns) > 0
+	othersMayFail := w.labelled && w.Select.Failed.Given()
+	moreMayMatch := w.Need == NeedAll && len(w.patterns) > 0
+	contested := othersMayFail || moreMayMatch || w.backlog != nil
 	unconfirmed := contested && !w.confirmed
 	w.withLock(func(feed *subject.LockedFeed) {
 		e.doneLines = unconfirmed && feed.HasDoneLines()
@@ -55,7 +58,22 @@ func (w *watcher) noticeEnding() *subject.Outcome {
 	})
 	w.ending = e
 	w.set.Ending = e.pidsGone || e.filesComplete
+	w.noteIdleDoneFiles()
 	return nil
+}
+
+// noteIdleDoneFiles is for a pid that never ends, as that of a server which writes a report.
+func (w *watcher) noteIdleDoneFiles() {
+	isBusy := func(d *donefile.File) bool { return !d.IsIdle() }
+	allIdle := len(w.doneFiles) > 0 && !slices.ContainsFunc(w.doneFiles, isBusy)
+	awaitsPids := len(w.pids) > 0 && !w.ending.isDue()
+	if w.notedPid || !allIdle || !awaitsPids {
+		return
+	}
+	w.notedPid = true
+	note := fmt.Sprintf("no change to %s for %s, but %s may write more; if the file alone should decide, leave out --pid",
+		strings.Join(w.DoneFiles, ", "), spell.Duration(donefile.IdleTime), pidNames(w.pids))
+	w.withLock(func(feed *subject.LockedFeed) { feed.Note(note, true) })
 }
 
 // judge ends a look. more says that files are still to be read, and again that the next look is due at once.
@@ -151,23 +169,24 @@ func (w *watcher) conclude(feed *subject.LockedFeed) subject.Outcome {
 	if len(w.DoneFiles) > 1 {
 		written = strings.Join(w.DoneFiles, ", ") + " are written"
 	}
-	pids := pidNames(w.pids)
-	unseen := slices.DeleteFunc(slices.Clone(w.pids), func(id proc.Identity) bool { return id.Seen && !id.Hidden() })
-	obstacles := feed.Obstacles()
 	switch e := w.ending; {
 	case e.filesComplete && e.pidsGone && feed.EndsInCrash():
-		return subject.Says(emit.Unknown, written+", but the output of "+pids+" ends in a crash")
+		return subject.Says(emit.Unknown, written+", but the output of "+pidNames(w.pids)+" ends in a crash")
 	case e.filesComplete:
 		return subject.Says(emit.Done, written)
-	case len(unseen) > 0:
-		details := append([]string{"it ended before the watch began, or a sandbox hides it"}, obstacles...)
-		return subject.Says(emit.Unknown, pidNames(unseen)+" not found", details...)
-	case w.Select.Done.Given() && w.stored.Missed:
-		return subject.Says(emit.Unknown, pids+" ended, and lines may be missed, the done line among them", obstacles...)
-	case w.AwaitsSuccess && !w.doneFilesMayBeWhole():
-		return subject.Says(emit.Failed, pids+" ended without success", obstacles...)
 	}
-	return subject.Says(emit.Unknown, pids+" ended", append(obstacles, "its exit status is not to be had, so judge by the output")...)
+	death := Death{
+		Pids:         pidNames(w.pids),
+		Missed:       w.stored.Missed,
+		AwaitedLine:  w.Select.Done.Given(),
+		LacksSuccess: w.AwaitsSuccess && !w.doneFilesMayBeWhole(),
+	}
+	wasSeen := func(id proc.Identity) bool { return id.Seen && !id.Hidden() }
+	if unseen := slices.DeleteFunc(slices.Clone(w.pids), wasSeen); len(unseen) > 0 {
+		death.Pids = pidNames(unseen)
+		death.Unseen = true
+	}
+	return death.Outcome(&feed.Findings)
 }
 
 // doneFilesMayBeWhole reports that all that speaks against the done files is that their writer had them open.

@@ -2,7 +2,8 @@
 //
 // Package tail reads the logs, through their rotations. A watcher starts it (start.go), gives
 // it the files that come to match (pattern.go), hands its text to a feed at each look (this
-// file), stores how far it has come (store.go), and decides when the watch is over (ending.go).
+// file), looks past a done line in old text (backlog.go), stores how far it has come (store.go),
+// decides when the watch is over (ending.go), and words that (account.go).
 package follow
 
 import (
@@ -17,6 +18,7 @@ import (
 	"evt/emit"
 	"evt/internal/record/state"
 	"evt/internal/sys/proc"
+	"evt/internal/text/line"
 	"evt/internal/watch/follow/donefile"
 	"evt/internal/watch/follow/tail"
 	"evt/internal/watch/subject"
@@ -90,8 +92,13 @@ type watcher struct {
 	ending  ending
 	// confirmed says that all files were read after the done lines came.
 	confirmed bool
+	// backlog is set while text from before the watch is read, if a failed line in it could undo a done line.
+	backlog *Backlog
+	// notedPid says that the note on a done file which only waits for the pids was given.
+	notedPid bool
 
-	// stored and positions are guarded by the feed's lock. They stand where the reported text ends.
+	// reading, stored and positions are guarded by the feed's lock. They stand where the reported text ends.
+	reading   Reading
 	stored    *state.Follow
 	positions map[*tail.Log]state.Position
 }
@@ -114,17 +121,18 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 		outcome = *end
 		if outcome.Word != emit.Done && outcome.Evidence == nil {
 			outcome.Evidence = result.Cause()
-		} else if outcome.Word == emit.Done {
+		} else if outcome.Word != emit.Unknown {
 			outcome.Details = append(outcome.Details, result.MissingFields()...)
 		}
 	default:
-		return result.Undecided(ctx)
+		outcome = result.Undecided(ctx)
 	}
-	if outcome.Word == emit.Done && w.stored.Missed && w.Select.Failed.Given() {
-		outcome.Word = emit.Unknown
-		outcome.Reason += ", but lines may be missed, a failed one among them"
+	// Nothing new was read while old lines are unchecked.
+	if len(w.Paths) == 0 || w.stored.Unchecked {
+		return outcome
 	}
-	return outcome
+	w.reading.Missed = w.stored.Missed
+	return w.reading.Qualify(outcome, &w.Options)
 }
 
 // withLock is the feed's, and notices when that has closed.
@@ -144,10 +152,22 @@ func (w *watcher) report(l *tail.Log, n tail.News) {
 			feed.NoteOnce(n.Doubt)
 		}
 		if n.Text != nil {
-			feed.Take(l.Label, *n.Text)
+			w.take(feed, l, *n.Text)
 		}
-		w.storePosition(feed, l)
+		w.reading.Rotations += n.Rotations
+		// If this watch ends before the backlog does, the next one must find that failed line again.
+		if w.backlog == nil || !w.backlog.HasFailed(l.Label) {
+			w.storePosition(feed, l)
+		}
 	})
+}
+
+func (w *watcher) take(feed *subject.LockedFeed, l *tail.Log, text line.Text) {
+	feed.Take(l.Label, text)
+	w.reading.Count(text.Block)
+	if w.backlog != nil {
+		w.backlog.Take(feed, l.Label, text)
+	}
 }
 
 func (w *watcher) noteGap(feed *subject.LockedFeed, why string) {
@@ -235,8 +255,19 @@ func (w *watcher) look() (end *subject.Outcome, more bool, cost time.Duration) {
 	if err != nil {
 		return unreadable(failed.Path, err), false, 0
 	}
+	if w.backlog != nil && !more {
+		if end := w.endBacklog(); end != nil {
+			return end, false, 0
+		}
+	}
 	end, more = w.judge(more)
 	return end, more, cost
+}
+
+func (w *watcher) endBacklog() (end *subject.Outcome) {
+	w.withLock(func(*subject.LockedFeed) { end = w.backlog.Failure() })
+	w.backlog = nil
+	return end
 }
 
 func (w *watcher) locate() {

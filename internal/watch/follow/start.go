@@ -41,9 +41,15 @@ func newWatcher(s *Subject, sink subject.Sink) *watcher {
 		w.pids = append(w.pids, proc.Identity(process))
 	}
 	for i, path := range s.DoneFiles {
-		w.doneFiles = append(w.doneFiles, &donefile.File{Path: path, Old: w.stored.OldDoneFiles, WasOpen: slices.Contains(w.stored.OpenDoneFiles, i)})
+		d := &donefile.File{Path: path, Old: w.stored.OldDoneFiles, HasPids: len(w.pids) > 0}
+		d.WasOpen = slices.Contains(w.stored.OpenDoneFiles, i)
+		w.doneFiles = append(w.doneFiles, d)
 	}
 	w.labelled = len(s.Paths) > 1 || len(w.patterns) > 0
+	hasOldText := w.resumed || w.From == FromStart
+	if hasOldText && w.Select.Done.Given() && w.Select.Failed.Given() {
+		w.backlog = &Backlog{Labelled: w.labelled}
+	}
 	w.feed = subject.NewFeed(sink, subject.FeedConfig{Options: s.Options, Labelled: w.labelled, Checkpoint: w.checkpoint})
 	return w
 }
@@ -102,7 +108,7 @@ func (w *watcher) startDoneFiles() *subject.Outcome {
 			return unreadable(d.Path, err)
 		case d.Seen == nil, w.From == FromStart:
 		case w.From == FromUnsaid:
-			return refuseOld(d.Path+" existed before the watch began", d.Seen.Modified)
+			return RefuseOld(d.Path+" existed before the watch began", d.Seen.Modified)
 		default:
 			d.Old = []state.Stamp{*d.Seen}
 			w.stored.OldDoneFiles = append(w.stored.OldDoneFiles, *d.Seen)
@@ -113,7 +119,8 @@ func (w *watcher) startDoneFiles() *subject.Outcome {
 
 func (w *watcher) historyBytes() int64 { return int64(subject.HistoryBytes(len(w.set.Logs))) }
 
-func refuseOld(what string, modified int64, evidence ...batch.Line) *subject.Outcome {
+// RefuseOld is the outcome for a sign that may be from an earlier run. modified is in nanoseconds.
+func RefuseOld(what string, modified int64, evidence ...batch.Line) *subject.Outcome {
 	age := spell.Duration(time.Since(time.Unix(0, modified)))
 	return new(subject.Says(emit.Unknown, what, "last written "+age+" ago", "--from start accepts it, --from end ignores it").Showing(evidence))
 }
@@ -167,5 +174,5 @@ func (w *watcher) recallLog(l *tail.Log, unchecked bool) *subject.Outcome {
 	if deciding == nil {
 		return nil
 	}
-	return refuseOld("the line above was in "+l.Path+" before the watch began", modified, *deciding)
+	return RefuseOld("the line above was in "+l.Path+" before the watch began", modified, *deciding)
 }

@@ -28,6 +28,8 @@ const (
 	writerInterval = 100 * time.Millisecond
 	// quickWrite is the time in which a job may write its result and end at once.
 	quickWrite = 200 * time.Millisecond
+	// IdleTime is how long a file stays unchanged before the wait for its job's end is worth a note.
+	IdleTime = 30 * time.Second
 )
 
 // A File is a file that the job writes last.
@@ -35,6 +37,8 @@ type File struct {
 	Path string
 	// Old has versions to ignore.
 	Old []state.Stamp
+	// HasPids says that the job's processes are watched too.
+	HasPids bool
 	// Seen is the version there is, if any, unchanged since seenAt.
 	Seen   *state.Stamp
 	seenAt time.Time
@@ -42,6 +46,8 @@ type File struct {
 	newAt time.Time
 	// parsed says that the version seen has been checked, and malformed that it does not parse.
 	parsed, malformed bool
+	// awaitsPids says that the version seen has settled, and counts once the job has ended.
+	awaitsPids bool
 	// writer is the /proc path of a descriptor that writes to it, and closedAt when that was found gone.
 	writer   string
 	closedAt time.Time
@@ -54,7 +60,7 @@ func (f *File) Look() error {
 	info, err := os.Stat(f.Path)
 	switch {
 	case fsutil.IsAbsent(err):
-		*f = File{Path: f.Path, Old: f.Old}
+		*f = File{Path: f.Path, Old: f.Old, HasPids: f.HasPids}
 		return nil
 	case err != nil:
 		return err
@@ -66,6 +72,7 @@ func (f *File) Look() error {
 		f.Seen = &stamp
 		f.seenAt = time.Now()
 		f.parsed, f.malformed = false, false
+		f.awaitsPids = false
 	}
 	return nil
 }
@@ -74,6 +81,9 @@ func (f *File) isNew() bool { return f.Seen != nil && !slices.Contains(f.Old, *f
 
 // IsSettling reports a new version that has only just been seen.
 func (f *File) IsSettling() bool { return f.isNew() && time.Since(f.seenAt) < settleTime }
+
+// IsIdle reports a new version that is closed, and has not changed for IdleTime.
+func (f *File) IsIdle() bool { return f.MayBeWhole() && !f.WasOpen && time.Since(f.seenAt) >= IdleTime }
 
 // MayBeWhole reports that at most its writer speaks against it, which had it open to the last.
 func (f *File) MayBeWhole() bool { return f.isNew() && !f.malformed }
@@ -96,12 +106,18 @@ func (f *File) IsComplete(pidsGone bool) (bool, error) {
 	if err := f.Look(); err != nil || !f.isNew() {
 		return false, err
 	}
+	if f.awaitsPids && !pidsGone {
+		return false, nil
+	}
+	f.awaitsPids = false
 	f.trackWriter(pidsGone)
 	if !pidsGone && (f.IsSettling() || f.WasOpen) {
 		return false, nil
 	}
 	if !f.isJSON() {
-		return !f.WasOpen, nil
+		// A job may append to out.csv at any time. Only an empty file is a mere marker.
+		f.awaitsPids = f.HasPids && !pidsGone && f.Seen.Size > 0
+		return !f.WasOpen && !f.awaitsPids, nil
 	}
 	// A document that parses is whole, even if only its writer's end closed it.
 	if !f.parsed {
@@ -187,7 +203,7 @@ func parsesAsJSON(path string) (bool, error) {
 func (f *File) Obstacle() string {
 	switch {
 	case f.Seen == nil:
-		return f.Path + " was not written"
+		return f.Path + " does not exist"
 	case !f.isNew():
 		return f.Path + " is still the old one"
 	case f.malformed:
@@ -198,6 +214,8 @@ func (f *File) Obstacle() string {
 		return f.Path + " was open for writing to the last, so it may be cut short"
 	case f.IsSettling():
 		return f.Path + " is still being written"
+	case f.awaitsPids:
+		return f.Path + " exists, but its job still runs and may write more"
 	}
 	return ""
 }

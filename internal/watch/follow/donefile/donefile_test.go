@@ -30,7 +30,7 @@ func check(t *testing.T, f *File, pidsGone bool, obstacle string) {
 func TestFileCountsOnceItHasSettled(t *testing.T) {
 	f := &File{Path: filepath.Join(t.TempDir(), "out.csv")}
 	synctest.Test(t, func(t *testing.T) {
-		check(t, f, false, "was not written")
+		check(t, f, false, "does not exist")
 		write(t, f, "a\n")
 		check(t, f, false, "still being written")
 		time.Sleep(settleTime / 2)
@@ -74,5 +74,34 @@ func TestFileThatWasOpenToTheLastIsInDoubt(t *testing.T) {
 	check(t, f, true, "may be cut short")
 	if !f.MayBeWhole() {
 		t.Error("it is taken for broken")
+	}
+}
+
+func TestWhileThePidsLiveOnlyAMarkerOrJSONCounts(t *testing.T) {
+	for _, c := range []struct{ name, text, obstacle string }{
+		{"done", "", ""},
+		{"out.json", "{}", ""},
+		{"out.json", "{", "does not parse"},
+		{"out.csv", "1\n", "may write more"},
+		{"out.jsonl", "{}\n", "may write more"},
+	} {
+		f := &File{Path: filepath.Join(t.TempDir(), c.name), HasPids: true}
+		synctest.Test(t, func(t *testing.T) {
+			check(t, f, false, "does not exist")
+			write(t, f, c.text)
+			check(t, f, false, "still being written")
+			time.Sleep(settleTime)
+			check(t, f, false, c.obstacle)
+			if c.obstacle != "may write more" {
+				return
+			}
+			early := f.IsIdle()
+			time.Sleep(IdleTime)
+			check(t, f, false, c.obstacle)
+			if early || !f.IsIdle() {
+				t.Errorf("%s: idle at first %v, and later %v", c.name, early, f.IsIdle())
+			}
+			check(t, f, true, "")
+		})
 	}
 }

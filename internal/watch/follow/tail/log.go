@@ -73,6 +73,10 @@ func (l *Log) locate() {
 func (l *Log) adopt(s *survey) {
 	sameMark := func(a, b *cursor) bool { return a.Mark == b.Mark }
 	moved := l.known != s.known || !slices.EqualFunc(l.cursors, s.cursors, sameMark)
+	news := News{Gaps: s.gaps}
+	if l.HasFiles() && !l.isRotation {
+		news.Rotations = s.newFiles
+	}
 	for _, old := range l.cursors {
 		if l.set.owners[old.file.inode] == l {
 			delete(l.set.owners, old.file.inode)
@@ -91,7 +95,7 @@ func (l *Log) adopt(s *survey) {
 	l.disturbed = false
 	l.rest()
 	if moved || l.vacant != wasVacant || len(s.gaps) > 0 {
-		l.set.report(l, News{Gaps: s.gaps})
+		l.set.report(l, news)
 	}
 }
 

@@ -62,5 +62,6 @@ func (s *survey) addRotations(rotations []*sibling, proven bool) {
 			c.Modified = s.log.current.Modified
 		}
 		s.place(c, sib)
+		s.newFiles++
 	}
 }

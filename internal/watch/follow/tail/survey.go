@@ -26,6 +26,8 @@ type survey struct {
 	// moved says that text is not where it was, and lost that it is not known where the head's went.
 	moved, lost bool
 	gaps        []string
+	// newFiles counts the cursors that this survey has added.
+	newFiles int
 }
 
 // A sibling is a file beside the log, with a related name.

@@ -40,6 +40,8 @@ type News struct {
 	Doubt string
 	// Gaps say why lines may be missed.
 	Gaps []string
+	// Rotations counts the files that have come after the last one known.
+	Rotations int
 }
 
 // A Set is all the logs of one watch. It sees to it that no file is read twice.

@@ -158,6 +158,7 @@ func (s *survey) place(c *cursor, sib *sibling) bool {
 func (s *survey) placeHead() {
 	if s.current == nil {
 		s.current = newCursor()
+		s.newFiles++
 	}
 	c := s.current
 	c.Copy = false
