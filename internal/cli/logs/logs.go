@@ -12,6 +12,7 @@ import (
 	"evt/emit"
 	"evt/internal/record"
 	"evt/internal/text/line"
+	"evt/internal/text/progress"
 	"evt/internal/text/screen"
 	"evt/internal/text/spell"
 )
@@ -167,7 +168,7 @@ func (p *printer) print(text []byte) {
 		p.skip--
 		return
 	}
-	p.write("line", text)
+	p.write("line", progress.WithoutFill(text))
 }
 
 func (p *printer) note(text string) {
@@ -200,6 +201,7 @@ func (p *printer) finish(r *reader) error {
 	if text := r.current(); len(text) > 0 {
 		p.print(text)
 	}
+	p.noteOpenGap()
 	p.erase()
 	if err := p.out.Flush(); err != nil {
 		return err
@@ -208,6 +210,15 @@ func (p *printer) finish(r *reader) error {
 		p.note("these lines will be new again, since the place cannot be saved: " + spell.Error(err))
 	}
 	return p.out.Flush()
+}
+
+// noteOpenGap says that the log stops short of the output. A gap that has closed is marked in the log itself.
+func (p *printer) noteOpenGap() {
+	// A status that cannot be read only leaves less to say.
+	status, _ := p.Job.Status()
+	if status.Gaps != nil && status.Gaps.Open {
+		p.note("a gap: evt could not save the output after this: " + status.LogError)
+	}
 }
 
 func (p *printer) follow(r *reader) error {
@@ -219,7 +230,8 @@ func (p *printer) follow(r *reader) error {
 			shownAt = r.log.Offset
 			p.erase()
 			// One column is spare, since a line that wraps cannot be erased.
-			_, _ = p.out.WriteString(emit.FitColumns(emit.Inert(string(r.current())), p.Columns()-1))
+			current := emit.Inert(string(progress.WithoutFill(r.current())))
+			_, _ = p.out.WriteString(emit.FitColumns(current, p.Columns()-1))
 			p.live = true
 		}
 		if err := p.out.Flush(); err != nil {

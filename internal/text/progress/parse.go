@@ -25,9 +25,30 @@ type count struct {
 	left time.Duration
 	// nested says that the line counts something larger too, as in "Epoch 3: 45%".
 	nested bool
+	// round is the larger thing that the line names, if any.
+	round round
 }
 
-type patternSet struct{ bar, ratio, percent, estimate, round *regexp.Regexp }
+// A round is one of the passes that a job makes, such as "epoch 1/30" or "fold 2".
+type round struct {
+	text     string
+	hasTotal bool
+}
+
+// progress words how far a job has come whose count within the round is inner.
+func (r round) progress(inner string) string {
+	switch {
+	case r.text == "":
+		return inner
+	case r.hasTotal:
+		return r.text
+	}
+	return r.text + ": " + inner
+}
+
+type patternSet struct{ bar, ratio, percent, estimate, round, roundBar *regexp.Regexp }
+
+const roundNames = `(epoch|fold|round|trial|pass|stage|shard|part)`
 
 var patterns = sync.OnceValue(func() patternSet {
 	return patternSet{
@@ -36,12 +57,14 @@ var patterns = sync.OnceValue(func() patternSet {
 		ratio:    regexp.MustCompile(`(?:^|[ \t[(])(\d+) ?/ ?(\d+)(?:$|[ \t\]):,]|\.(?: |$)|\.\.)`),
 		percent:  regexp.MustCompile(`(?:^|[ \t[(|])(\d+(?:\.\d+)?) ?%(?:$|[^\w])`),
 		estimate: regexp.MustCompile(`(?i)(?:\d<|\beta:? +)(\d+(?::\d\d){1,2}|(?:\d+[hms])+)\b`),
-		round:    regexp.MustCompile(`(?i)\b(epoch|fold|round|trial|pass|stage|shard|part)\b[ :=#[]*\d`),
+		round:    regexp.MustCompile(`(?i)\b` + roundNames + `\b[ :=#[]*(\d+)(?: ?(?:/|of) ?(\d+))?`),
+		// This is an outer bar of tqdm, as in "Epochs:  3%|▎   | 1/30".
+		roundBar: regexp.MustCompile(`(?i)\b` + roundNames + `s?:? +\d+%\|[^|]*\| *(\d+)/(\d+)`),
 	}
 })
 
 func parse(text []byte) (count, bool) {
-	if len(text) > maxLine || !bytes.ContainsAny(text, "%/") {
+	if len(text) > maxLine || !bytes.ContainsAny(text, "%/") && !bytes.Contains(text, []byte(" of ")) {
 		return count{}, false
 	}
 	s := string(text)
@@ -49,12 +72,31 @@ func parse(text []byte) (count, bool) {
 	if !found || c.fraction > 1 {
 		return count{}, false
 	}
-	before := s[:start]
-	c.nested = c.nested || patterns().round.MatchString(before)
+	c.round = findRound(s, start)
+	c.nested = c.nested || patterns().round.MatchString(s[:start])
 	if estimate := patterns().estimate.FindStringSubmatch(s[start:]); estimate != nil {
 		c.left = parseEstimate(estimate[1])
 	}
 	return c, true
+}
+
+// findRound returns the round that is named before a line's count, which may be that round's own.
+func findRound(s string, countStart int) round {
+	at := patterns().roundBar.FindStringSubmatchIndex(s)
+	if at == nil {
+		at = patterns().round.FindStringSubmatchIndex(s)
+	}
+	if at == nil || at[0] >= countStart {
+		return round{}
+	}
+	r := round{text: strings.ToLower(s[at[2]:at[3]]) + " " + s[at[4]:at[5]], hasTotal: at[6] >= 0}
+	if r.hasTotal {
+		r.text += "/" + s[at[6]:at[7]]
+	} else if at[4] >= countStart {
+		// In "stage 45%" the number is no round's.
+		return round{}
+	}
+	return r
 }
 
 // findCount returns a line's count and where it starts. tqdm's bar comes first, and
@@ -74,15 +116,23 @@ func findCount(s string) (c count, start int, found bool) {
 		if number(total) < 2 || total[0] == '0' {
 			continue
 		}
-		c = count{text: done + "/" + total, fraction: number(done) / number(total), total: number(total), kind: "/" + total}
+		c = ratioOf(done, total)
 		c.nested = len(ratios) > 1
 		return c, at[2], true
+	}
+	if at := patterns().round.FindStringSubmatchIndex(s); at != nil && at[6] >= 0 {
+		// "3 of 30" is too common a phrase to count without the name of a round.
+		return ratioOf(s[at[4]:at[5]], s[at[6]:at[7]]), at[4], number(s[at[6]:at[7]]) > 0
 	}
 	if at := patterns().percent.FindStringSubmatchIndex(s); at != nil {
 		percent := s[at[2]:at[3]]
 		return count{text: percent + "%", fraction: number(percent) / 100, kind: "%"}, at[2], true
 	}
 	return count{}, 0, false
+}
+
+func ratioOf(done, total string) count {
+	return count{text: done + "/" + total, fraction: number(done) / number(total), total: number(total), kind: "/" + total}
 }
 
 func number(digits string) float64 {

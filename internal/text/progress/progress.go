@@ -3,6 +3,7 @@
 package progress
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -28,7 +29,7 @@ const (
 
 // Progress is the newest count of a job.
 type Progress struct {
-	// Text is as the job printed it: 45% or 3/10.
+	// Text is as the job printed it: 45% or 3/10. For a bar within a round it is that round, as in epoch 1/30.
 	Text string `json:"text"`
 	// Due is when the count should be complete. That holds until Stale, unless the count moves.
 	Due   time.Time `json:"due,omitzero"`
@@ -60,6 +61,8 @@ type bar struct {
 	samples []sample
 	// restarted says that it has gone back, as at each epoch. Its end is then not the job's.
 	restarted bool
+	// round is the one that this pass of the bar belongs to. Its line may have left the tail since.
+	round round
 }
 
 type sample struct {
@@ -86,8 +89,10 @@ func (t *Tracker) Observe(tail []byte, now time.Time) Progress {
 			nested = true
 		}
 	}
-	p := Progress{Text: newest.text}
-	if b.restarted || nested || newest.fraction >= 1 {
+	b.round = cmp.Or(roundOf(counts, b.restarted), b.round)
+	p := Progress{Text: b.round.progress(newest.text)}
+	inRound := b.round != newest.round
+	if b.restarted || nested || inRound || newest.fraction >= 1 {
 		return p
 	}
 	last := b.samples[len(b.samples)-1]
@@ -121,6 +126,25 @@ func newestCounts(tail []byte) (counts []count) {
 	return counts
 }
 
+// roundOf returns the round that the newest count is in. One that is complete is over,
+// unless the bar has come before, and so is that of the last round.
+func roundOf(counts []count, restarted bool) round {
+	newest := counts[0]
+	if newest.round.text != "" {
+		return newest.round
+	}
+	for _, earlier := range counts[1:] {
+		if !earlier.round.hasTotal {
+			continue
+		}
+		if earlier.fraction < 1 || restarted {
+			return earlier.round
+		}
+		break
+	}
+	return round{}
+}
+
 // completed reports whether the newest count of a kind has reached its end.
 func completed(counts []count, kind string) bool {
 	for _, c := range counts {
@@ -147,7 +171,10 @@ func (b *bar) add(s sample) {
 		if s.fraction == last.fraction {
 			return
 		}
-		b.restarted = b.restarted || s.fraction < last.fraction
+		if s.fraction < last.fraction {
+			b.restarted = true
+			b.round = round{}
+		}
 	}
 	if len(b.samples) == maxSamples {
 		// Every second one goes, so that the rest still span the whole run.
