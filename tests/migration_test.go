@@ -47,7 +47,7 @@ func TestEndedRecordsOfFormat1OpenWhole(t *testing.T) {
 			t.Errorf("got %+v", row)
 		}
 	}
-	b.run("wait", "train").is("FAILED", 1).has("exit 7", "WARN two\n", "KeyError: 'lr'", "1 more like: WARN one 2")
+	b.run("wait", "train").is("FAILED", 1).has("exit 7", "WARN two\n", "KeyError: 'lr'", "2 in all like: WARN one 2")
 	b.run("wait", "halted").is("FAILED", 1).has("working\n", "stopped")
 	b.job("echo loss=0.5; echo loss=nan; echo bye", "--name", "nan").wait().refused("nobody was told", "FAILED")
 

@@ -32,7 +32,7 @@ func TestDedupeRemembersAcrossWatches(t *testing.T) {
 	b.write("app.log", "ERROR timeout 1\n")
 	b.follow("app.log", "--dedupe", "--from", "start", "--once").wait().shows("ERROR timeout 1\n")
 	b.append("app.log", "ERROR timeout 2\nERROR other\n")
-	b.follow("app.log", "--dedupe", "--from", "start", "--once").wait().shows("ERROR other\n").has("1 more like: ERROR timeout 2")
+	b.follow("app.log", "--dedupe", "--from", "start", "--once").wait().shows("ERROR other\n").has("2 in all like: ERROR timeout 2")
 }
 
 func TestVerdictSpendsTheState(t *testing.T) {
@@ -94,7 +94,7 @@ func TestVersion1StateOpens(t *testing.T) {
 	identity := regexp.MustCompile(`"inode":\d+(,"born":\d+)?`)
 	state := identity.ReplaceAllString(fixture("v1-follow.json"), identity.FindString(b.read("s.evt")))
 	b.write("s.evt", strings.ReplaceAll(state, "/srv", b.dir))
-	b.follow("app.log", "--dedupe", "--once").wait().is("ENDED", 0).shows("ERROR unfinished\nERROR new\n").has("1 more like")
+	b.follow("app.log", "--dedupe", "--once").wait().is("ENDED", 0).shows("ERROR unfinished\nERROR new\n").has("2 in all like")
 
 	b.write("p.evt", fixture("v1-poll.json"))
 	b.write("answer", "worker 1 finished\nworker 2 finished\n")

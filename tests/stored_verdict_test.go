@@ -144,7 +144,7 @@ func TestEachJobOfAWaitKeepsItsOwnDedupe(t *testing.T) {
 	b := newBox(t)
 	b.job("echo ERROR 1; echo ERROR 2", "-d", "--name", "p", "-e", "ERROR").wait()
 	b.job("echo ERROR 1; echo ERROR 2", "-d", "--name", "q", "-e", "ERROR", "--dedupe").wait()
-	b.run("wait", "p", "q").is("DONE", 0).has("p: ERROR 1\n", "p: ERROR 2\n", "q: ERROR 1\n", "1 more like: ERROR 2").lacks("q: ERROR 2")
+	b.run("wait", "p", "q").is("DONE", 0).has("p: ERROR 1\n", "p: ERROR 2\n", "q: ERROR 1\n", "2 in all like: ERROR 2").lacks("q: ERROR 2")
 }
 
 func TestWaitsExcludeKeepsItsOwnCase(t *testing.T) {

@@ -97,7 +97,7 @@ func TestNothingIsLostOrRepeated(t *testing.T) {
 		"a file that is born again":    {`echo old >a; w='evt follow a --state s'; $w -t .1 >/dev/null; sed -i 's/"born":/"born":1/; s/"born":1\([0-9]*\)[0-9]/"born":1\1/' s; echo new >>a; $w --once`, "ENDED", parts("new"), parts("old", "missed")},
 		"its own output":               {`echo x >a; : >out.log; evt follow * --from start -t 1 >out.log; code=$?; cat out.log; exit $code`, "EXPIRED", parts("a: x\n"), parts("out.log:")},
 		"a path spelled anew": {
-			`echo 'ERROR 1' >c.log; w='--from start --dedupe --state s --once'; evt follow c.log d $w >/dev/null; printf 'ERROR 2\nother\n' >>c.log; evt follow ./c.log d $w`, "ENDED", parts("other", "1 more like"), nil,
+			`echo 'ERROR 1' >c.log; w='--from start --dedupe --state s --once'; evt follow c.log d $w >/dev/null; printf 'ERROR 2\nother\n' >>c.log; evt follow ./c.log d $w`, "ENDED", parts("other", "2 in all like"), nil,
 		},
 		"a match that was delivered": {`evt run -e ERROR -- sh -c 'echo ERROR; until grep -q ERROR out; do sleep .01; done' >out; code=$?; sed 1d out; exit $code`, "DONE", nil, parts("ERROR")},
 	})

@@ -121,7 +121,7 @@ func TestRepeatsAreCountedAtDoublingIntervals(t *testing.T) {
 		at(200200*ms, "(… 12 more like: "),
 		at(440200*ms, "(… 24 more like: "),
 		at(451200*ms, "ERROR disk full"),
-		at(452*time.Second, "(… 2 more like: "))
+		at(452*time.Second, "(… 45 in all like: ERROR db timeout"))
 }
 
 func TestDedupeTellsTracesApartByTheirMessages(t *testing.T) {
@@ -131,7 +131,7 @@ func TestDedupeTellsTracesApartByTheirMessages(t *testing.T) {
 		return lines(time.Second, "ERROR request failed", "Traceback (most recent call last):", `  File "a.py", line 1, in f`, message, "calm")
 	}
 	play(t, c, crash("KeyError: 1"), crash("KeyError: 2"), crash("OSError: 3"), eof(time.Second)).
-		Expect(t, 0, at(1200*ms, "KeyError: 1"), at(3200*ms, "OSError: 3"), at(4*time.Second, "(… 1 more like: KeyError: 2)"))
+		Expect(t, 0, at(1200*ms, "KeyError: 1"), at(3200*ms, "OSError: 3"), at(4*time.Second, "(… 2 in all like: KeyError: 2)"))
 }
 
 func TestSlowTraceIsStillOneEvent(t *testing.T) {

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -49,12 +50,15 @@ type Dedupe struct {
 	// Since is when the first repeat not yet told came, and Told how often counts were.
 	Since time.Time `json:"since,omitzero"`
 	Told  int       `json:"told,omitempty"`
+	// Repeats counts all those of each kind, apart from the ones in Tallies.
+	Repeats map[kind.Kind]int `json:"repeats,omitempty"`
 }
 
 // Clone returns a copy that shares nothing.
 func (d Dedupe) Clone() Dedupe {
 	d.Reported = slices.Clone(d.Reported)
 	d.Tallies = slices.Clone(d.Tallies)
+	d.Repeats = maps.Clone(d.Repeats)
 	return d
 }
 

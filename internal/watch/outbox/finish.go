@@ -92,7 +92,12 @@ func (q *queue) cutLastEvent(deadlineCtx context.Context, last Last) {
 	for _, line := range last.Deciding {
 		q.window.Add(line)
 	}
-	q.notes = slices.Concat(last.Notes, q.dedupe.takeCounts(), q.notes)
+	named := namedTotals
+	if len(last.Evidence) > 0 {
+		// The cause needs the room more.
+		named = namedTallies
+	}
+	q.notes = slices.Concat(last.Notes, q.dedupe.takeTotals(named), q.notes)
 	verdict := last.shownVerdict(q.writer.startedAt)
 	if q.config.CountsEvents && verdict != nil {
 		verdict.Took += ", " + spell.Count(q.events, "event")
