@@ -91,3 +91,12 @@ func TestConditionDecidesOnABarThatHangs(t *testing.T) {
 	b.filter("b\n", "--done", "a", "--done", "b|c").is("DONE", 0).has("matched --done 'b|c'")
 	b.filter(`{"version":"1.1"}`, "--done-if", `version == "1.10"`).is("UNKNOWN", 3)
 }
+
+func TestDecidingLineIsMaskedButAMatchIsNot(t *testing.T) {
+	b := newBox(t)
+	const asked, picked = "ghp_Madeup0Madeup0Madeup0", "ghp_Madeup1Madeup1Madeup1"
+	b.write("log", "WARN "+asked+"\nFATAL "+picked+"\n")
+	for _, form := range []string{"evt SIGNS <log", "evt follow log --from start SIGNS", "evt poll SIGNS -- cat log"} {
+		b.bash(strings.Replace(form, "SIGNS", "-e WARN --failed FATAL", 1)).is("FAILED", 1).has(asked, "FATAL ghp_***").lacks(picked)
+	}
+}

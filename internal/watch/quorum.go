@@ -3,15 +3,21 @@ package watch
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"evt/emit"
+	"evt/internal/text/cause"
 	"evt/internal/watch/subject"
 )
 
-// maxStates is how many subjects get a line of their own with the verdict.
-const maxStates = 12
+const (
+	// maxStates is how many subjects have their own state told with the verdict.
+	maxStates = 12
+	// statesWidth is the most bytes of states in one note, which is cut if it is much longer.
+	statesWidth = 450
+)
 
 // quorum returns the word that the outcomes come to when need of them must be
 // done, or "" while that depends on subjects that have none.
@@ -48,7 +54,7 @@ func wordOf(o *subject.Outcome) emit.Word {
 	return o.Word
 }
 
-// combine returns what the outcomes say together, and with several, a line for
+// combine returns what the outcomes say together, and with several, notes with
 // each one's state. Its Word is that of quorum.
 func combine(outcomes []*subject.Outcome, need int) (all subject.Outcome, states []string) {
 	word := quorum(outcomes, need)
@@ -60,7 +66,7 @@ func combine(outcomes []*subject.Outcome, need int) (all subject.Outcome, states
 		return *known[0], nil
 	}
 	// The earliest of those that brought the word speaks for all. After them come the
-	// failed and the unknown, since only the first maxStates get a line of their own.
+	// failed and the unknown, since only the first maxStates are told one by one.
 	rank := func(o *subject.Outcome) int {
 		if o.Word == word {
 			return 2
@@ -70,43 +76,92 @@ func combine(outcomes []*subject.Outcome, need int) (all subject.Outcome, states
 	slices.SortStableFunc(known, func(a, b *subject.Outcome) int {
 		return cmp.Or(cmp.Compare(rank(b), rank(a)), a.At.Compare(b.At), cmp.Compare(a.Name, b.Name))
 	})
-	done := 0
-	for _, o := range known {
-		if o.Word == emit.Done {
-			done++
-		}
-	}
-	tally := fmt.Sprintf("%d of %d are done, and %d needed", done, len(outcomes), need)
+	tally := tallyOf(known, len(outcomes), need)
 	switch word {
 	case emit.Done:
 		all = subject.Says(word, tally)
 	case "":
 		all = subject.Says(word, tally, tally)
 	default:
-		all = *known[0]
+		all = withEachFailure(known)
 		all.Reason = all.Name + ": " + all.Reason
 		all.Took = ""
 		all.Details = append([]string{tally}, all.Details...)
 	}
-	return all, describe(known)
+	return all, packed(describe(known))
+}
+
+func tallyOf(known []*subject.Outcome, count, need int) string {
+	done := 0
+	for _, o := range known {
+		if o.Word == emit.Done {
+			done++
+		}
+	}
+	switch {
+	case done == count:
+		return fmt.Sprintf("all %d are done", count)
+	case done >= need || need == count:
+		return fmt.Sprintf("%d of %d are done", done, count)
+	}
+	return fmt.Sprintf("%d of %d are done, and %d needed", done, count, need)
+}
+
+// withEachFailure returns the first outcome, with the lines of all that ended without success. They share the room evenly.
+func withEachFailure(known []*subject.Outcome) subject.Outcome {
+	all := *known[0]
+	causes := []cause.Explanation{{Lines: all.Evidence}}
+	for _, o := range known[1:] {
+		if o.Word == "" || o.Word == emit.Done {
+			continue
+		}
+		all.Deciding = slices.Concat(all.Deciding, o.Deciding)
+		causes = append(causes, cause.Explanation{Lines: o.Evidence})
+		if all.More != "" || o.More != "" {
+			all.More = "evt why NAME has more on each"
+			// A long log counts as the largest int.
+			all.OutputLines += min(o.OutputLines, math.MaxInt-all.OutputLines)
+		}
+	}
+	all.Evidence = subject.Merge(causes...)
+	return all
 }
 
 func describe(outcomes []*subject.Outcome) (states []string) {
-	rest := map[emit.Word][]string{}
+	// The names past maxStates are listed by their state alone, in the order in which those come.
+	var shared []string
+	names := map[string][]string{}
 	for i, o := range outcomes {
+		state := cmp.Or(strings.ToLower(string(o.Word)), "running")
+		if o.Stopping {
+			state += ", being stopped by --kill"
+		}
 		switch {
 		case i >= maxStates:
-			rest[o.Word] = append(rest[o.Word], o.Name)
+			if names[state] == nil {
+				shared = append(shared, state)
+			}
+			names[state] = append(names[state], o.Name)
 		case o.Word == "":
-			states = append(states, strings.TrimSuffix(o.Name+": running; "+strings.Join(o.Details, "; "), "; "))
+			states = append(states, strings.Join(append([]string{o.Name + ": " + state}, o.Details...), ", "))
 		default:
-			states = append(states, fmt.Sprintf("%s: %s, %s", o.Name, strings.ToLower(string(o.Word)), o.Reason))
+			states = append(states, o.Name+": "+state+", "+o.Reason)
 		}
 	}
-	for _, word := range []emit.Word{emit.Failed, emit.Unknown, emit.Stalled, "", emit.Done} {
-		if names := rest[word]; len(names) > 0 {
-			states = append(states, fmt.Sprintf("%d more %s: %s", len(names), cmp.Or(strings.ToLower(string(word)), "running"), strings.Join(names, " ")))
-		}
+	for _, state := range shared {
+		states = append(states, fmt.Sprintf("%d more %s: %s", len(names[state]), state, strings.Join(names[state], " ")))
 	}
 	return states
+}
+
+// packed joins states into as few notes as hold them, which is mostly one.
+func packed(states []string) (notes []string) {
+	for _, state := range states {
+		if last := len(notes) - 1; last >= 0 && len(notes[last])+len(state) <= statesWidth {
+			notes[last] += "; " + state
+		} else {
+			notes = append(notes, state)
+		}
+	}
+	return notes
 }

@@ -4,8 +4,10 @@ import (
 	"slices"
 	"testing"
 
+	"evt/batch"
 	"evt/emit"
 	"evt/internal/watch/subject"
+	"evt/internal/watch/subject/subjecttest"
 )
 
 // outcomesOf has a letter for each subject: done, failed, unknown, stalled or running.
@@ -34,5 +36,36 @@ func TestQuorumInAnyOrder(t *testing.T) {
 			}
 			outcomes = slices.Concat(outcomes[1:], outcomes[:1])
 		}
+	}
+}
+
+func TestTallySaysEachNumberOnce(t *testing.T) {
+	for _, c := range []struct {
+		letters string
+		need    int
+		want    string
+	}{
+		{"dddd", 4, "all 4 are done"}, {"ddr", 2, "2 of 3 are done"}, {"drr", 3, "1 of 3 are done"}, {"drr", 2, "1 of 3 are done, and 2 needed"},
+	} {
+		if got, _ := combine(outcomesOf(c.letters), c.need); got.Reason != c.want {
+			t.Errorf("%d of %s: got %q", c.need, c.letters, got.Reason)
+		}
+	}
+}
+
+func TestFailuresShareTheEvidenceAndStatesALine(t *testing.T) {
+	outcomes := outcomesOf("fdrf")
+	for i, o := range outcomes {
+		o.Name = string(rune('a' + i))
+		o.Evidence = []batch.Line{{Text: []byte(o.Name + "1")}, {Text: []byte(o.Name + "2")}}
+	}
+	outcomes[2].Details = []string{"at 45%"}
+	outcomes[2].Stopping = true
+	all, states := combine(outcomes, len(outcomes))
+	if got := subjecttest.Texts(all.Evidence); !slices.Equal(got, []string{"a1", "d1", "a2", "d2"}) {
+		t.Errorf("the evidence is %q", got)
+	}
+	if want := "a: failed, why; d: failed, why; b: done, why; c: running, being stopped by --kill, at 45%"; !slices.Equal(states, []string{want}) {
+		t.Errorf("the states are %q", states)
 	}
 }

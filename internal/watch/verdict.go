@@ -78,3 +78,12 @@ func (w *watch) ownVerdict() (word emit.Word, reason string, advice []string) {
 	}
 	return emit.Ended, "--once had its event", nil
 }
+
+// isDecided reports that the subjects' outcomes are enough to end the watch.
+func (w *watch) isDecided() bool {
+	isRunning := func(o *subject.Outcome) bool { return wordOf(o) == "" }
+	if w.KeepGoing && slices.ContainsFunc(w.outcomes, isRunning) {
+		return false
+	}
+	return quorum(w.outcomes, w.Need) != ""
+}

@@ -28,8 +28,10 @@ const echoTime = 25 * time.Millisecond
 type Config struct {
 	Subjects []subject.Subject
 	// Need is how many subjects must be done; 0 is all.
-	Need    int
-	Timeout time.Duration
+	Need int
+	// KeepGoing waits for an outcome of each subject, even when one has put DONE out of reach.
+	KeepGoing bool
+	Timeout   time.Duration
 	// AwaitsVerdict means that only DONE exits 0.
 	AwaitsVerdict bool
 	// Rearm is the advice for a watch that ends before its subjects do, if they give none.
@@ -188,7 +190,7 @@ func (w *watch) record(r report) {
 		w.interrupt(subject.Interrupted{Signal: s.(unix.Signal)})
 	default:
 	}
-	if quorum(w.outcomes, w.Need) != "" {
+	if w.isDecided() {
 		w.end(nil)
 	}
 	if w.awaited == 0 {

@@ -89,6 +89,9 @@ func (q *queue) cutLastEvent(deadlineCtx context.Context, last Last) {
 	if q.window.Len() > 0 {
 		q.events++
 	}
+	if !last.HasMatches {
+		last.Deciding = batch.Masked(last.Deciding)
+	}
 	for _, line := range last.Deciding {
 		q.window.Add(line)
 	}

@@ -171,6 +171,7 @@ func (s *Subject) decide(sink subject.LockedSink, a *answer) subject.Outcome {
 		memory.DoneInARow = 0
 		outcome := subject.Says(emit.Stalled, "the probe says: "+a.stalledReason())
 		outcome.Deciding = slices.DeleteFunc(slices.Concat(news...), a.isLastLine)
+		outcome.HasMatches = true
 		return outcome
 	case s.isDone(a) && memory.DoneInARow+1 >= s.Select.Confirm:
 		return s.verdict(emit.Done, a, news)
@@ -203,6 +204,7 @@ func (s *Subject) verdict(word emit.Word, a *answer, news [][]batch.Line) subjec
 	}
 	outcome := subject.Says(word, "the probe gave "+a.end.Status.String())
 	outcome.Deciding = slices.Concat(news...)
+	outcome.HasMatches = true
 	if deciding == nil {
 		return outcome
 	}
@@ -211,7 +213,7 @@ func (s *Subject) verdict(word emit.Word, a *answer, news [][]batch.Line) subjec
 	if i, found := slices.BinarySearchFunc(outcome.Deciding, deciding.Offset, byOffset); found {
 		outcome.Deciding[i].Deciding = true
 	} else {
-		outcome.Deciding = slices.Insert(outcome.Deciding, i, *deciding)
+		outcome.Deciding = slices.Insert(outcome.Deciding, i, batch.Masked([]batch.Line{*deciding})...)
 	}
 	return outcome
 }

@@ -41,8 +41,12 @@ type Outcome struct {
 	At time.Time
 	// Deciding is the line that decided, with its trace and context.
 	Deciding []batch.Line
+	// HasMatches says that Deciding also has lines that the user asked for, which are not masked.
+	HasMatches bool
 	// Evidence is further lines that explain it, the most telling first.
 	Evidence []batch.Line
+	// Stopping says that --kill ends the subject's job with the watch.
+	Stopping bool
 	// Quiet leaves the verdict unprinted.
 	Quiet bool
 	// MayBeSignal says that a signal which evt gets too would bring the same outcome.
