@@ -21,16 +21,27 @@ type sshd struct {
 // farShells are the kinds of far side: what sh is there, or else the login shell.
 var farShells = []string{"dash", "bash", "busybox", "fish", "tcsh"}
 
+// An openSSH is one release's client and server.
+type openSSH struct{ client, server string }
+
 func newSSHD(b *box, shell string) *sshd {
+	b.Helper()
+	return newSSHDWith(b, shell, openSSH{b.need("ssh"), b.need("sshd")})
+}
+
+// newSSHDWith takes further lines for the server's configuration.
+func newSSHDWith(b *box, shell string, release openSSH, settings ...string) *sshd {
 	b.Helper()
 	for _, key := range []string{"host_key", "client_key"} {
 		b.must(b.command(b.need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", key).Run())
 	}
 	b.writeLogin(shell)
 	if os.Getuid() == 0 {
+		// Debian's server needs the first folder, and conda-forge's the second.
 		b.must(os.MkdirAll("/run/sshd", 0o755))
+		b.must(os.MkdirAll("/var/empty", 0o755))
 	}
-	s := &sshd{box: b, network: newNetwork(b, b.startSSHD())}
+	s := &sshd{box: b, network: newNetwork(b, b.startSSHD(release.server, settings))}
 	_, port, _ := net.SplitHostPort(s.listener.Addr().String())
 	b.write("known_hosts", fmt.Sprintf("[127.0.0.1]:%s %s", port, b.read("host_key.pub")))
 	b.write("ssh_config", strings.Join([]string{
@@ -42,7 +53,7 @@ func newSSHD(b *box, shell string) *sshd {
 		// The default exchange costs much more CPU.
 		"KexAlgorithms curve25519-sha256",
 	}, "\n"))
-	b.program("ssh", fmt.Sprintf(`exec %s -F %s "$@"`, b.need("ssh"), b.path("ssh_config")))
+	b.program("ssh", fmt.Sprintf(`exec %s -F %s "$@"`, release.client, b.path("ssh_config")))
 	return s
 }
 
@@ -63,11 +74,13 @@ func (b *box) writeLogin(shell string) {
 	default:
 		login = b.need(shell)
 	}
-	b.program("login", fmt.Sprintf(`cd %s; echo Welcome >&2; PATH=%s exec %s -c "$SSH_ORIGINAL_COMMAND"`, b.path("far"), path, login))
+	// /etc/profile would replace the PATH, and with it the far side's tools.
+	b.write("far/.profile", "PATH="+path+"\n")
+	b.program("login", fmt.Sprintf(`cd %s; echo Welcome >&2; SHELL=%s PATH=%s exec %[2]s -c "$SSH_ORIGINAL_COMMAND"`, b.path("far"), login, path))
 }
 
 // startSSHD returns the server's address. It takes another port if a parallel test has taken the first.
-func (b *box) startSSHD() string {
+func (b *box) startSSHD(program string, settings []string) string {
 	b.Helper()
 	for {
 		address := "127.0.0.1:" + b.freePort()
@@ -82,8 +95,9 @@ func (b *box) startSSHD() string {
 			"PermitUserRC no",
 			fmt.Sprintf("SetEnv TMPDIR=%s HOME=%s", b.dir, b.path("far")),
 			"ForceCommand " + b.path("bin/login"),
+			strings.Join(settings, "\n"),
 		}, "\n"))
-		command := b.command(b.need("sshd"), "-D", "-e", "-f", b.path("sshd_config"))
+		command := b.command(program, "-D", "-e", "-f", b.path("sshd_config"))
 		// Without the box's TMPDIR, the server is not among its leftovers.
 		command.Env = []string{}
 		server := b.launch(command)
@@ -107,6 +121,7 @@ type network struct {
 	isDown      bool
 	connections []net.Conn
 	refusals    int
+	accepted    int
 }
 
 func newNetwork(b *box, server string) *network {
@@ -134,6 +149,7 @@ func (n *network) connect(client net.Conn, address string) {
 	defer n.mu.Unlock()
 	if !n.isDown {
 		if server, err := net.Dial("tcp", address); err == nil {
+			n.accepted++
 			n.connections = append(n.connections, client, server)
 			go n.relay(client, server)
 			go n.relay(server, client)
@@ -183,6 +199,13 @@ func (n *network) refused() int {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return n.refusals
+}
+
+// logins counts the connections that have reached the server.
+func (n *network) logins() int {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.accepted
 }
 
 // outage takes the network down, and waits until that has been noticed.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"evt/internal/sys/proc"
@@ -50,7 +49,7 @@ func (p *Process) advance() {
 		if p.lostAt.IsZero() {
 			p.lostAt = time.Now()
 		}
-		p.pause = min(shortestPause+time.Since(p.lostAt)/4, longestRetry)
+		p.pause = RetryPause(time.Since(p.lostAt))
 		p.events = append(p.events, proc.Event{Kind: proc.LinkLost, Err: err})
 		return
 	}
@@ -68,7 +67,7 @@ func (p *Process) advance() {
 	case len(p.unread) > 0 || seen.exited:
 		p.pause = shortestPause
 	default:
-		p.pause = min(max(2*p.pause, shortestPause), longestPause)
+		p.pause = QuietPause(p.pause)
 	}
 	p.queueEnding(seen, askedAt)
 	p.events = append(p.events, proc.Event{Kind: proc.CaughtUp, At: askedAt})
@@ -117,7 +116,6 @@ func (p *Process) look(ctx context.Context, s *session) (state, error) {
 	if p.behind {
 		size, count = blockBytes, bulkBlocks
 	}
-	decimal := func(n int64) string { return strconv.FormatInt(n, 10) }
 	p.answer.Reset()
 	if err := s.askInto(ctx, &p.answer, "evt_look", p.place.Folder, decimal(size), decimal(p.offset/size), decimal(count)); err != nil {
 		return state{}, err

@@ -12,6 +12,9 @@
 #   open       becomes  closed           when no process can write more output
 #   whole      is removed                when the disk has refused some output
 
+# With "exec zsh" in .bashrc, it is zsh that reads this.
+if [ -n "${ZSH_VERSION-}" ]; then emulate sh; fi
+
 evt_fail() {
   printf '%s\n' "$1"
   exit 1
@@ -38,12 +41,8 @@ evt_check() {
   printf '%s' "$PWD"
 }
 
-# evt_make NAME KEEP COMMAND [OLD...]: makes a job's folder with those two scripts, and
-# removes the OLD ones. It prints the machine's name and the folder's path.
-evt_make() {
-  for evt_tool in cat dd env mkdir mv rm touch uname; do
-    command -v "$evt_tool" >/dev/null || evt_fail "evt needs $evt_tool there, and it is not in $PATH"
-  done
+# evt_mkdir NAME: enters a temporary folder, and makes a private one in it.
+evt_mkdir() {
   # /var/tmp outlasts a restart, and so does the result of a job that had ended.
   for evt_base in "${TMPDIR:-}" /var/tmp /tmp /dev/shm ''; do
     if [ -d "$evt_base" ] && [ -w "$evt_base" ]; then break; fi
@@ -51,29 +50,51 @@ evt_make() {
   [ -n "$evt_base" ] || evt_fail "none of \$TMPDIR, /var/tmp, /tmp and /dev/shm can be written"
   cd -- "$evt_base" || exit
   mkdir -m 700 "$1" || evt_fail "cannot make a folder in $PWD"
+}
+
+# evt_login NAME SCRIPT: prints what SCRIPT writes to the file $EVT_READING_ENV.
+# A pipe would be held open by a daemon that a start-up file has started.
+evt_login() {
+  evt_home=$PWD
+  evt_mkdir "$1"
+  evt_run "$evt_home" "EVT_READING_ENV=$PWD/$1/variables" sh -c "$2" sh "$(command -v env)" >/dev/null 2>&1
+  cat "$1/variables" 2>/dev/null
+  rm -rf "$1"
+}
+
+# evt_make NAME KEEP COMMAND ENVIRONMENT [OLD...]: makes a job's folder with those three
+# scripts, and removes the OLD ones. It prints the machine's name and the folder's path.
+evt_make() {
+  for evt_tool in cat dd env mkdir mv rm touch uname; do
+    command -v "$evt_tool" >/dev/null || evt_fail "evt needs $evt_tool there, and it is not in $PATH"
+  done
+  evt_mkdir "$1"
   if ! (
     cd "./$1" &&
       printf '%s\n' "$2" | cat >keep.sh &&
       printf '%s\n' "$3" | cat >command.sh &&
+      printf '%s\n' "$4" | cat >environment.sh &&
       touch output unclaimed unstarted running open whole
   ); then
     rm -rf "$1"
     evt_fail "cannot write in $PWD"
   fi
   printf '%s\n%s' "$(uname -n)" "${PWD%/}/$1"
-  shift 3
+  shift 4
   for evt_name; do rm -rf "./$evt_name"; done
 }
 
 # evt_start FOLDER: starts the job, unless that has been done or cancelled.
+# If it cannot be detached, the reason is its output.
 evt_start() {
-  exec 3<&- >/dev/null 2>&1
+  [ -e "$1/unclaimed" ] || return 0
+  exec 3<&- >/dev/null 2>>"$1/output"
   if command -v setsid; then
     # The second setsid leads a group, so it forks. With &, the job would ignore INT.
-    setsid setsid sh "$1/keep.sh" "$1"
+    setsid setsid sh "$1/keep.sh" "$1" || evt_cancel "$1"
   else
-    set -m
-    nohup sh "$1/keep.sh" "$1" &
+    set -m 2>/dev/null
+    { nohup sh "$1/keep.sh" "$1" || evt_cancel "$1"; } &
   fi
 }
 
@@ -83,11 +104,12 @@ evt_cancel() {
 }
 
 # evt_born PID: sets evt_start_time, which tells a process from a later one with
-# its pid, and fails if the process has ended. It starts no process itself.
+# its pid, and fails if the process has ended. With /proc it starts no process.
 evt_born() {
   evt_start_time=0
   if [ ! -r /proc/self/stat ]; then
-    kill -0 "$1" 2>/dev/null
+    # kill fails for another user's process.
+    kill -0 "$1" 2>/dev/null || ps -p "$1" >/dev/null 2>&1
     return
   fi
   { read -r evt_stat <"/proc/$1/stat"; } 2>/dev/null || return
@@ -117,6 +139,28 @@ evt_state() {
 evt_look() {
   evt_state "$1"
   if [ -e "$1/output" ]; then exec dd if=output ibs="$2" obs=65536 skip="$3" count="$4" 2>/dev/null; fi
+}
+
+# evt_births PID...: prints each one's start time, or an empty line if it has ended.
+evt_births() {
+  for evt_pid; do
+    if evt_born "$evt_pid"; then echo "$evt_start_time"; else echo; fi
+  done
+}
+
+# evt_read FILE SIZE SKIP COUNT: prints a regular file's inode and size, and then COUNT of its blocks.
+evt_read() {
+  export LC_ALL=C
+  unset BLOCK_SIZE LS_BLOCK_SIZE
+  set -f
+  # Opening it first makes NFS ask the server for its size.
+  if [ -f "$1" ]; then exec <"$1"; fi
+  evt_listing=$(ls -dinL "$1") || exit
+  [ -f "$1" ] || evt_fail 'it is not a regular file'
+  # shellcheck disable=SC2086 # Only the first columns are used.
+  set -- "$2" "$3" "$4" $evt_listing
+  echo "$4 $9"
+  dd ibs="$1" obs=65536 skip="$2" count="$3" 2>/dev/null || evt_fail ': the reading failed'
 }
 
 # evt_greet FOLDER: prints the machine's name. Cleaners delete by age, so it keeps the files fresh.

@@ -18,6 +18,10 @@ rename() {
 if [ "${2:-}" = program ]; then
   rename unstarted pid || exit
   exec 2>&1
+  # shellcheck disable=SC2034 # command.sh runs it, whatever PATH is by then.
+  evt_env=$(command -v env)
+  # shellcheck source=/dev/null
+  . "$evt_folder/environment.sh"
   # The command is in a file so that pkill -f, aimed at the job, spares this script.
   # shellcheck source=/dev/null
   . "$evt_folder/command.sh"
@@ -25,7 +29,8 @@ if [ "${2:-}" = program ]; then
 fi
 
 # Of two starts, only one can rename the file.
-rename unclaimed owner || exit
+rename unclaimed owner 2>/dev/null || exit
+exec 2>/dev/null
 
 # Through a pipe, echo x >/dev/stderr does not truncate the output.
 {

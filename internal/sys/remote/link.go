@@ -9,6 +9,7 @@ package remote
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -23,7 +24,12 @@ type Link struct {
 	Argv []string
 	// Dir is the local folder in which Argv is run, or "" for the current one.
 	Dir string
+	// host is set for a link that was given as an ssh host.
+	host string
 }
+
+// IsHost reports a link that was given as an ssh host, and not as a command.
+func (l Link) IsHost() bool { return l.host != "" }
 
 // ParseLink reads the value of --on. One word is an ssh host, and more are a command.
 func ParseLink(text string) (Link, error) {
@@ -36,15 +42,16 @@ func ParseLink(text string) (Link, error) {
 	case strings.HasPrefix(words[0], "-"):
 		return Link{}, fmt.Errorf("--on %s: a host or a command cannot start with -", text)
 	case len(words) > 1:
-		return Link{Name: text, Argv: words}, nil
+		link := Link{Name: text, Argv: words}
+		if link.isSSH() {
+			link.Argv = asGuest(words)
+		}
+		return link, nil
 	case strings.ContainsFunc(words[0], notInHost):
 		// ssh can put a host into the shell command of a ProxyCommand.
 		return Link{}, fmt.Errorf("--on %s: that is not a host's name; give HOST or USER@HOST, or a command of several words", text)
 	}
-	return Link{Name: text, Argv: []string{
-		"ssh", "-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=15",
-		"-o", "ServerAliveInterval=10", "-o", "ServerAliveCountMax=3", words[0],
-	}}, nil
+	return Link{Name: text, Argv: asGuest(slices.Concat([]string{"ssh"}, hostOptions, words)), host: words[0]}, nil
 }
 
 func notInHost(r rune) bool {

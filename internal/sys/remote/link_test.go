@@ -9,9 +9,9 @@ import (
 func TestLinkOfSeveralWordsIsACommand(t *testing.T) {
 	for text, want := range map[string][]string{
 		"docker exec -i box":            {"docker", "exec", "-i", "box"},
-		"  ssh\tgpu1  sudo -u ml ":      {"ssh", "gpu1", "sudo", "-u", "ml"},
-		`ssh -i 'my key' -o "A=b c" h`:  {"ssh", "-i", "my key", "-o", "A=b c", "h"},
-		`ssh a\ b '' "x\"y\z" 'p\q;|'`:  {"ssh", "a b", "", `x"y\z`, `p\q;|`},
+		"  rsh\tgpu1  sudo -u ml ":      {"rsh", "gpu1", "sudo", "-u", "ml"},
+		`rsh -i 'my key' -o "A=b c" h`:  {"rsh", "-i", "my key", "-o", "A=b c", "h"},
+		`rsh a\ b '' "x\"y\z" 'p\q;|'`:  {"rsh", "a b", "", `x"y\z`, `p\q;|`},
 		"kubectl exec -i $POD ~/* -- x": {"kubectl", "exec", "-i", "$POD", "~/*", "--", "x"},
 	} {
 		link, err := ParseLink(text)
@@ -46,6 +46,20 @@ func TestBadLinksAreRefused(t *testing.T) {
 	} {
 		if _, err := ParseLink(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: want %q, got %v", text, want, err)
+		}
+	}
+}
+
+func TestSSHIsAGuestUnlessTheLinkItselfForwardsAPort(t *testing.T) {
+	for text, clears := range map[string]bool{
+		"gpu1":                               true,
+		"/usr/bin/ssh gpu1 docker exec -i c": true,
+		"ssh -L6006:localhost:6006 gpu1":     false,
+		"ssh -o 'DynamicForward 1080' gpu1":  false,
+	} {
+		link, err := ParseLink(text)
+		if err != nil || !slices.Contains(link.Argv, "ControlMaster=no") || slices.Contains(link.Argv, "ClearAllForwardings=yes") != clears {
+			t.Errorf("%s: got %q, %v", text, link.Argv, err)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package remote
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -13,11 +14,6 @@ import (
 )
 
 const (
-	// The pause between two looks at a quiet job grows from shortestPause to longestPause.
-	shortestPause = 50 * time.Millisecond
-	longestPause  = 500 * time.Millisecond
-	// longestRetry is the longest pause between two tries of a lost link.
-	longestRetry = 30 * time.Second
 	// persistence is how long a start, a stop or a removal goes on trying a lost link.
 	persistence = 5 * time.Second
 	// drainTime is what the far side gets to write a job's last output to its file,
@@ -33,11 +29,15 @@ type Process struct {
 	BeforeSignal func()
 
 	link Link
+	// environment is the job's. loginError says why that is the link's, if the login shell's was asked for.
+	environment Environment
+	loginError  error
 	// These are fields so that tests can shorten them.
 	patience, persistence time.Duration
 
 	// turn is held for each use of the fields below it. Unlike a mutex, it can be given up on.
 	turn    chan struct{}
+	dialer  dialer
 	session *session
 	// machine is the name of the machine that the session has reached.
 	machine   string
@@ -72,7 +72,8 @@ func Attach(link Link, place Place, offset int64) *Process {
 		BeforeSignal: func() {},
 		link:         link, place: place, offset: offset,
 		patience: defaultPatience, persistence: persistence,
-		turn: make(chan struct{}, 1), told: map[proc.EventKind]bool{},
+		dialer: dialer{answered: place.Folder != ""},
+		turn:   make(chan struct{}, 1), told: map[proc.EventKind]bool{},
 	}
 }
 
@@ -117,7 +118,7 @@ func (p *Process) use(ctx context.Context, work func(*session) error) error {
 
 func (p *Process) open(ctx context.Context) error {
 	if p.session == nil {
-		s, err := connect(ctx, p.link, p.patience)
+		s, err := p.dialer.connect(ctx, p.link, p.patience)
 		if err != nil {
 			return err
 		}
@@ -145,7 +146,8 @@ func (p *Process) persist(ctx context.Context, work func(*session) error) error 
 	deadline := time.Now().Add(p.persistence)
 	for pause := shortestPause; ; pause = min(2*pause, time.Second) {
 		err := p.use(ctx, work)
-		if err == nil || IsLasting(err) || time.Now().After(deadline) || !sleep(ctx, pause) {
+		mayPass := err != nil && !IsLasting(err) && !errors.As(err, new(*loginError))
+		if !mayPass || time.Now().After(deadline) || !sleep(ctx, pause) {
 			return err
 		}
 	}

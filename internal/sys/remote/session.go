@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
@@ -13,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -41,6 +43,8 @@ type session struct {
 	marker        []byte
 	// patience bounds the wait for the next byte of an answer, unless it is 0.
 	patience time.Duration
+	// interrupted says that the end of a context has closed the link.
+	interrupted atomic.Bool
 	// unread is the part of buffer that was received and not yet passed on.
 	buffer, unread []byte
 }
@@ -80,10 +84,6 @@ func connect(ctx context.Context, link Link, patience time.Duration) (*session, 
 		return s, nil
 	}
 	s.close()
-	if s.link.ProcessState.Success() && errors.Is(err, errLinkEnded) {
-		return nil, &SetupError{"the link ended without reading its standard input, which it must pass on: " +
-			"docker exec and kubectl exec need -i, and ssh must not have -n"}
-	}
 	return nil, err
 }
 
@@ -124,16 +124,26 @@ func spawn(link Link) (*session, error) {
 
 // ask calls a function of far.sh, and returns what it printed. If it failed, that is a *Refusal.
 func (s *session) ask(ctx context.Context, function string, arguments ...string) (string, error) {
+	return s.askWith(ctx, Environment{}, function, arguments...)
+}
+
+// askWith is ask in another environment.
+func (s *session) askWith(ctx context.Context, environment Environment, function string, arguments ...string) (string, error) {
 	var answer bytes.Buffer
-	err := s.askInto(ctx, &answer, function, arguments...)
-	return answer.String(), err
+	code, err := s.exchange(ctx, request(environment, function, arguments), &answer)
+	return answer.String(), cmp.Or(err, refusal(code, function, &answer))
 }
 
 // askInto is ask with a buffer of the caller's.
 func (s *session) askInto(ctx context.Context, answer *bytes.Buffer, function string, arguments ...string) error {
-	code, err := s.exchange(ctx, request(function, arguments), answer)
-	if err != nil || code == 0 {
-		return err
+	code, err := s.exchange(ctx, request(Environment{}, function, arguments), answer)
+	return cmp.Or(err, refusal(code, function, answer))
+}
+
+// refusal returns the error of a function that has exited with code, or nil.
+func refusal(code int, function string, answer *bytes.Buffer) error {
+	if code == 0 {
+		return nil
 	}
 	if reason := lastLines(answer.String()); reason != "" {
 		return &Refusal{reason}
@@ -141,8 +151,8 @@ func (s *session) askInto(ctx context.Context, answer *bytes.Buffer, function st
 	return &Refusal{fmt.Sprintf("the shell there gave exit %d for %s", code, function)}
 }
 
-func request(function string, arguments []string) string {
-	return fmt.Sprintf("(%s %s) 3<&0 </dev/null 2>&1\nevt_end $?", function, quote(arguments...))
+func request(environment Environment, function string, arguments []string) string {
+	return fmt.Sprintf("(%s%s %s) 3<&0 </dev/null 2>&1\nevt_end $?", environment.exports(), function, quote(arguments...))
 }
 
 // exchange sends shell code, passes on its answer, and returns the answer's exit code.
@@ -158,6 +168,7 @@ func (s *session) exchange(ctx context.Context, code string, answer io.Writer) (
 // interruptWith ends the session's reads and writes when ctx ends, until stop is called.
 func (s *session) interruptWith(ctx context.Context) (stop func() bool) {
 	return context.AfterFunc(ctx, func() {
+		s.interrupted.Store(true)
 		_ = s.input.Close()
 		_ = s.output.Close()
 	})
@@ -218,7 +229,10 @@ func (s *session) fill() error {
 	return err
 }
 
-var errLinkEnded = errors.New("the link ended")
+var (
+	errEndedWell = errors.New("the link ended (exit status 0)")
+	errSilent    = errors.New("the link was silent")
+)
 
 // explain turns a failed read into the link's own account of it.
 func (s *session) explain(ctx context.Context, err error) error {
@@ -226,9 +240,12 @@ func (s *session) explain(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	s.close()
-	reason := fmt.Errorf("%w (%s)", errLinkEnded, s.link.ProcessState)
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		reason = fmt.Errorf("the link was silent for %s", spell.Duration(s.patience))
+	reason := fmt.Errorf("the link ended (%s)", s.link.ProcessState)
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		reason = fmt.Errorf("%w for %s", errSilent, spell.Duration(s.patience))
+	case s.link.ProcessState.Success():
+		reason = errEndedWell
 	}
 	if complaint := lastLines(s.complaints.take()); complaint != "" {
 		return fmt.Errorf("%w: %s", reason, complaint)

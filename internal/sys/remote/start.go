@@ -25,6 +25,8 @@ type Command struct {
 	Argv []string
 	// Dir is relative to where the link leads, and may start with ~/.
 	Dir string
+	// Login gives a job the environment of the user's login shell.
+	Login bool
 }
 
 // program returns what to look for before the start, or "" if only env can find it.
@@ -56,52 +58,84 @@ func (p Place) String() string {
 	return fmt.Sprintf("pid %d on %s, with its files in %s", p.Pid, p.Machine, p.Folder)
 }
 
+// Shell returns the words that run a shell command in the job's environment.
+func (p Place) Shell(command string) []string {
+	return []string{"sh", "-c", `if [ -r "$0" ]; then . "$0"; fi; exec sh -c "$1"`, p.Folder + "/environment.sh", command}
+}
+
 func (p Place) mark() string { return markVariable + "=" + path.Base(p.Folder) }
 
 // Prepare checks that a command can run, and makes its folder. Nothing runs
 // until Start, so the caller can record the job's Place first. The error is a
 // *Refusal if the folder or the program is missing, or the disk is full.
 func Prepare(ctx context.Context, link Link, command Command) (*Process, error) {
-	const tries = 8
 	p := Attach(link, Place{}, 0)
+	var err error
+	if command.Login {
+		err = p.readLogin(ctx)
+	}
 	// A folder whose answer was lost is removed by the next try.
-	var abandoned []string
+	var tried []string
+	if err == nil {
+		err = p.beforeStart(ctx, func(s *session) error {
+			name := newFolderName()
+			abandoned := tried
+			tried = append(tried, name)
+			return p.prepare(ctx, s, command, name, abandoned)
+		})
+	}
+	if err == nil {
+		return p, nil
+	}
+	p.Close()
+	if p.loginError != nil {
+		return nil, fmt.Errorf("%w; %w", err, p.loginError)
+	}
+	return nil, err
+}
+
+func newFolderName() string { return "evt-" + strings.ToLower(rand.Text()[:16]) }
+
+// beforeStart is use, tried again if the link was cut or the server was busy.
+func (p *Process) beforeStart(ctx context.Context, work func(*session) error) error {
+	const tries = 8
 	for try := 1; ; try++ {
-		name := "evt-" + strings.ToLower(rand.Text()[:16])
 		var answered bool
 		err := p.use(ctx, func(s *session) error {
 			answered = true
-			return p.prepare(ctx, s, command, name, abandoned)
+			return work(s)
 		})
-		if err == nil {
-			return p, nil
-		}
-		if answered {
-			abandoned = append(abandoned, name)
-		}
-		mayPass := !IsLasting(err) && (answered || turnedAway(err))
+		mayPass := err != nil && !IsLasting(err) && (answered || turnedAway(err) || errors.Is(err, errEndedWell))
 		if !mayPass || try == tries || !sleep(ctx, mathrand.N(time.Duration(try)*300*time.Millisecond)) {
-			p.Close()
-			return nil, err
+			return err
 		}
 	}
 }
 
-// turnedAway reports a connection that sshd dropped before the login, as it does
-// when more than ten are logging in. A refused login is not tried again, since
-// that can lock an account.
-func turnedAway(err error) bool {
-	return strings.Contains(err.Error(), "_exchange_identification")
+// readLogin fails only if the link does.
+func (p *Process) readLogin(ctx context.Context) error {
+	err := p.beforeStart(ctx, func(s *session) (err error) {
+		p.environment, err = readLogin(ctx, s)
+		return err
+	})
+	if errors.As(err, new(*Refusal)) {
+		p.loginError = fmt.Errorf("it has the link's environment, not your login shell's: %w", err)
+		return nil
+	}
+	return err
 }
 
+// LoginError says why a prepared job does not have the login environment that was asked for, or is nil.
+func (p *Process) LoginError() error { return p.loginError }
+
 func (p *Process) prepare(ctx context.Context, s *session, command Command, name string, abandoned []string) error {
-	dir, err := s.ask(ctx, "evt_check", command.Dir, command.program())
+	dir, err := s.askWith(ctx, p.environment, "evt_check", command.Dir, command.program())
 	if err != nil {
 		return err
 	}
-	words := slices.Concat([]string{"env", "--", "PYTHONUNBUFFERED=1", Place{Folder: name}.mark()}, command.Argv)
-	script := fmt.Sprintf("cd %s && exec %s", quote(dir), quote(words...))
-	folder, err := s.ask(ctx, "evt_make", slices.Concat([]string{name, keepScript, script}, abandoned)...)
+	words := slices.Concat(p.environment.functions(), []string{"PYTHONUNBUFFERED=1", Place{Folder: name}.mark()}, command.Argv)
+	script := fmt.Sprintf(`cd %s && exec "$evt_env" -- %s`, quote(dir), quote(words...))
+	folder, err := s.ask(ctx, "evt_make", slices.Concat([]string{name, keepScript, script, p.environment.exports()}, abandoned)...)
 	if err != nil {
 		return err
 	}
@@ -110,30 +144,38 @@ func (p *Process) prepare(ctx context.Context, s *session, command Command, name
 	return nil
 }
 
-// ErrUnconfirmed says that the link was lost during a start. The job may be
-// running, so it must still be kept: Next finds out, and never starts it.
-var ErrUnconfirmed = errors.New("the link was lost before the start was confirmed")
+// ErrUnconfirmed says that something failed after the start was asked for. The job may
+// be running, so it must still be kept: Next finds out, and never starts it.
+var ErrUnconfirmed = errors.New("the start was not confirmed")
 
 // Start starts a prepared job. It asks again if the answer is lost, and the far side obeys only once.
 func (p *Process) Start(ctx context.Context) error {
-	err := p.persist(ctx, func(s *session) error { return p.start(ctx, s) })
-	if _, refused := errors.AsType[*Refusal](err); err != nil && !refused {
+	err := p.persist(ctx, func(s *session) error {
+		if _, err := s.ask(ctx, "evt_start", p.place.Folder); err != nil {
+			return err
+		}
+		return p.awaitStart(ctx, s)
+	})
+	switch {
+	case err != nil:
 		return fmt.Errorf("%w: %w", ErrUnconfirmed, err)
-	}
-	return err
-}
-
-func (p *Process) start(ctx context.Context, s *session) error {
-	if _, err := s.ask(ctx, "evt_start", p.place.Folder); err != nil {
-		return err
-	}
-	if err := p.awaitStart(ctx, s); err != nil {
-		return err
-	}
-	if p.place.Pid == 0 {
-		return &Refusal{"the shell there could not start it"}
+	case p.Place().Pid == 0:
+		return p.whyNotStarted(ctx)
 	}
 	return nil
+}
+
+// whyNotStarted has the message of what was to detach the job, such as nohup.
+func (p *Process) whyNotStarted(ctx context.Context) error {
+	reason := "the shell there could not start it"
+	err := p.use(ctx, func(s *session) error {
+		_, err := p.look(ctx, s)
+		return err
+	})
+	if err == nil && len(p.unread) > 0 {
+		reason += ": " + lastLines(string(p.unread))
+	}
+	return &Refusal{reason}
 }
 
 // awaitStart waits until the job has a pid, or will never have one.
