@@ -22,6 +22,7 @@ var commands = []command{
 	stopCommand,
 	followCommand,
 	pollCommand,
+	ciCommand,
 	wsCommand,
 	whyCommand,
 	setupCommand,
