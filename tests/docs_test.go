@@ -27,7 +27,7 @@ func (b *box) stage() *strings.Replacer {
 	b.program("evt", `case "$*" in
 poll*--changes*) hurry='-t 0.3' endless=1 ;;
 poll*) hurry='--every 10ms' ;;
-skill | jobs | check* | logs* | stop* | why* | run* | wait* | *--done*) ;;
+skill | jobs | ci* | check* | logs* | stop* | why* | run* | wait* | *--done*) ;;
 *) hurry='-t 0.3' endless=1 ;;
 esac
 for arg; do
@@ -45,7 +45,6 @@ exit $code`)
 		"npm":        "echo ready in 9 ms; echo >serving; exec sleep 600",
 		"python3":    "echo epoch 1 loss=0.5",
 		"ssh":        `case "$*" in *' sh') exec sh ;; *check) echo ALL_DONE ;; *) echo state=ok ;; esac`,
-		"gh":         "echo pass SUCCESS build",
 		"kubectl":    "echo pod/web",
 		"pg_isready": "",
 		"shard":      "",
@@ -59,7 +58,7 @@ exit $code`)
 	b.write("work/train.py", "")
 	b.write("out/final.json", "{}")
 	b.write("inbox.ndjson", `{"to":"agent"}`+"\n")
-	b.env = append(b.env, "pr=7")
+	b.greenCommit()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/feed" {
 			if connection, err := websocket.Accept(w, r, nil); err == nil {
@@ -102,14 +101,6 @@ func tryExamples(t *testing.T, shells ...string) {
 				}
 			})
 		}
-	}
-}
-
-func TestRecipeShowsTheScriptsCommand(t *testing.T) {
-	b := newBox(t)
-	_, command, _ := strings.Cut(b.project("scripts/watch-pr.sh"), "exec ")
-	if command = strings.Replace(command, ` "$@"`, "", 1); command == "" || !strings.Contains(b.project("docs/recipes.md"), command) {
-		t.Errorf("docs/recipes.md lacks:\n%s", command)
 	}
 }
 
