@@ -254,7 +254,7 @@ func TestJobsBelongToTheirProject(t *testing.T) {
 	b.write("two/x", "")
 	b.bash("cd one/deep; evt run --name a -- sh -c 'exit 3' $'\\nDONE: x'").is("FAILED", 1)
 	b.bash("cd one; evt jobs").has("a  ", "failed", "exit 3").lacks("\nDONE")
-	b.bash("cd one; evt wait b").refused("no job b", "has: a")
+	b.bash("cd one; evt wait b").refused("no job b", "did you mean a?")
 	b.bash("cd two; evt wait a").refused("no job a")
 	b.bash("cd two; evt jobs").has("other projects have 1 job")
 	var row struct{ Name, State, Project string }

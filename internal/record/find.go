@@ -11,8 +11,8 @@ import (
 	"evt/internal/text/spell"
 )
 
-// maxNamesShown is how many of a project's names an error lists.
-const maxNamesShown = 20
+// maxNamesShown is how many of a project's names an error suggests.
+const maxNamesShown = 3
 
 // A NotFoundError says that no job has a name or an id.
 type NotFoundError struct{ error }
@@ -99,10 +99,14 @@ func (p Project) notFound(name string) error {
 	if _, refusal := p.Scope().folders(); refusal != nil {
 		return refusal
 	}
+	entries, _ := p.Scope().List()
 	message := "there is no job " + name
-	if names := p.namesToShow(); len(names) > 0 {
-		message += "; this project has: " + strings.Join(names, " ")
-	} else {
+	switch near := nearestNames(name, entries); {
+	case len(near) > 0:
+		message += "; did you mean " + strings.Join(near, " or ") + "?"
+	case len(entries) > 0:
+		message += "; evt jobs lists this project's " + spell.Count(len(entries), "job")
+	default:
 		message += ", nor any other in " + p.Root
 	}
 	if elsewhere := p.Elsewhere(name); elsewhere != "" {
@@ -111,22 +115,21 @@ func (p Project) notFound(name string) error {
 	return NotFoundError{errors.New(message)}
 }
 
-// namesToShow lists the project's names, with those that the user gave first.
-func (p Project) namesToShow() []string {
-	var given, madeUp []string
-	entries, _ := p.Scope().List()
+// nearestNames returns those that differ from a name by a slip, and then those that have it as a part or are a part of it.
+// Where there are only a few, all are near.
+func nearestNames(name string, entries []Entry) []string {
+	name = strings.ToLower(name)
+	var slips, parts []string
 	for _, entry := range entries {
-		if _, isID := stemOf(entry.Name); isID {
-			madeUp = append(madeUp, entry.Name)
-		} else {
-			given = append(given, entry.Name)
+		switch other := strings.ToLower(entry.Name); {
+		case other == name || spell.OneSlipApart(name, other):
+			slips = append(slips, entry.Name)
+		case strings.Contains(other, name) || strings.Contains(name, other) || len(entries) <= maxNamesShown:
+			parts = append(parts, entry.Name)
 		}
 	}
-	names := slices.Concat(given, madeUp)
-	if len(names) > maxNamesShown {
-		return append(names[:maxNamesShown], "and more")
-	}
-	return names
+	near := slices.Concat(slips, parts)
+	return near[:min(len(near), maxNamesShown)]
 }
 
 // Elsewhere says what jobs other projects have, and the id of one that has the name. It is empty if they have none.
