@@ -31,8 +31,9 @@ var waitCommand = command{manual.Command{
 }, func() grammar { return new(waitFlags) }}
 
 type waitFlags struct {
-	Names []string `arg:"" optional:"" sep:"none"`
-	Need  *need    `placeholder:"all|any|N" group:"The job" help:"How many jobs must be done (all)."`
+	Names     []string `arg:"" optional:"" sep:"none"`
+	Need      *need    `placeholder:"all|any|N" group:"The job" help:"How many jobs must be done (all)."`
+	KeepGoing bool     `group:"The job" help:"Wait for all jobs, even after one has failed."`
 	jobFlags
 	watchFlags
 	onceFlag
@@ -81,6 +82,10 @@ func (f *waitFlags) awaitJobs(found []*record.Job, p *plan) (int, error) {
 	if p.Need > len(found) {
 		return 0, fmt.Errorf("--need %d is more than the %s named", p.Need, spell.Count(len(found), "job"))
 	}
+	if f.KeepGoing && p.Need > 0 {
+		return 0, errors.New("--keep-going waits for every job, while --need ends once enough are done; leave out one of them")
+	}
+	p.KeepGoing = f.KeepGoing
 	p.Outbox.Dedupe = nil
 	wait := jobs.Wait{Rules: f.rules(), Options: p.options, HasStall: f.Valves.Stall != nil, Timed: p.Timeout > 0, Jobs: len(found), ForAll: len(f.Names) == 0}
 	var subjects []subject.Subject
@@ -103,7 +108,7 @@ func (f *waitFlags) awaitJobs(found []*record.Job, p *plan) (int, error) {
 		for _, i := range running {
 			rest = append(rest, found[i])
 		}
-		return waitAdvice(rest)
+		return f.waitAdvice(rest)
 	}
 	p.connect(options...)
 	return p.watch(subjects...), nil
@@ -131,15 +136,18 @@ func (f *waitFlags) rearmAdvice(found []*record.Job, need int) string {
 		return ""
 	}
 	if need > 0 {
-		return fmt.Sprint(waitAdvice(found), " --need ", need)
+		return fmt.Sprint(f.waitAdvice(found), " --need ", need)
 	}
-	return waitAdvice(found)
+	return f.waitAdvice(found)
 }
 
-func waitAdvice(found []*record.Job) string {
+func (f *waitFlags) waitAdvice(found []*record.Job) string {
 	var handles []string
 	for _, j := range found {
 		handles = append(handles, j.Handle())
+	}
+	if f.KeepGoing && len(found) > 1 {
+		handles = append(handles, "--keep-going")
 	}
 	return "those that run go on: evt wait " + strings.Join(handles, " ")
 }
@@ -149,8 +157,10 @@ func (f *waitFlags) awaitChecks(p *plan) (int, error) {
 	switch selection := &p.options.Select; {
 	case err != nil:
 		return 0, err
-	case selection.Reports() || selection.Decides() || f.Kill || f.Need != nil || p.options.Stall > 0:
-		return 0, errors.New("patterns, conditions, --stall, --kill and --need are for a job; name one")
+	case f.Need != nil || f.KeepGoing:
+		return 0, errors.New("--need and --keep-going are for several jobs; name them, or leave that out, since all checks must hold")
+	case selection.Reports() || selection.Decides() || f.Kill || p.options.Stall > 0:
+		return 0, errors.New("patterns, conditions, --stall and --kill are for a job; name one")
 	}
 	if f.isJob() {
 		return f.runAsJob(f, p, false)

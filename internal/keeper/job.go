@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/internal/keeper/judge"
+	"evt/internal/keeper/meanwhile"
 	"evt/internal/record"
 	"evt/internal/record/state"
 	"evt/internal/sys/local"
@@ -56,6 +57,7 @@ func keepJob(s *spec, lifeline *bufio.Reader, frames *frameWriter, signals <-cha
 	if err != nil {
 		return err
 	}
+	config.OthersError = meanwhile.Mark(writer.Job).Error
 	config.Checks, err = Checks(writer.Job, s.Job.Rules)
 	if err != nil {
 		return err

@@ -110,25 +110,9 @@ func (j *Job) HasLog() bool {
 	return err == nil
 }
 
-// OpenLines returns the log from about offset on, with a splitter that knows its encoding.
+// OpenLines returns the log from offset on, with a splitter for it.
 func (j *Job) OpenLines(offset, limit int64) (*Log, *line.Splitter) {
-	splitter := line.NewSplitter()
-	// An even offset keeps UTF-16 in step.
-	offset = max(0, offset) &^ 1
-	if offset > 0 {
-		splitter.Resume(j.LogHead())
-	}
-	return j.OpenLog(offset, limit), splitter
-}
-
-// LogHead returns the first four bytes of the output, which may be a byte order mark.
-func (j *Job) LogHead() []byte {
-	head := []byte("    ")
-	log := j.OpenLog(0, int64(len(head)))
-	defer log.Close()
-	// A log that is shorter, or whose start is gone, has no mark.
-	_, _ = io.ReadFull(log, head)
-	return head
+	return j.OpenLog(max(0, offset), limit), line.NewJobSplitter()
 }
 
 // ReadLines passes on the lines of a part of the log, in cleaned blocks. It leaves out a line that began before from.

@@ -35,8 +35,11 @@ func quorum(outcomes []*subject.Outcome, need int) emit.Word {
 		return emit.Done
 	case len(outcomes)-count(emit.Failed) < need:
 		return emit.Failed
-	case count(emit.Done, "") >= need:
+	case count(emit.Done, emit.Pending, "") >= need && count("") > 0:
 		return ""
+	case count(emit.Done, emit.Pending) >= need:
+		// Only jobs that were let go stand in the way.
+		return emit.Pending
 	}
 	// Success is out of reach, but failures alone do not make it so.
 	for _, word := range []emit.Word{emit.Stalled, emit.Unknown} {

@@ -124,10 +124,6 @@ type reader struct {
 
 func (p *printer) open(start place, end int64) *reader {
 	log, splitter := p.Job.OpenLines(start.offset, end)
-	// OpenLines has made the offset even, which a line's start need not be.
-	if !start.midway {
-		log.Offset = start.offset
-	}
 	return &reader{log: log, splitter: splitter, midway: start.midway}
 }
 

@@ -6,6 +6,7 @@ package judge
 import (
 	"time"
 
+	"evt/batch"
 	"evt/internal/record/state"
 	"evt/internal/sys/proc"
 	"evt/internal/sys/ready"
@@ -35,6 +36,8 @@ type Config struct {
 	// That Judge gives no verdict on a build or on the exit, but only on those signs.
 	Keeper *state.Verdicts
 	World  World
+	// OthersError, if set, returns an error that another job has printed since this one began.
+	OthersError func() []batch.Line
 }
 
 // Configure returns the Config of a run. Its World knows nothing but the output.
@@ -95,7 +98,7 @@ func New(config Config, now time.Time) *Judge {
 	config.Select.All = false
 	config.Select.Crashes = false
 	config.Select.ReadsOn = true
-	j := &Judge{config: config, rules: scan.NewRules(config.Select), splitter: line.NewSplitter()}
+	j := &Judge{config: config, rules: scan.NewRules(config.Select), splitter: line.NewJobSplitter()}
 	j.stream = j.newStream()
 	j.verdicts.Role = config.FirstRole()
 	if config.Keeper != nil {

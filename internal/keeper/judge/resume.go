@@ -12,9 +12,6 @@ import (
 // These methods are for a Judge that does not see a job from its start, such as
 // one for the signs that a wait gives itself.
 
-// StartMidway says that the output is entered after its start, whose first bytes are head.
-func (j *Judge) StartMidway(head []byte) { j.splitter.Resume(head) }
-
 // Recall takes output that was judged earlier. It decides nothing, but may be evidence.
 func (j *Judge) Recall(raw []byte, now time.Time) {
 	j.split(raw, func(text line.Text) { j.stream.Replay(text, now) })

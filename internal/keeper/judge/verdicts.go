@@ -50,6 +50,7 @@ func (j *Judge) record(f finding, at time.Time) finding {
 	f.deciding = batch.Masked(f.deciding)
 	f.evidence = batch.Masked(f.evidence)
 	f.Line = f.bestLine()
+	f.evidence = j.withOthersError(f)
 	j.fresh = append(j.fresh, f)
 	j.changed = true
 	return f

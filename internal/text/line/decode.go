@@ -17,7 +17,11 @@ type decoder struct {
 	started bool
 	// plain means there was no mark, so the bytes need not pass through here.
 	plain bool
+	// dropsMark says that the stream is UTF-8 whatever its mark says.
+	dropsMark bool
 }
+
+var marks = []string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}
 
 // unmarked is the identity transform; being called is its message.
 type unmarked struct {
@@ -32,10 +36,13 @@ func (u unmarked) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err er
 
 // decode appends src to dst as UTF-8. src may lie in dst's spare capacity.
 func (d *decoder) decode(dst, src []byte, atEOF bool) []byte {
+	d.raw = append(d.raw, src...)
+	if d.dropsMark {
+		return d.dropMark(dst, atEOF)
+	}
 	if d.override == nil {
 		d.override = unicode.BOMOverride(unmarked{chosen: &d.plain})
 	}
-	d.raw = append(d.raw, src...)
 	// BOMOverride waits for three bytes, which would hold back a shorter line.
 	if !d.started && len(d.raw) < 3 && bytes.ContainsAny(d.raw, "\r\n") {
 		atEOF = true
@@ -46,6 +53,23 @@ func (d *decoder) decode(dst, src []byte, atEOF bool) []byte {
 	d.started = d.started || nSrc > 0
 	d.raw = d.raw[:copy(d.raw, d.raw[nSrc:])]
 	return dst[:len(dst)+nDst]
+}
+
+// dropMark appends the stream's first bytes to dst, once it shows whether they start with a mark.
+func (d *decoder) dropMark(dst []byte, atEOF bool) []byte {
+	for _, mark := range marks {
+		if rest, found := bytes.CutPrefix(d.raw, []byte(mark)); found {
+			d.raw = rest
+			break
+		}
+		if !atEOF && bytes.HasPrefix([]byte(mark), d.raw) {
+			return dst
+		}
+	}
+	dst = append(dst, d.raw...)
+	d.raw = nil
+	d.plain = true
+	return dst
 }
 
 // encodedLength counts the input bytes behind text, and those not yet decoded.

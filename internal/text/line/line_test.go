@@ -57,6 +57,16 @@ func TestLinesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestMarkOfAJobHidesNoLaterOutput(t *testing.T) {
+	for _, first := range []string{"a\n", "\ufeffa\n", utf16Of(t, unicode.LittleEndian, "a\n"), utf16Of(t, unicode.BigEndian, "a\n")} {
+		for _, size := range []int{1, 2, 3, BlockSize} {
+			if got := split(NewJobSplitter(), []byte(first+"FATAL é\n"), every(size)); got != "a\nFATAL é\n" {
+				t.Errorf("%q in reads of %d: got %q", first, size, got)
+			}
+		}
+	}
+}
+
 func TestShortFirstLineIsNotHeldBack(t *testing.T) {
 	s := NewSplitter()
 	if got := string(s.Take(copy(s.Space(), "a\n"))); got != "a\n" {

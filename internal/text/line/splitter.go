@@ -42,6 +42,15 @@ func NewSplitter() *Splitter {
 	return &Splitter{readSize: BlockSize, maxLength: MaxLength, decoder: new(decoder)}
 }
 
+// NewJobSplitter returns a Splitter for a job's output, from any place on. Several programs may
+// write that, so a byte order mark speaks for none but the first, and is only dropped.
+// The ASCII in UTF-16 text is still readable, since NULs are removed.
+func NewJobSplitter() *Splitter {
+	s := NewSplitter()
+	s.decoder.dropsMark = true
+	return s
+}
+
 // Successor returns a Splitter that goes on with the stream, in the buffers of
 // spare, so that the last block of s stays valid.
 func (s *Splitter) Successor(spare *Splitter) *Splitter {

@@ -123,7 +123,8 @@ func (s *Subject) outcomeOf(found *finding, end int64) subject.Outcome {
 	status := found.status
 	outcome.Details = s.withConditionProblems(outcome.Details, status)
 	if !found.over {
-		outcome.Details = append(outcome.Details, s.fate(status, s.kills(0) || found.Kills)...)
+		outcome.Stopping = s.kills(0) || found.Kills
+		outcome.Details = append(outcome.Details, s.fate(status, outcome.Stopping)...)
 	} else if !status.Lost && !status.End.NoStatus {
 		outcome.Status = &status.Code
 		if status.Ended.Before(s.began) && s.Started == nil {
@@ -178,6 +179,8 @@ func (s *Subject) undecided(ctx context.Context, result subject.Result) (outcome
 	outcome.At = time.Now()
 	if subject.Expired(ctx) {
 		outcome.Details, outcome.Evidence = s.obstacles(status, result)
+	}
+	if subject.Expired(ctx) || s.Labelled {
 		outcome.Details = append(progressOf(status), outcome.Details...)
 	}
 	switch signal := subject.Signal(ctx); {
@@ -186,7 +189,8 @@ func (s *Subject) undecided(ctx context.Context, result subject.Result) (outcome
 	case signal != 0 && s.tied():
 		outcome.Details = append(outcome.Details, "waiting for the signalled job"+asPid(", pid ", status))
 	default:
-		outcome.Details = append(outcome.Details, s.fate(status, s.kills(signal))...)
+		outcome.Stopping = s.kills(signal)
+		outcome.Details = append(outcome.Details, s.fate(status, outcome.Stopping)...)
 	}
 	return s.sign(outcome, status)
 }
@@ -254,6 +258,9 @@ func (s *Subject) JustStarted() subject.Outcome {
 // fate says what becomes of a job that has not ended.
 func (s *Subject) fate(status record.Status, killed bool) []string {
 	switch {
+	case killed && s.Labelled:
+		// The line with all the jobs' states says so.
+		return nil
 	case killed:
 		return []string{"stopping the job"}
 	case s.Job.DiesWithThisCall():

@@ -37,9 +37,6 @@ func (r *reader) open(size int64) {
 	r.skip = start.Skip
 	r.log, r.splitter = r.Job.OpenLines(start.Offset-scan.HistoryBytes, start.Offset)
 	whole := line.WholeLines(r.log.Offset > 0)
-	if r.own != nil && r.log.Offset > 0 {
-		r.own.judge.StartMidway(r.Job.LogHead())
-	}
 	r.feed.WithLock(func(*subject.LockedFeed) { r.reading = true })
 	for {
 		space := r.splitter.Space()

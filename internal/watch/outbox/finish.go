@@ -134,7 +134,7 @@ func (l Last) shownVerdict(startedAt time.Time) *emit.Verdict {
 		return nil
 	}
 	verdict := l.Verdict
-	if verdict.Took == "" {
+	if verdict.Took == "" && !l.Untimed {
 		verdict.Took = "after " + spell.Duration(time.Since(startedAt))
 	}
 	return &verdict

@@ -47,6 +47,8 @@ type Outcome struct {
 	Evidence []batch.Line
 	// Stopping says that --kill ends the subject's job with the watch.
 	Stopping bool
+	// Untimed leaves out how long the watch took, beside a reason that has a time of its own.
+	Untimed bool
 	// Quiet leaves the verdict unprinted.
 	Quiet bool
 	// MayBeSignal says that a signal which evt gets too would bring the same outcome.
