@@ -47,7 +47,11 @@ func quorum(outcomes []*subject.Outcome, need int) emit.Word {
 			return word
 		}
 	}
-	return wordOf(outcomes[0])
+	// What is left is a job's own EXPIRED or FLOODED, or the like.
+	others := slices.DeleteFunc(slices.Clone(outcomes), func(o *subject.Outcome) bool {
+		return slices.Contains([]emit.Word{"", emit.Done, emit.Pending, emit.Failed}, wordOf(o))
+	})
+	return others[0].Word
 }
 
 func wordOf(o *subject.Outcome) emit.Word {

@@ -10,9 +10,9 @@ import (
 	"evt/internal/watch/subject/subjecttest"
 )
 
-// outcomesOf has a letter for each subject: done, failed, unknown, stalled, pending or running.
+// outcomesOf has a letter for each subject: done, failed, unknown, stalled, pending, expired or running.
 func outcomesOf(letters string) (outcomes []*subject.Outcome) {
-	words := map[rune]emit.Word{'d': emit.Done, 'f': emit.Failed, 'u': emit.Unknown, 's': emit.Stalled, 'p': emit.Pending}
+	words := map[rune]emit.Word{'d': emit.Done, 'f': emit.Failed, 'u': emit.Unknown, 's': emit.Stalled, 'p': emit.Pending, 'e': emit.Expired}
 	for _, letter := range letters {
 		outcomes = append(outcomes, new(subject.Says(words[letter], "why")))
 	}
@@ -28,6 +28,7 @@ func TestQuorumInAnyOrder(t *testing.T) {
 		{"ddd", 3, emit.Done}, {"ddr", 3, ""}, {"frr", 3, emit.Failed}, {"urr", 3, emit.Unknown}, {"ufd", 3, emit.Failed},
 		{"dff", 1, emit.Done}, {"ffr", 1, ""}, {"fff", 1, emit.Failed}, {"ffu", 1, emit.Unknown},
 		{"pr", 2, ""}, {"dp", 2, emit.Pending}, {"pfr", 3, emit.Failed}, {"psr", 3, emit.Stalled}, {"pdd", 2, emit.Done},
+		{"de", 2, emit.Expired}, {"re", 2, emit.Expired}, {"pe", 2, emit.Expired}, {"fe", 1, emit.Expired}, {"re", 1, ""},
 		{"dfr", 2, ""}, {"dfd", 2, emit.Done}, {"ffr", 2, emit.Failed}, {"dfu", 2, emit.Unknown}, {"dsr", 2, ""}, {"dsf", 2, emit.Stalled},
 	} {
 		outcomes := outcomesOf(c.letters)
