@@ -41,6 +41,7 @@ func TestMain(m *testing.M) {
 	// The default, which the command line may override.
 	_ = flag.Set("test.parallel", parallelism)
 	heedIgnoredSignals()
+	usePlainTemporaryFolder()
 	code, err := buildAndRun(m)
 	if err != nil {
 		fmt.Println(err)
@@ -147,6 +148,9 @@ func newBox(t *testing.T) *box {
 
 // leftovers returns the living processes that the box has started, which it knows by their TMPDIR.
 func (b *box) leftovers() (pids []int) {
+	if runtime.GOOS == "darwin" {
+		return b.leftoversByPS()
+	}
 	environments, _ := filepath.Glob("/proc/[0-9]*/environ")
 	for _, path := range environments {
 		if text, _ := os.ReadFile(path); bytes.Contains(text, []byte("TMPDIR="+b.dir+"\x00")) {
