@@ -3,6 +3,7 @@
 package tests
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -72,6 +73,17 @@ func TestCIShowsWhatWhyShowsOfALargeLog(t *testing.T) {
 	b.run("why", "job.log").has(citest.Cause)
 	if r := b.run("ci").is("FAILED", 1).has(citest.Cause); len(r.stdout) > 4000 {
 		t.Errorf("%d bytes:\n%s", len(r.stdout), r.stdout)
+	}
+}
+
+func TestCINamesACommandForALogWithNoClearCause(t *testing.T) {
+	b := newBox(t)
+	hub, head := b.onGitHub()
+	b.write("job.log", numbered("\x1b[1mstage %d\x1b[0m", 1, 5000))
+	hub.Set(shopWith(head, "failure", citest.Job{Name: "test", State: "failure", LogFile: b.path("job.log")}))
+	command := regexp.MustCompile(`gh api [^;)\n]*`).FindString(b.run("ci").is("FAILED", 1).stdout)
+	if r := b.bash(command); r.stdout != b.read("job.log") {
+		t.Errorf("%q does not print the log: %s", command, r.stderr)
 	}
 }
 

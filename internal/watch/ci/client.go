@@ -11,8 +11,11 @@ import (
 	"net/http"
 	"net/textproto"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
+
+	"evt/internal/text/spell"
 )
 
 // A client reads GitHub's REST API through gh.
@@ -144,15 +147,20 @@ func getList[Item any](ctx context.Context, c *client, path string) ([]Item, err
 	return getAll(ctx, c, path, func(items []Item) []Item { return items })
 }
 
-// stream passes on a body that may be huge, and have colour codes.
-func (c *client) stream(ctx context.Context, path string, read func(io.Reader) error) error {
+// stream passes on a body that may be huge, and have colour codes. It returns a command line that prints it too.
+func (c *client) stream(ctx context.Context, path string, read func(io.Reader) error) (command string, err error) {
 	take := func(a answer) error { return read(a.body) }
 	// From 2.97 gh needs this flag, and before that it does not know it.
-	err := c.call(ctx, path, []string{"--allow-escape-sequences"}, take)
+	flags := []string{"--allow-escape-sequences"}
+	err = c.call(ctx, path, flags, take)
 	if exit, ok := errors.AsType[exitError](err); ok && strings.Contains(exit.stderr, "unknown flag") {
-		return c.call(ctx, path, nil, take)
+		flags = nil
+		err = c.call(ctx, path, flags, take)
 	}
-	return err
+	if c.host != "github.com" {
+		flags = append(flags, "--hostname", spell.ShellWord(c.host))
+	}
+	return strings.Join(slices.Concat([]string{"gh api", spell.ShellWord(path)}, flags), " "), err
 }
 
 // defaultRepository asks gh which repository the current folder stands for, or the one that is named.

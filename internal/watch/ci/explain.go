@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -82,12 +83,14 @@ func (w *watcher) explainRun(ctx context.Context, failure item) (item, subject.O
 	if step := failedStep(j); step != "" {
 		outcome.Reason += ` at step "` + clip(step) + `"`
 	}
-	outcome.Evidence, err = w.readLog(ctx, j)
+	log, command, err := w.readLog(ctx, j)
 	if err != nil {
 		outcome.Details = append(outcome.Details, "no log: "+whyNoLog(err))
-		outcome.Evidence = w.readAnnotations(ctx, j)
+		return failure, outcome.Showing(w.readAnnotations(ctx, j))
 	}
-	return failure, outcome
+	outcome.More = "the log: " + command
+	outcome.OutputLines = log.lines
+	return failure, outcome.Showing(log.cause)
 }
 
 // failedJob returns the job that a failure is, or else the one that failed first. A check that a test reporter adds is no job.
@@ -111,19 +114,21 @@ func failedStep(j job) string {
 	return ""
 }
 
-func (w *watcher) readLog(ctx context.Context, j job) (lines []batch.Line, err error) {
+func (w *watcher) readLog(ctx context.Context, j job) (log digest, command string, err error) {
 	path := fmt.Sprintf("repos/%s/actions/jobs/%d/logs", w.commit.repo.Name, j.ID)
 	mayCome := func(err error) bool {
 		// A job with no steps never began, as when a bill is unpaid.
 		return isOutage(err) || isRefused(err, http.StatusNotFound) && len(j.Steps) > 0
 	}
-	err = w.retry(ctx, mayCome, func() error {
-		return w.client.stream(ctx, path, func(log io.Reader) (err error) {
-			lines, err = causeIn(log)
-			return err
-		})
+	read := func(body io.Reader) (err error) {
+		log, err = digestOf(body)
+		return err
+	}
+	err = w.retry(ctx, mayCome, func() (err error) {
+		command, err = w.client.stream(ctx, path, read)
+		return err
 	})
-	return lines, err
+	return log, command, err
 }
 
 func whyNoLog(err error) string {
@@ -162,21 +167,29 @@ func (w *watcher) readAnnotations(ctx context.Context, j job) []batch.Line {
 	return linesOf(text.String())
 }
 
-// causeIn reads a log as evt why does.
-func causeIn(log io.Reader) ([]batch.Line, error) {
+// A digest is what is kept of a log.
+type digest struct {
+	cause []batch.Line
+	lines int
+}
+
+// digestOf reads a log as evt why does.
+func digestOf(log io.Reader) (d digest, err error) {
 	sample := cause.New().NewLogSample(match.New())
-	err := line.DrainAll(log, true, func(text line.Text) bool {
+	err = line.DrainAll(log, true, func(text line.Text) bool {
 		sample.Add(text.Block)
+		d.lines += bytes.Count(text.Block, []byte("\n"))
 		return true
 	})
 	if !errors.Is(err, io.EOF) {
-		return nil, err
+		return d, err
 	}
-	return sample.Explain().Lines, nil
+	d.cause = sample.Explain().Lines
+	return d, nil
 }
 
 // linesOf takes a text from GitHub as a small log, so that it is cleaned and cut like one.
 func linesOf(text string) []batch.Line {
-	lines, _ := causeIn(strings.NewReader(text))
-	return lines
+	d, _ := digestOf(strings.NewReader(text))
+	return d.cause
 }

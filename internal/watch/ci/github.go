@@ -81,6 +81,7 @@ type pullRequest struct {
 	Number int
 	State  string
 	Draft  bool
+	Link   string `json:"html_url"`
 	// Mergeable is nil while GitHub works it out, and once the pull request is closed.
 	Mergeable  *bool
 	Updated    time.Time `json:"updated_at"`

@@ -59,21 +59,35 @@ func judge(before memory, s *snapshot, stall time.Duration, now time.Time) (find
 		// The second round lets a re-run or a run's replacement appear.
 		holds = before.wasFailed
 	}
+	// A pass that only awaits its quiet, and a failure its second round, have not stalled.
+	mayStall := stall > 0 && f.word != emit.Done && f.word != emit.Failed
 	if !holds && (f.unsettled || !s.endedLongAgo(c)) {
-		f.word = ""
+		f = f.tooEarly(c)
 	}
-	if f.word == "" && !after.wasFailed && stall > 0 && quiet >= stall {
+	if f.word == "" && mayStall && quiet >= stall {
 		f.word = emit.Stalled
 		f.reason = fmt.Sprintf("no check has changed for %s; %s", spell.Duration(quiet), f.reason)
 	}
 	return f, after
 }
 
+// tooEarly returns a finding as it stands before it may be given.
+func (f finding) tooEarly(c counted) finding {
+	switch {
+	case f.quiet > 0 && len(c.items) == 0:
+		return finding{reason: "no check has begun yet"}
+	case f.quiet > 0:
+		return finding{reason: f.reason, details: append(f.details, "more checks may yet begin")}
+	}
+	return finding{reason: f.reason, details: f.details}
+}
+
 // find returns the first finding that fits.
 func (s *snapshot) find(c counted) finding {
 	pull := s.pullRequest
 	if pull != nil && s.newest != s.sha {
-		return finding{word: emit.Unknown, reason: "the pull request is now at " + short(s.newest), details: []string{fmt.Sprint("for that commit: evt ci ", s.pull)}}
+		fix := "for that commit: evt ci " + spell.ShellWord(pull.Link)
+		return finding{word: emit.Unknown, reason: "the pull request is now at " + short(s.newest), details: []string{fix}}
 	}
 	if failures := c.with(failed); len(failures) > 0 {
 		return finding{word: emit.Failed, reason: names(failures) + " failed", details: others(c), failures: failures}
@@ -106,7 +120,7 @@ func (s *snapshot) findObstacle(c counted) (f finding, found bool) {
 		if c.hasOwnPass() {
 			reason = "Actions passed, but " + reason
 		}
-		return finding{quiet: shortQuiet, reason: reason, details: []string{"a fine-grained token may not; " + loginFix}}, true
+		return finding{quiet: shortQuiet, reason: reason, details: []string{"a fine-grained token has that limit, so " + loginFix}}, true
 	case !c.hasOwnPass() && skipMarker(s.message) != "":
 		return finding{quiet: shortQuiet, reason: "no workflow ran, since the commit's message has " + skipMarker(s.message)}, true
 	case len(waiting) > 0:

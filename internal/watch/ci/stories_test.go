@@ -234,7 +234,7 @@ var unknown = []story{
 	{name: "an environment holds a job", scenes: []scene{at(0, run(1, "waiting", test("success"), named("deploy", "waiting")))},
 		after: 180, says: []string{"holds back CI / deploy"}},
 	{name: "cancelled", scenes: []scene{at(0, run(1, "cancelled", named("lint", "success"), test("cancelled")))},
-		after: 30, says: []string{"CI / test (cancelled)", "gh run rerun 1"}},
+		after: 30, says: []string{"CI / test (cancelled)", "gh run rerun 1 -R " + shopURL}},
 	{name: "stale", scenes: []scene{at(0, green, app("scan", "stale"))}, after: 30, says: []string{"scan (stale)"}},
 	{name: "a conclusion of the future", scenes: []scene{at(0, green, app("scan", "deferred"))}, after: 30, says: []string{"scan (deferred)"}},
 	{name: "all skipped", scenes: []scene{at(0, run(1, "skipped", test("skipped")), app("scan", "neutral"))}, after: 180, says: []string{"2 skipped"}},
@@ -250,7 +250,7 @@ var unknown = []story{
 	{name: "the check runs are hidden", scenes: []scene{at(0, green, fault(citest.Forbidden, "check-runs"))},
 		after: 30, says: []string{"Actions passed, but this token cannot read the check runs"}},
 	{name: "pushed again", scenes: []scene{at(0, busy), at(15, run(1, "cancelled", test("cancelled")), tip("topic", newest), pull(citest.Pull{Head: newest}))},
-		after: 15, says: []string{"is now at c3c3c3c; for that commit: evt ci 7"}},
+		after: 15, says: []string{"is now at c3c3c3c; for that commit: evt ci " + shopURL + "/pull/7"}},
 	{name: "not pushed", scenes: []scene{at(0, green)}, target: target{sha: newest, branch: "topic"}, says: []string{"c3c3c3c is not pushed to acme/shop; git push"}, main: true},
 	{name: "no such branch", scenes: []scene{at(0)}, target: target{branch: "tpoic"}, says: []string{"acme/shop has no branch tpoic"}},
 	{name: "no such pull request", scenes: []scene{at(0)}, target: target{pull: 8}, says: []string{"pull request 8 of acme/shop"}},
@@ -263,6 +263,8 @@ var unknown = []story{
 
 var unfinished = []story{
 	{name: "no runner takes the job", scenes: []scene{at(0, run(1, "queued", test("queued")))}, after: 1800, says: []string{"acme/shop#7 at a1a1a1a: waiting for CI / test (queued)"}},
+	{name: "a stall before any check", scenes: []scene{at(0)}, stall: time.Minute, word: emit.Stalled, after: 60, says: []string{"no check has begun yet"}},
+	{name: "a stall is no reason to withhold a pass", scenes: []scene{at(0, green)}, stall: time.Second, word: emit.Done, after: 30},
 	{name: "a stall", scenes: []scene{at(0, run(1, "queued")), at(60, busy)}, stall: 5 * time.Minute,
 		word: emit.Stalled, after: 360, says: []string{"no check has changed for 5m", "CI / test (in progress)"}},
 	{name: "the rate limit outlasts the watch", scenes: []scene{at(0, busy), at(15, fault(citest.HourlyLimit, ""))},

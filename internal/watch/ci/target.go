@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -62,7 +63,8 @@ func targetOfURL(arg string) (target, error) {
 	}
 	t := target{host: strings.TrimPrefix(strings.ToLower(address.Hostname()), "www."), repo: found[1]}
 	pull, run, sha, branch := found[2], found[3], found[4], found[5]
-	t.name = cmp.Or(pull, run, short(sha), branch, t.repo)
+	// Two repositories may each have a pull request 7.
+	t.name = strings.TrimSpace(path.Base(t.repo) + " " + cmp.Or(pull, run, short(sha), branch))
 	t.pull = pullNumber(pull)
 	t.run, err = strconv.ParseInt(cmp.Or(run, "0"), 10, 64)
 	t.sha = sha

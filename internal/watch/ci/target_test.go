@@ -7,15 +7,15 @@ import (
 
 func TestURLs(t *testing.T) {
 	for arg, want := range map[string]target{
-		"/pull/7":                        {name: "7", pull: 7},
-		"/pull/7/checks?check_run_id=3":  {name: "7", pull: 7},
-		"/pull/7#issuecomment-1":         {name: "7", pull: 7},
-		"/actions/runs/12345678901":      {name: "12345678901", run: 12345678901},
-		"/actions/runs/12/job/34#step:5": {name: "12", run: 12},
-		"/commit/" + ours:                {name: "a1a1a1a", sha: ours},
-		"/tree/fix/%2312":                {name: "fix/#12", branch: "fix/#12"},
-		".git":                           {name: shop},
-		"/":                              {name: shop},
+		"/pull/7":                        {name: "shop 7", pull: 7},
+		"/pull/7/checks?check_run_id=3":  {name: "shop 7", pull: 7},
+		"/pull/7#issuecomment-1":         {name: "shop 7", pull: 7},
+		"/actions/runs/12345678901":      {name: "shop 12345678901", run: 12345678901},
+		"/actions/runs/12/job/34#step:5": {name: "shop 12", run: 12},
+		"/commit/" + ours:                {name: "shop a1a1a1a", sha: ours},
+		"/tree/fix/%2312":                {name: "shop fix/#12", branch: "fix/#12"},
+		".git":                           {name: "shop"},
+		"/":                              {name: "shop"},
 	} {
 		want.host = "git.example.com"
 		want.repo = shop

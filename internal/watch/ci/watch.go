@@ -171,9 +171,6 @@ func (w *watcher) standing() (outcome subject.Outcome) {
 	if w.latest != nil {
 		outcome.Details = append([]string{w.about(w.finding.reason)}, w.finding.details...)
 	}
-	if w.finding.quiet > 0 {
-		outcome.Details = append(outcome.Details, "more checks may yet begin")
-	}
 	switch {
 	case w.setback.err != nil:
 		outcome.Details = append(outcome.Details, "the last look failed: "+w.setback.err.Error())

@@ -88,7 +88,8 @@ func adviceFor(i item) []string {
 	case i.run != nil && i.state() == "action_required":
 		return []string{"a maintainer must approve the run: " + i.link}
 	case i.run != nil:
-		return []string{i.link, fmt.Sprint("to try again: gh run rerun ", i.run.ID)}
+		repo, _, _ := strings.Cut(i.run.Link, "/actions/runs/")
+		return []string{i.link, fmt.Sprintf("to try again: gh run rerun %d -R %s", i.run.ID, spell.ShellWord(repo))}
 	case i.link != "":
 		return []string{i.link}
 	}

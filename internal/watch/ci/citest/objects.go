@@ -52,7 +52,7 @@ func (v view) pullObject(p Pull) object {
 	o := object{
 		"number": p.Number, "state": "open", "draft": p.Draft, "mergeable": !p.Conflicts, "updated_at": v.stamp(0),
 		"head": object{"ref": p.Branch, "sha": p.Head, "repo": repositoryObject(cmp.Or(p.Fork, v.Name))},
-		"base": object{"ref": "main", "repo": repositoryObject(v.Name)},
+		"base": object{"ref": "main", "repo": repositoryObject(v.Name)}, "html_url": v.link("pull/", p.Number),
 	}
 	if p.JustOpened {
 		o["updated_at"] = v.stamp(v.Age)
