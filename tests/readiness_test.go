@@ -25,7 +25,7 @@ func TestReadyIsACheckLikeAPort(t *testing.T) {
 	r := b.start("wait", "db")
 	alone := b.start("wait", "--ready", "test -e up")
 	b.write("up", "")
-	r.wait().is("DONE", 0).has("the --ready command succeeds", "evt wait db").lacks("hunter2")
+	r.wait().is("DONE", 0).has("the --ready command succeeds", "evt check db").lacks("hunter2")
 	alone.wait().is("DONE", 0).has("--ready test succeeds")
 	b.run("wait", "db", "--ready", "true").is("DONE", 0).has("--ready true succeeds")
 	b.run("jobs", "--json").lacks("hunter2")

@@ -9,7 +9,7 @@ import (
 func TestRealServers(t *testing.T) {
 	const app = "async def app(scope, receive, send):\n    await send({'type': 'http.response.start', 'status': 200})\n    await send({'type': 'http.response.body'})\n"
 	for name, c := range map[string]struct{ command, file, healthy, broken, advice, cause string }{
-		"vite":    {"vite --host 127.0.0.1 --strictPort --port", "vite.config.mjs", "export default {}", "import 'nope'", "evt wait web", "nope"},
+		"vite":    {"vite --host 127.0.0.1 --strictPort --port", "vite.config.mjs", "export default {}", "import 'nope'", "evt check web", "nope"},
 		"uvicorn": {"uvicorn a:app --reload --lifespan off --port", "a.py", app, "import nope\n" + app, "evt check web", "No module named 'nope'"},
 	} {
 		serve := func(b *box, port, job string) result {

@@ -11,7 +11,7 @@ var checkCommand = command{manual.Command{
 	Name:    "check",
 	Usage:   "evt check NAME...",
 	Summary: "say how jobs stand now",
-	About: "Never waits for a job's end. For a watcher such as tsc --watch it gives the result of the latest build, and for a server whether its checks hold now. " +
+	About: "Never waits for a job's end. For a watcher such as tsc --watch, or a server with a check, it says whether the last edit worked. " +
 		"Any other running job is PENDING, with its progress, unless a FAILED or STALLED stands.",
 	Takes:    manual.Jobs,
 	Examples: []manual.Example{{Does: "Ask whether the last edit built", Line: "evt check tsc"}},

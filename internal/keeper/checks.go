@@ -23,9 +23,9 @@ func Checks(j *record.Job, r state.Rules) (ready.Checks, error) {
 	case j.Link != nil:
 		return rules.ChecksWith(r, (&remoteChecker{job: j}).run)
 	case j.Cwd != "":
-		return rules.ChecksWith(r, inFolderOf(j))
+		return localChecks(j, r, inFolderOf(j))
 	}
-	return rules.Checks(r)
+	return localChecks(j, r, ready.RunLocal)
 }
 
 // RecordedChecks returns the run's own checks, for another evt than its keeper, if it is safe to run them again.
@@ -36,7 +36,7 @@ func RecordedChecks(j *record.Job) (ready.Checks, error) {
 	if err := j.MayRunChecks(); err != nil {
 		return nil, err
 	}
-	return rules.ChecksWith(j.Rules, inFolderOf(j))
+	return localChecks(j, j.Rules, inFolderOf(j))
 }
 
 // GivenChecks is Checks for those of a command line, and with the zero Job, for no job.
@@ -49,6 +49,9 @@ func GivenChecks(j *record.Job, r state.Rules) (ready.Checks, error) {
 	}
 	checks, err := Checks(j, r)
 	for _, check := range checks {
+		if check.Path != "" && (j.Link != nil || len(j.Command) == 0) {
+			return nil, fmt.Errorf("--http: a path alone needs a job on this machine; write the whole URL, as in http://localhost:3000%s", check.Name)
+		}
 		if j.Link != nil && endpoint.IsLoopback(check.Host) {
 			return nil, fmt.Errorf("%s would be checked on this machine, and the job is on another; name that host, or use --ready COMMAND, which runs there", check.Name)
 		}

@@ -128,13 +128,22 @@ func (k *jobKeeper) runChecks(ctx context.Context, checks ready.Checks) {
 	if len(checks) == 0 {
 		return
 	}
-	checks.Repeat(ctx, rules.CheckRounds(k.job.Rules), func(round ready.Round) (again bool) {
+	tell := func(round ready.Round) (again bool) {
 		k.recorder.step(func(j *judge.Judge, now time.Time) {
 			j.Checked(round, now)
 			again = j.WantsChecks()
+			k.recorder.checking = again
 		})
 		return again
-	})
+	}
+	for {
+		select {
+		case <-k.recorder.wantsChecks:
+			checks.Repeat(ctx, rules.CheckRounds(k.job.Rules), tell)
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 func (k *jobKeeper) doChores() {

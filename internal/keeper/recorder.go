@@ -38,6 +38,8 @@ type recorder struct {
 	unsignalled atomic.Bool
 	// kills closes when a verdict calls for the run's --kill, and stored when the result is on record.
 	kills, stored chan struct{}
+	// wantsChecks gets a value whenever the checks are to begin: at the start, and after a server's crash report.
+	wantsChecks chan struct{}
 
 	mu     sync.Mutex
 	writer *record.Writer
@@ -45,6 +47,8 @@ type recorder struct {
 	// timer calls the judge at tickAt, unless that is zero.
 	timer  *time.Timer
 	tickAt time.Time
+	// checking says that they have begun.
+	checking bool
 	// exit is the program's, once it has exited.
 	exit proc.Status
 	// stale says that the stored status is behind, since savedAt.
@@ -59,6 +63,7 @@ type recorder struct {
 // startRecorder stores the first status, and tells evt that the job has started.
 func startRecorder(writer *record.Writer, config judge.Config, process process, frames *frameWriter, prepare func(*judge.Judge, time.Time)) *recorder {
 	r := &recorder{process: process, frames: frames, writer: writer, kills: make(chan struct{}), stored: make(chan struct{})}
+	r.wantsChecks = make(chan struct{}, 1)
 	now := time.Now()
 	config.World = world{r}
 	r.judge = judge.New(config, now)
@@ -91,6 +96,10 @@ func (r *recorder) step(give func(j *judge.Judge, now time.Time)) {
 	give(r.judge, now)
 	if r.judge.Changed() {
 		r.save(now)
+	}
+	if r.judge.WantsChecks() && !r.checking {
+		r.checking = true
+		r.wantsChecks <- struct{}{}
 	}
 	if r.judge.Kills() {
 		closeOnce(r.kills)

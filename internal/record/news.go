@@ -22,6 +22,8 @@ func (j *Job) isRebuild(verdict state.Verdict, status Status, position state.Job
 	switch verdict.Kind {
 	case state.Build:
 		return !isFirst || status.WasReady
+	case state.Unready:
+		return status.WasReady && (len(status.Builds) > 0 || j.checkHasTold(verdict))
 	case state.Ready:
 		return status.Role == state.Watcher && !isFirst
 	}

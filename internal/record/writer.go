@@ -33,8 +33,9 @@ type Writer struct {
 
 	files Files
 	// log is nil for a job with no record, and userLog once it has failed or if there is none.
-	log     *spool.File
-	userLog *os.File
+	log      *spool.File
+	userLog  *os.File
+	timeline timelineWriter
 	// received counts all output, logged or not.
 	received int64
 	// lost counts the bytes of the gap that is open. The log is tried again at retryAt.
@@ -89,6 +90,7 @@ func (w *Writer) LogSize() int64 {
 // gap, and whether that has changed the Status.
 func (w *Writer) Log(output []byte, now time.Time) (afterGap []byte, changed bool) {
 	w.received += int64(len(output))
+	w.markTime(now)
 	changed = w.copyForUser(output)
 	changed = w.CloseGap(now) || changed
 	hadGap := w.Status.Gaps != nil

@@ -62,6 +62,7 @@ func (j *Judge) newTracker(now time.Time) *watcher.Tracker {
 // take passes text to the tracker, and to the rules for lines in step with the builds.
 func (j *Judge) take(text line.Text, now time.Time) {
 	j.recent.add(text)
+	j.takeServerOutput(text.Block, now)
 	rebuildAt, rebuilds := j.builds.tracker.Feed(text.Block, now)
 	if j.builds.tracker.ScriptIsWatcher() && !j.isWatcher() {
 		j.verdicts.Role = state.Watcher
@@ -88,6 +89,7 @@ func (j *Judge) forgetBuild() {
 	if j.config.Select.Done.Given() {
 		j.drop(state.Ready)
 		j.verdicts.WasReady = false
+		j.server = server{}
 	}
 }
 
@@ -170,12 +172,16 @@ func (j *Judge) lookForWork(now time.Time) {
 	j.builds.lookedAt = now
 }
 
-func (j *Judge) standBuild(build watcher.Build, now time.Time) {
-	text := j.builds.tracker.Text(build)
-	lines := scan.NewStream(j.rules, scan.StreamOptions{History: true})
-	lines.StartAt(max(0, j.stream.Offset()-int64(len(text))))
-	lines.Skip(text)
+// streamOf returns a stream that has had only some of the latest output.
+func (j *Judge) streamOf(text []byte) *scan.Stream {
+	stream := scan.NewStream(j.rules, scan.StreamOptions{History: true})
+	stream.StartAt(max(0, j.stream.Offset()-int64(len(text))))
+	stream.Skip(text)
+	return stream
+}
 
+func (j *Judge) standBuild(build watcher.Build, now time.Time) {
+	lines := j.streamOf(j.builds.tracker.Text(build))
 	var f finding
 	switch build.Result {
 	case watcher.Passed:

@@ -85,6 +85,7 @@ type Judge struct {
 	recent   recent
 	failures failures
 	success  success
+	server   server
 	silence  silence
 	ending   ending
 	link     link
@@ -176,6 +177,7 @@ func (j *Judge) next(now time.Time) (next valve.Deadline) {
 			j.considerReady(&next, now)
 			j.considerBuilds(&next, now)
 			j.considerSilence(&next, now)
+			j.considerServer(&next, now)
 			j.considerConditions(&next, now)
 		}
 	}

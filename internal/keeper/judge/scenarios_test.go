@@ -235,13 +235,6 @@ func TestCrashThatTheJobOutlives(t *testing.T) {
 		"none if it is ready": {
 			rules: onReady, steps: []step{prints("ready\n"), passes(second), prints(crash), passes(time.Hour)}, want: list("1s DONE: …"), standing: stands(state.Ready),
 		},
-		"STALLED for a server whose checks fail, which --kill spares": {
-			rules: state.Rules{Ports: list("1"), Kill: true}, steps: []step{prints(crash), refused, passes(time.Hour)},
-			want: list("15s STALLED: the output ends in a crash, though the job runs on; port 1: refused | …"), standing: stands(state.Unready),
-		},
-		"but not while it loads": {
-			rules: onPort, steps: []step{prints(crash), refused, works, passes(18 * second), rests, holds}, want: list("18s DONE: …"), standing: stands(state.Ready),
-		},
 	})
 }
 

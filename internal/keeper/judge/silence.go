@@ -13,9 +13,7 @@ import (
 )
 
 const (
-	// unreadyTime is how long an idle server's checks may fail after a crash.
-	unreadyTime = 15 * time.Second
-	// crashNoteTime is how long any other job may be idle after a crash before that is worth a note.
+	// crashNoteTime is how long a job may be idle after a crash before that is worth a note.
 	crashNoteTime = time.Minute
 	// lookInterval is how often the processes of a job under suspicion are looked at.
 	lookInterval = 3 * time.Second
@@ -54,9 +52,6 @@ func (j *Judge) sawProgress(now time.Time) {
 	j.drop(state.Stall)
 	if j.conditionNote() == nil {
 		j.drop(state.Note)
-	}
-	if unready := j.verdicts.Find(state.Unready); unready != nil && unready.Word == emit.Stalled {
-		j.drop(state.Unready)
 	}
 }
 
@@ -103,7 +98,7 @@ func (j *Judge) considerStall(next *valve.Deadline, now time.Time) {
 func (j *Judge) standStall(now time.Time) {
 	j.look(now)
 	f := says(state.Stall, emit.Stalled, "no progress for "+spell.Duration(j.silence.clock.Silence(now)))
-	if doing := j.doing(now); doing != "" {
+	if doing := Doing(j.silence.activity, j.silence.busyAt.Equal(now)); doing != "" {
 		f.Details = append(f.Details, doing)
 	}
 	if j.verdicts.MayBuffer {
@@ -118,14 +113,14 @@ func (j *Judge) standStall(now time.Time) {
 	j.stand(f.showing(j.stream.Explain().Lines), now)
 }
 
-// doing words the look that was taken now.
-func (j *Judge) doing(now time.Time) string {
-	switch activity := j.silence.activity; {
+// Doing words one look at a silent job, which is busy if it has used the CPU since the look before.
+func Doing(activity proc.Activity, busy bool) string {
+	switch {
 	case !activity.Known:
 		return ""
 	case activity.Stopped:
 		return "it is stopped, as by SIGSTOP"
-	case j.silence.busyAt.Equal(now):
+	case busy:
 		return "it is using CPU"
 	case activity.ReadsInput:
 		return "it is waiting for input"
@@ -133,7 +128,7 @@ func (j *Judge) doing(now time.Time) string {
 	return "it is asleep"
 }
 
-// considerCrash is for a job that outlives its crash: a reloader whose app has died, or a trainer whose worker has.
+// considerCrash is for a job that outlives its crash: a trainer whose worker has died, say.
 func (j *Judge) considerCrash(next *valve.Deadline, now time.Time) {
 	s := &j.silence
 	switch {
@@ -143,11 +138,6 @@ func (j *Judge) considerCrash(next *valve.Deadline, now time.Time) {
 			s.crashed = j.stream.EndsInCrash()
 		})
 	case !s.crashed || s.noted:
-	case !j.checksHold() && j.config.Rules.Stall == 0:
-		j.considerIdle(next, s.outputAt, unreadyTime, now, func() {
-			f := says(state.Unready, emit.Stalled, "the output ends in a crash, though the job runs on", j.obstacles()...)
-			j.standUnready(f.showing(j.stream.Explain().Lines), now)
-		})
 	case j.verdicts.Find(state.Stall) == nil:
 		j.considerIdle(next, s.outputAt, crashNoteTime, now, func() {
 			s.noted = true

@@ -40,7 +40,8 @@ func (j *Judge) awaitsSuccess() bool {
 
 // WantsChecks reports whether further rounds of checks can change anything.
 func (j *Judge) WantsChecks() bool {
-	return len(j.config.Checks) > 0 && j.awaitsSuccess() && !j.Ended() && !j.Stopping()
+	inDoubt := j.awaitsSuccess() || j.doubtsServer()
+	return len(j.config.Checks) > 0 && inDoubt && !j.Ended() && !j.Stopping()
 }
 
 func (j *Judge) checksHold() bool { return len(j.success.round.Obstacles) == 0 }
@@ -69,6 +70,7 @@ func (j *Judge) Checked(round ready.Round, now time.Time) {
 	s.round = round
 	s.roundAt = now
 	s.outputAt = time.Time{}
+	j.serverChecked(now)
 	// UNKNOWN for a 404 is out of date once the server answers otherwise.
 	if unready := j.verdicts.Find(state.Unready); unready != nil && unready.Word == emit.Unknown && !round.Refused && !round.Denied {
 		j.drop(state.Unready)
@@ -111,8 +113,9 @@ func (j *Judge) standReady(now time.Time) {
 	}
 	evidence := j.stream.Success(!j.config.Select.Done.Given())
 	j.verdicts.WasReady = true
+	j.server = server{}
 	j.drop(state.Stall)
 	j.drop(state.Unready)
 	j.drop(state.Note)
-	j.stand(says(state.Ready, emit.Done, strings.Join(signs, ", and ")).showing(evidence), now)
+	j.stand(says(state.Ready, emit.Done, strings.Join(signs, ", and "), j.success.round.Strangers...).showing(evidence), now)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"evt/internal/keeper"
 	"evt/internal/record"
 	"evt/internal/record/state"
 	"evt/internal/sys/ready"
@@ -32,6 +33,11 @@ func refuseOtherServer(checks ready.Checks) error {
 		return nil
 	case claim != nil:
 		return Refusal{fmt.Sprintf("%s already, and %s has port %s", holding.Signs(), claim, claim.Port), details}
+	}
+	for _, port := range holding.LoopbackPorts() {
+		if holder := keeper.DescribeHolder(port); holder != "" {
+			return Refusal{holding.Signs() + " already, so another server has it", []string{details[0], holder}}
+		}
 	}
 	return Refusal{holding.Signs() + " already, so another server has it", details}
 }

@@ -2,6 +2,9 @@ package watcher
 
 import (
 	"fmt"
+	"path"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -29,14 +32,23 @@ type Build struct {
 	Ended time.Time `json:"ended,omitzero"`
 	// Unannounced says that the tool prints nothing when a build begins.
 	Unannounced bool `json:"unannounced,omitempty"`
-	// DeafFrom is when the tool stopped noticing edits, until Ended. It may never build one made then.
-	DeafFrom time.Time `json:"deaf_from,omitzero"`
 	// Serves says that the tool may print no result while all is well.
 	Serves bool `json:"serves,omitempty"`
 }
 
 // Awaited reports a build whose result is still to be printed.
 func (b Build) Awaited() bool { return b.Result == Building && !b.Serves }
+
+// Reads reports a file of the tool's kinds, an edit to which should bring a build. With --begins that is any file.
+func (b Build) Reads(file string) bool {
+	i := slices.IndexFunc(tools, func(t tool) bool { return t.name == b.Tool })
+	if i < 0 {
+		return true
+	}
+	// tsc writes these beside its sources.
+	isDeclaration := strings.HasSuffix(strings.TrimSuffix(file, path.Ext(file)), ".d")
+	return !isDeclaration && slices.Contains(strings.Fields(tools[i].reads), path.Ext(file))
+}
 
 // String names the build, as in "tsc's build 3".
 func (b Build) String() string {

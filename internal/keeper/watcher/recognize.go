@@ -48,9 +48,9 @@ type recognizer struct {
 	begins, continues, passes, fails, errors func([]byte) bool
 	// ends is the last line of a build, for a tool that has no begin line.
 	ends func([]byte) bool
-	// deafFor may be nil. deafFrom is what its last line gave, until the build ends.
-	deafFor  *regexp.Regexp
-	deafFrom time.Time
+	// took may be nil. began is what its last line gave, until the build ends.
+	took  *regexp.Regexp
+	began time.Time
 	// read is how much of the output it has seen.
 	read int
 }
@@ -76,8 +76,8 @@ func (t *Tracker) activate(tool tool) {
 		errors:    matcher(tool.errors),
 		ends:      matcher(""),
 	}
-	if tool.deafFor != "" {
-		r.deafFor = regexp.MustCompile(tool.deafFor)
+	if tool.took != "" {
+		r.took = regexp.MustCompile(tool.took)
 	}
 	if tool.begins == "" {
 		r.ends = matcher(strings.Trim(tool.passes+"|"+tool.fails, "|"))

@@ -16,8 +16,10 @@ type tool struct {
 	begins, continues string
 	// passes and fails give a build its result. After a line of errors, passes means failure.
 	passes, fails, errors string
-	// deafFor is for a tool that ignores edits during a build. It is the line that has the build's seconds, as its group.
-	deafFor string
+	// took is for a tool with no begin line. It has a build's duration as a number and a unit, in two groups.
+	took string
+	// reads has the extensions of its sources.
+	reads string
 	// serves says that it may run a server, and then prints no result while all is well.
 	serves bool
 }
@@ -25,6 +27,10 @@ type tool struct {
 const (
 	watchFlag = ` (--watch|-w)` + flagEnd
 	flagEnd   = `(=true)?( |$)`
+
+	scripts    = ".js .jsx .mjs .cjs .ts .tsx .mts .cts "
+	components = ".vue .svelte "
+	styles     = ".css .scss .less "
 )
 
 var tools = []tool{
@@ -36,6 +42,7 @@ var tools = []tool{
 		begins:   `Starting compilation in watch mode|File change detected\. Starting`,
 		passes:   `Found 0 errors\. Watching`,
 		fails:    `Found [1-9]\d* errors?\. Watching`,
+		reads:    ".ts .tsx .mts .cts",
 	},
 	{
 		name:     "vitest",
@@ -47,6 +54,7 @@ var tools = []tool{
 		passes: ` PASS +Waiting for file changes`,
 		fails:  ` FAIL +(Tests failed\. Watching|.*Waiting for file changes)`,
 		errors: ` (Test Files|Tests) +\d+ failed| Errors +\d+ error`,
+		reads:  scripts + components,
 	},
 	{
 		name:      "jest",
@@ -56,7 +64,8 @@ var tools = []tool{
 		continues: `(^| )(PASS|FAIL|RUNS) +\S*[./]`,
 		passes:    `Ran all test suites|No tests found related to files changed`,
 		errors:    `Test Suites: \d+ failed`,
-		deafFor:   `Time: +([\d.]+) s`,
+		took:      `Time: +([\d.]+) (m?s)`,
+		reads:     scripts + components,
 	},
 	{
 		name:     "webpack",
@@ -66,6 +75,8 @@ var tools = []tool{
 		sign:     `\[webpack-dev-server\] Project is running`,
 		passes:   `compiled (successfully|with \d+ warnings?)( in \d|$)`,
 		fails:    `compiled with \d+ errors?`,
+		took:     `compiled .* in (\d+) (ms)`,
+		reads:    scripts + components + styles,
 	},
 	{
 		name:     "vite",
@@ -76,6 +87,7 @@ var tools = []tool{
 		passes:   `built in \d`,
 		// Version 5 has no fixed line, so its failed builds stay without a result.
 		fails: `Build failed with|error during build`,
+		reads: scripts + components + styles,
 	},
 	{
 		name:     "esbuild",
@@ -85,6 +97,7 @@ var tools = []tool{
 		begins:   `\[watch\] build started`,
 		passes:   `\[watch\] build finished`,
 		errors:   `[✘X] \[ERROR\]`,
+		reads:    scripts + styles,
 	},
 	{
 		name:     "node",
@@ -94,6 +107,7 @@ var tools = []tool{
 		begins:   `Restarting '`,
 		passes:   `Completed running '`,
 		fails:    `Failed running '`,
+		reads:    scripts,
 		serves:   true,
 	},
 	{
@@ -103,6 +117,7 @@ var tools = []tool{
 		begins: `\[nodemon\] (re)?starting`,
 		passes: `\[nodemon\] clean exit`,
 		fails:  `\[nodemon\] app crashed`,
+		reads:  ".js .mjs .cjs",
 		serves: true,
 	},
 	{
@@ -114,6 +129,7 @@ var tools = []tool{
 		passes:   `Application startup complete\.`,
 		// Not any traceback: a healthy server logs one for a request that fails.
 		fails:  `Process SpawnProcess-\d+:$|Error loading ASGI app|Application startup failed`,
+		reads:  ".py",
 		serves: true,
 	},
 }

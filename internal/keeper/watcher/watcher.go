@@ -162,10 +162,10 @@ func (t *Tracker) seriesOf(r *recognizer, text []byte) *series {
 }
 
 func (t *Tracker) take(r *recognizer, text []byte, offset int, now time.Time) {
-	if r.deafFor != nil {
-		if found := r.deafFor.FindSubmatch(text); found != nil {
-			took, _ := time.ParseDuration(string(found[1]) + "s")
-			r.deafFrom = now.Add(-took)
+	if r.took != nil {
+		if found := r.took.FindSubmatch(text); found != nil {
+			took, _ := time.ParseDuration(string(found[1]) + string(found[2]))
+			r.began = now.Add(-took)
 		}
 	}
 	if !r.knows(text) || t.options.Exclude != nil && t.options.Exclude(text) {
@@ -192,8 +192,10 @@ func (t *Tracker) take(r *recognizer, text []byte, offset int, now time.Time) {
 	}
 	if r.ends(text) {
 		s.to = offset + len(text) + 1
-		s.DeafFrom = r.deafFrom
-		r.deafFrom = time.Time{}
+		if !r.began.IsZero() {
+			s.Began = r.began
+		}
+		r.began = time.Time{}
 	}
 }
 
@@ -207,7 +209,6 @@ func (t *Tracker) begin(s *series, offset int, now time.Time) {
 	s.firstError = ""
 	s.Began = now
 	s.Ended = time.Time{}
-	s.DeafFrom = time.Time{}
 	s.from = offset
 	s.to = 0
 }

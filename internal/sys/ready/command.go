@@ -49,13 +49,13 @@ func Command(text string, run Runner) (Check, error) {
 	if strings.ContainsAny(words[0], `='"$(){}!`) {
 		name = "the --ready command"
 	}
-	try := func(ctx context.Context) (string, error) {
+	try := func(ctx context.Context) result {
 		err := run(ctx, text)
 		exit, ok := errors.AsType[*ExitError](err)
 		if ok && (exit.Code == exitNotExecutable || exit.Code == exitNotFound) {
-			return "", refusal{err}
+			return result{err: refusal{err}}
 		}
-		return "", err
+		return result{err: err}
 	}
 	return Check{Name: name, Sign: name + " succeeds", try: try}, nil
 }

@@ -30,8 +30,8 @@ func Port(text string) (Check, error) {
 	}
 	host = cmp.Or(host, "localhost")
 	name := "port " + strings.TrimPrefix(text, ":")
-	try := func(ctx context.Context) (string, error) {
-		return "", connect(ctx, net.JoinHostPort(host, port))
+	try := func(ctx context.Context) result {
+		return result{err: connect(ctx, net.JoinHostPort(host, port))}
 	}
 	return Check{Name: name, Sign: name + " accepts connections", Host: host, Port: port, try: try}, nil
 }

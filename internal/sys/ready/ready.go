@@ -4,6 +4,7 @@ package ready
 import (
 	"context"
 	"errors"
+	"net/http"
 	"strings"
 	"sync"
 	"time"
@@ -41,8 +42,20 @@ type Check struct {
 	Sign string
 	// Host and Port are where it connects. A command has neither.
 	Host, Port string
-	// try returns what to add to Sign, or why the check does not hold.
-	try func(ctx context.Context) (remark string, err error)
+	// Path is set for a URL that is a path alone, and so needs a job.
+	Path string
+	job  *Job
+	try  func(ctx context.Context) result
+}
+
+// A result is one try of one check.
+type result struct {
+	// err is why it does not hold, and remark what to add to its Sign if it does.
+	err    error
+	remark string
+	// status is that of an HTTP answer, and html says that this is a page.
+	status int
+	html   bool
 }
 
 // A refusal is an answer that more waiting is unlikely to change, such as a 401.
@@ -61,6 +74,14 @@ type Round struct {
 	Refused bool
 	// Denied says that evt may not connect at all, as in a sandbox.
 	Denied bool
+	// ServerError says that there was a 5xx answer other than 503, with which a server asks for time.
+	ServerError bool
+	// HTML says that an answer was a page, whose scripts no check runs.
+	HTML bool
+	// WrongPort says that the job listens, but not where a check connects.
+	WrongPort bool
+	// Strangers names the processes outside the job that serve the checks, when these hold.
+	Strangers []string
 }
 
 // Holds reports whether nothing stands in the way.
@@ -82,21 +103,13 @@ func (checks Checks) signs(results []result) string {
 	return strings.Join(signs, ", and ")
 }
 
-type result struct {
-	remark string
-	err    error
-}
-
 func (checks Checks) try(ctx context.Context) []result {
 	ctx, cancel := context.WithTimeout(ctx, answerTime)
 	defer cancel()
 	results := make([]result, len(checks))
 	var all sync.WaitGroup
 	for i, check := range checks {
-		all.Go(func() {
-			remark, err := check.try(ctx)
-			results[i] = result{remark, err}
-		})
+		all.Go(func() { results[i] = check.try(ctx) })
 	}
 	all.Wait()
 	return results
@@ -105,8 +118,11 @@ func (checks Checks) try(ctx context.Context) []result {
 // Try makes one round.
 func (checks Checks) Try(ctx context.Context) Round {
 	var round Round
+	checks = checks.located()
 	results := checks.try(ctx)
 	for i, result := range results {
+		round.HTML = round.HTML || result.html
+		round.ServerError = round.ServerError || result.status/100 == 5 && result.status != http.StatusServiceUnavailable
 		if result.err == nil {
 			continue
 		}
@@ -117,6 +133,7 @@ func (checks Checks) Try(ctx context.Context) Round {
 	if round.Holds() {
 		round.Signs = checks.signs(results)
 	}
+	checks.lookAtPorts(&round, results)
 	return round
 }
 

@@ -18,13 +18,13 @@ import (
 
 // scripted returns a check that gives each of errs in turn, and then holds.
 func scripted(name string, errs ...error) Check {
-	try := func(context.Context) (string, error) {
+	try := func(context.Context) result {
 		if len(errs) == 0 {
-			return "", nil
+			return result{}
 		}
 		err := errs[0]
 		errs = errs[1:]
-		return "", err
+		return result{err: err}
 	}
 	return Check{Name: name, Sign: name + " holds", try: try}
 }

@@ -12,8 +12,11 @@ import (
 	"evt/internal/sys/endpoint"
 )
 
-// URL checks that a GET is answered with 2xx, after redirects.
+// URL checks that a GET is answered with 2xx, after redirects. A path alone is one on the job's own server.
 func URL(text string) (Check, error) {
+	if strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "//") {
+		return pathCheck(text)
+	}
 	target, err := endpoint.ParseURL(text, "http", "https")
 	if err != nil {
 		return Check{}, err
@@ -34,30 +37,31 @@ func URL(text string) (Check, error) {
 		Sign: name + " answers",
 		Host: target.Hostname(),
 		Port: cmp.Or(target.Port(), defaultPort),
-		try:  func(ctx context.Context) (string, error) { return get(ctx, client, target) },
+		try:  func(ctx context.Context) result { return get(ctx, client, target) },
 	}, nil
 }
 
-func get(ctx context.Context, client *http.Client, target *url.URL) (remark string, err error) {
+func get(ctx context.Context, client *http.Client, target *url.URL) result {
 	// A single-page app's dev server gives its page only to a client that asks for HTML.
 	request := &http.Request{URL: target, Header: http.Header{"Accept": {"text/html, */*"}}}
 	response, err := client.Do(request.WithContext(ctx))
 	if endpoint.BadCertificate(err) || errors.Is(err, endpoint.ErrRedirectLoop) || errors.Is(err, http.ErrSchemeMismatch) {
-		return "", refusal{err}
+		return result{err: refusal{err}}
 	}
 	if err != nil {
-		return "", err
+		return result{err: err}
 	}
 	_ = response.Body.Close()
-	remark = redirection(target, response.Request.URL)
+	answer := result{remark: redirection(target, response.Request.URL), status: response.StatusCode}
 	switch response.StatusCode / 100 {
 	case 2:
-		return remark, nil
+		answer.html = strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
 	case 4:
-		return "", refusal{errors.New("HTTP " + response.Status + remark)}
+		answer.err = refusal{errors.New("HTTP " + response.Status + answer.remark)}
 	default:
-		return "", errors.New("HTTP " + response.Status + remark)
+		answer.err = errors.New("HTTP " + response.Status + answer.remark)
 	}
+	return answer
 }
 
 // redirection says where a request ended, if that is another page, such as a login form.

@@ -15,22 +15,20 @@ import (
 	"evt/internal/keeper/watcher"
 	"evt/internal/record"
 	"evt/internal/record/state"
+	"evt/internal/sys/proc"
 	"evt/internal/sys/ready"
-	"evt/internal/text/scan"
 	"evt/internal/text/spell"
 	"evt/internal/watch/subject"
 )
 
 const (
-	// checkInterval is how often the record of a watcher is looked at.
+	// checkInterval is how often the job is looked at.
 	checkInterval = 50 * time.Millisecond
-	// retryTime is how long checks that fail are tried again.
-	retryTime = 15 * time.Second
 	// scriptStartTime is how long a package manager may take to start a script.
 	scriptStartTime = 3 * time.Second
-	// maxRebuilds is how many builds may follow each other with no rest before check gives up.
-	maxRebuilds = 20
-	// lastLinesBytes is how much of a log's end has its last lines, and the cause of a check that fails.
+	// silentTime is how long a job may print nothing before a reader wonders what it is doing.
+	silentTime = 2 * time.Second
+	// lastLinesBytes is how much of a log's end has its last lines.
 	lastLinesBytes = 64 << 10
 )
 
@@ -49,6 +47,7 @@ func (c *Check) Watch(ctx context.Context, sink subject.Sink) subject.Outcome {
 			s := &Subject{Job: j, Labelled: len(c.Jobs) > 1, began: time.Now(), sink: sink}
 			a := &asker{Subject: s}
 			a.checks, a.checksErr = keeper.RecordedChecks(j)
+			a.last = j.LastCheck()
 			outcomes[i] = a.ask(ctx)
 		})
 	}
@@ -85,14 +84,17 @@ type asker struct {
 	checks ready.Checks
 	// checksErr is why the checks cannot be tried from here.
 	checksErr error
-	// round is the last round of checks. They have been tried since probedAt.
-	round    ready.Round
-	probedAt time.Time
+	last      state.LastCheck
+	// edits is nil until they are needed, and server until the builds have had their say.
+	edits  *projectEdits
+	server *serverLook
+	cpu    cpuLook
 	// firstBuild is the number of the latest build when the question was asked.
 	firstBuild int
 }
 
 func (a *asker) ask(ctx context.Context) subject.Outcome {
+	defer a.forgetServer()
 	for {
 		status, err := a.source().Status()
 		if err != nil {
@@ -102,7 +104,7 @@ func (a *asker) ask(ctx context.Context) subject.Outcome {
 			return outcome
 		}
 		if !subject.Sleep(ctx, checkInterval) {
-			return a.pending(status)
+			return a.pending(ctx, status)
 		}
 	}
 }
@@ -118,12 +120,12 @@ func (a *asker) answer(ctx context.Context, status record.Status) (subject.Outco
 		return a.sign(subject.Says(emit.Unknown, "cannot try its checks: "+a.checksErr.Error()), status), true
 	case status.Coming == state.Failure:
 		return subject.Outcome{}, false
-	case len(status.Builds) > 0 && !isBeyondBuilds(status):
-		return a.answerForWatcher(ctx, status)
+	case len(a.builds(status)) > 0 && !isBeyondBuilds(status):
+		return a.answerByBuilds(ctx, status)
 	}
 	// A server lives through a failed line, and only its checks can say whether it still answers.
 	if len(a.checks) > 0 && (status.WasReady || status.Find(state.Failure) == nil) {
-		return a.answerByChecks(ctx, status)
+		return a.answerByChecks(ctx, status, time.Time{})
 	}
 	if verdict := status.Current(); verdict != nil && verdict.Word != emit.Done {
 		return a.tell(status, verdict), true
@@ -131,7 +133,7 @@ func (a *asker) answer(ctx context.Context, status record.Status) (subject.Outco
 	if a.mayYetBeAWatcher() {
 		return subject.Outcome{}, false
 	}
-	return a.pending(status), true
+	return a.pending(ctx, status), true
 }
 
 // isBeyondBuilds reports a task that has failed or stalled, which no build beside it can mend.
@@ -152,91 +154,6 @@ func (a *asker) ended(status record.Status) subject.Outcome {
 		outcome.Word = emit.Unknown
 		outcome.Reason = "the watcher has ended, so it builds no more edits"
 	}
-	return outcome
-}
-
-func (a *asker) answerForWatcher(ctx context.Context, status record.Status) (subject.Outcome, bool) {
-	question := watcher.Question{Asked: a.began, OutputAt: status.OutputAt, BusyAt: status.BusyAt, HasChecks: len(a.checks) > 0}
-	if time.Now().Before(question.AnswerAt(status.Builds)) {
-		a.probedAt = time.Time{}
-		return a.endlessBuilds(status)
-	}
-	for _, build := range status.Builds {
-		if file := missedEdit(a.Job, build); file != "" {
-			reason := fmt.Sprintf("%s changed during %s, and %s ignores such an edit", file, build, build.Tool)
-			return a.sign(subject.Says(emit.Unknown, reason, "touch that file, and check again"), status), true
-		}
-	}
-	build := watcher.Worst(status.Builds)
-	verdict := status.Find(state.Build)
-	switch {
-	case build.Result != watcher.Building && verdict == nil:
-		// The keeper is about to store it.
-		return a.pending(status), time.Since(build.Ended) > watcher.IdleTime
-	case build.Result != watcher.Failed && question.HasChecks && !slices.ContainsFunc(status.Builds, watcher.Build.Awaited):
-		return a.answerByChecks(ctx, status)
-	case build.Result == watcher.Building:
-		return a.pending(status), true
-	}
-	outcome := a.tell(status, verdict)
-	outcome.Took = spell.Duration(time.Since(build.Ended)) + " ago"
-	return outcome, true
-}
-
-// endlessBuilds answers for a watcher that never rests, as when each build's output is a change that it watches.
-func (a *asker) endlessBuilds(status record.Status) (subject.Outcome, bool) {
-	latest := slices.MaxFunc(status.Builds, func(a, b watcher.Build) int { return cmp.Compare(a.Number, b.Number) }).Number
-	a.firstBuild = cmp.Or(a.firstBuild, latest)
-	if latest-a.firstBuild < maxRebuilds {
-		return subject.Outcome{}, false
-	}
-	reason := "it has begun " + spell.Count(latest-a.firstBuild, "build") + " with no rest, so something keeps changing the files that it watches"
-	outcome := subject.Says(emit.Unknown, reason, "if that is its own log, set EVT_DIR outside the project")
-	return a.sign(outcome.Showing(a.tail(lastLinesBytes).Last()), status), true
-}
-
-func (a *asker) answerByChecks(ctx context.Context, status record.Status) (subject.Outcome, bool) {
-	if a.probedAt.IsZero() {
-		a.probedAt = time.Now()
-	}
-	const retryInterval = 250 * time.Millisecond
-	deadline := a.probedAt.Add(retryTime)
-	trying, cancel := context.WithDeadline(ctx, deadline)
-	defer cancel()
-	if round := a.checks.Try(trying); trying.Err() == nil {
-		a.round = round
-	} else if len(a.round.Obstacles) == 0 {
-		a.round = ready.Round{Obstacles: a.checks.Unanswered()}
-	}
-	hasDoneLine := status.WasReady || !a.Job.Rules.HasDoneLines()
-	switch {
-	case a.round.Denied:
-		return a.sign(subject.Says(emit.Unknown, ready.DeniedReason, a.round.Obstacles...), status), true
-	case a.round.Holds() && hasDoneLine:
-		return a.answers(status), true
-	case time.Now().Before(deadline):
-		subject.Sleep(trying, retryInterval)
-		return subject.Outcome{}, false
-	}
-	return a.pending(status), true
-}
-
-// answers is DONE for a job whose checks hold.
-func (a *asker) answers(status record.Status) subject.Outcome {
-	outcome := subject.Says(emit.Done, a.round.Signs)
-	for _, build := range status.Builds {
-		if build.Result == watcher.Passed {
-			outcome.Details = append(outcome.Details, fmt.Sprint(build, " passed ", spell.Duration(time.Since(build.Ended)), " ago"))
-		}
-	}
-	if failure := status.Find(state.Failure); failure != nil {
-		outcome.Details = append(outcome.Details, fmt.Sprintf("it printed a failed line %s ago: %s", spell.Duration(time.Since(failure.At)), failure.Line))
-	} else if verdict := status.Current(); verdict != nil && verdict.Word == emit.Done {
-		a.markTold(verdict)
-	}
-	outcome = a.sign(outcome, status)
-	// No line had a part in this answer.
-	outcome.More = ""
 	return outcome
 }
 
@@ -267,23 +184,22 @@ func (a *asker) markTold(verdict *state.Verdict) {
 }
 
 // pending says how a job stands that has no verdict.
-func (a *asker) pending(status record.Status) subject.Outcome {
+func (a *asker) pending(ctx context.Context, status record.Status) subject.Outcome {
 	outcome := subject.Says(emit.Pending, "running for "+spell.Duration(time.Since(a.Job.Started)))
 	unfinished := status.Find(state.Build)
 	switch {
-	case len(a.round.Obstacles) > 0:
-		outcome.Reason = a.round.Obstacles[0]
-		outcome.Details = a.round.Obstacles[1:]
-		outcome.Evidence = a.tail(scan.HistoryBytes).Explain().Lines
+	case a.server != nil:
+		return a.worded(a.server.inquiry.Expired(a.probeBriefly, time.Now()), status)
 	case unfinished != nil && unfinished.Word == emit.Pending:
 		outcome.Evidence = state.RestoreLines(a.stored(status, unfinished).evidence.Lines, a.label(), 0)
 	default:
 		outcome.Evidence = a.tail(lastLinesBytes).Last()
 	}
-	if len(a.round.Obstacles) == 0 {
-		a.describeWait(&outcome, status)
+	a.describeWait(&outcome, status)
+	outcome.Details = slices.Concat(outcome.Details, progressOf(status), []string{a.silence(status)})
+	if ctx.Err() == nil && time.Since(a.outputAt(status)) >= silentTime {
+		outcome.Details = append(outcome.Details, doing(proc.Identity(status.Process))...)
 	}
-	outcome.Details = slices.Concat(outcome.Details, progressOf(status), []string{a.silence()})
 	return a.sign(outcome, status)
 }
 
@@ -306,16 +222,32 @@ func (a *asker) describeWait(outcome *subject.Outcome, status record.Status) {
 	}
 }
 
-func (a *asker) silence() string {
-	size, at := a.Job.LogEnd()
-	if size == 0 {
+func (a *asker) silence(status record.Status) string {
+	if size, _ := a.Job.LogEnd(); size == 0 {
 		return "no output yet"
 	}
-	if status, err := a.Job.Status(); err == nil && at.Sub(status.OutputAt) > outputAtGrain {
+	return "last output " + spell.Duration(time.Since(a.outputAt(status))) + " ago"
+}
+
+// outputAt is the zero time for a job that has printed nothing.
+func (a *asker) outputAt(status record.Status) time.Time {
+	size, at := a.Job.LogEnd()
+	switch {
+	case size == 0:
+		return time.Time{}
+	case at.Sub(status.OutputAt) > outputAtGrain:
 		// The log's time was only refreshed.
-		at = status.OutputAt
+		return status.OutputAt
 	}
-	return "last output " + spell.Duration(time.Since(at)) + " ago"
+	return at
+}
+
+// answersCheck reports a job of which evt check has more to say than another evt wait.
+func answersCheck(j *record.Job, status record.Status) bool {
+	if status.Role == state.Watcher {
+		return len(status.Obstacles) == 0
+	}
+	return status.WasReady && (j.Rules.HasChecks() || len(status.Builds) > 0)
 }
 
 // progressOf returns a running job's progress as a detail, if it has any.

@@ -121,7 +121,7 @@ func (s *Subject) outcomeOf(found *finding, end int64) subject.Outcome {
 		outcome.Took = spell.Duration(age) + " ago"
 	}
 	status := found.status
-	outcome.Details = s.withConditionProblems(outcome.Details, status)
+	outcome.Details = append(s.withConditionProblems(outcome.Details, status), s.portHolders(outcome)...)
 	if !found.over {
 		outcome.Stopping = s.kills(0) || found.Kills
 		outcome.Details = append(outcome.Details, s.fate(status, outcome.Stopping)...)
@@ -274,7 +274,7 @@ func (s *Subject) fate(status record.Status, killed bool) []string {
 		return []string{"the job may well be fine, and the link is still being tried", "evt wait " + s.Job.Handle()}
 	case s.Job.Unrecorded != nil:
 		return []string{"the job goes on" + asPid(" as pid ", status)}
-	case status.Role == state.Watcher && len(status.Obstacles) == 0:
+	case answersCheck(s.Job, status):
 		return []string{"the job goes on" + asPid(" as pid ", status), "after an edit: evt check " + s.Job.Handle()}
 	}
 	return []string{"the job goes on" + asPid(" as pid ", status), "evt wait " + s.Job.Handle()}

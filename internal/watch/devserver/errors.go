@@ -1,0 +1,82 @@
+package devserver
+
+import (
+	"slices"
+	"time"
+
+	"evt/batch"
+	"evt/internal/text/kind"
+	"evt/internal/text/line"
+	"evt/internal/text/scan"
+)
+
+// findings are the errors in a part of the output.
+type findings struct {
+	since time.Time
+	// text is that part, less its harmless lines.
+	text []byte
+	// any says that there is an error, and crash that it is a crash report or a compiler's.
+	any, crash bool
+	// cited is a changed file that the error gives with a line number.
+	cited string
+	// failed is a line of the run's --failed.
+	failed *batch.Line
+}
+
+// sure reports an error that is FAILED whatever a probe says.
+func (f findings) sure() bool { return f.cited != "" || f.failed != nil }
+
+// WithoutHarmless returns a server's output less the errors that a browser brings about by itself.
+func WithoutHarmless(output []byte) (text []byte) {
+	if !harmless().Match(output) {
+		return output
+	}
+	for _, l := range line.Forward(output) {
+		if !harmless().Match(l) {
+			text = append(append(text, l...), '\n')
+		}
+	}
+	return text
+}
+
+func (q *Inquiry) findErrors(since time.Time, blamed files) findings {
+	output := q.outputSince(since)
+	f := findings{since: since, text: WithoutHarmless(output), failed: q.Rules.FirstFailed(output)}
+	errors := q.Rules.Formats.Errors(f.text, nil)
+	for _, l := range errors.Lines {
+		if f.cited == "" {
+			f.cited = blamed.citedIn(l.Text)
+		}
+	}
+	f.any = f.sure() || !q.cameAtStartup(errors.Lines)
+	f.crash = f.any && errors.Crash
+	return f
+}
+
+// cameAtStartup reports lines that the server also printed on its way to being ready, and so can live with.
+func (q *Inquiry) cameAtStartup(lines []batch.Line) bool {
+	if len(lines) == 0 {
+		return true
+	}
+	known := map[kind.Kind]bool{}
+	for _, text := range line.Forward(q.Startup) {
+		lineKind, _ := kind.Of(text)
+		known[lineKind] = true
+	}
+	return !slices.ContainsFunc(lines, func(l batch.Line) bool {
+		lineKind, _ := kind.Of(l.Text)
+		return !known[lineKind]
+	})
+}
+
+// explain returns the lines that a verdict shows of the findings.
+func (q *Inquiry) explain(f findings) []batch.Line {
+	stream := scan.NewStream(q.Rules, scan.StreamOptions{History: true})
+	stream.Skip(f.text)
+	lines := stream.Explain().Lines
+	if failed := q.Rules.FirstFailed(f.text); failed != nil {
+		failed.Deciding = true
+		lines = slices.Insert(lines, 0, *failed)
+	}
+	return lines
+}

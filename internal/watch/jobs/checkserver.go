@@ -1,0 +1,157 @@
+package jobs
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"evt/emit"
+	"evt/internal/keeper/watcher"
+	"evt/internal/record"
+	"evt/internal/record/state"
+	"evt/internal/sys/ready"
+	"evt/internal/sys/times"
+	"evt/internal/text/rules"
+	"evt/internal/text/scan"
+	"evt/internal/watch/devserver"
+	"evt/internal/watch/subject"
+)
+
+const (
+	// judgedBytes bounds the output since an edit that is judged, and startupBytes that of the server's start.
+	judgedBytes  = 8 << 20
+	startupBytes = 256 << 10
+	// listenerInterval spaces the looks at the listening process.
+	listenerInterval = 250 * time.Millisecond
+	// lastProbeTime is short, since a watch that has expired must answer within a second.
+	lastProbeTime = 400 * time.Millisecond
+)
+
+// A serverLook feeds an inquiry from the job's log, its processes and its checks.
+type serverLook struct {
+	inquiry *devserver.Inquiry
+	log     *record.TimedLog
+	// builds are those that had passed when it began.
+	builds []watcher.Build
+	rounds chan ready.Round
+	// probing ends with the look, so that a probe that hangs is given up.
+	probing    context.Context
+	stop       context.CancelFunc
+	listenerAt time.Time
+}
+
+func (a *asker) newServerLook(ctx context.Context, status record.Status, builtAt time.Time) *serverLook {
+	j := a.Job
+	// The keeper has parsed the same rules.
+	options, _ := rules.Select(j.Rules)
+	found := a.findEdits(ctx)
+	question := devserver.Question{
+		Asked:    a.began,
+		Root:     found.root,
+		Edits:    found.all,
+		Blind:    found.blind != "",
+		Last:     a.last,
+		WasReady: status.WasReady,
+		BuiltAt:  builtAt,
+		Rules:    scan.NewRules(options),
+	}
+	question.Last.Asked = times.Later(a.last.Asked, j.Started)
+	question.Last.Answered = times.Later(a.last.Answered, j.Started)
+	// A watcher with done lines is ready anew after each build.
+	readyOnce := status.Role != state.Watcher || !j.Rules.HasDoneLines()
+	if first := status.Find(state.Ready); first != nil && readyOnce {
+		question.Last.Answered = times.Later(question.Last.Answered, first.At)
+		question.Startup = j.FirstLines(min(first.LogSize, startupBytes))
+	}
+	s := &serverLook{inquiry: devserver.New(question), builds: a.builds(status), rounds: make(chan ready.Round, 1)}
+	s.log = j.OpenTimedLog(s.inquiry.ReadFrom(), judgedBytes)
+	s.probing, s.stop = context.WithCancel(ctx)
+	return s
+}
+
+func (a *asker) forgetServer() {
+	if a.server != nil {
+		a.server.stop()
+		a.server.log.Close()
+		a.server = nil
+	}
+}
+
+// answerByChecks takes one look. builtAt is when a builder within the job last passed, if there is one.
+func (a *asker) answerByChecks(ctx context.Context, status record.Status, builtAt time.Time) (subject.Outcome, bool) {
+	if a.server == nil {
+		a.server = a.newServerLook(ctx, status, builtAt)
+	}
+	s, q := a.server, a.server.inquiry
+	select {
+	case round := <-s.rounds:
+		if ctx.Err() == nil {
+			q.Probed(a.withDoneLine(round, status), time.Now())
+		}
+		s.listenerAt = time.Time{}
+	default:
+	}
+	if time.Since(s.listenerAt) >= listenerInterval {
+		q.Listening(a.checks.Listener())
+		s.listenerAt = time.Now()
+	}
+	q.Busy(a.cpu.busyAt(status))
+	// All output up to now must be in before the time counts as quiet.
+	now := time.Now()
+	s.log.Read(q.Output)
+	if q.StartsProbe(now) {
+		go func() { s.rounds <- a.checks.Try(s.probing) }()
+	}
+	answer, sure := q.Answer(now)
+	if !sure {
+		return subject.Outcome{}, false
+	}
+	if answer.Memory != nil {
+		a.remember(*answer.Memory)
+	}
+	if unready := status.Find(state.Unready); unready != nil && answer.Word == emit.Pending {
+		return a.tell(status, unready), true
+	}
+	// The reader now knows more than these say.
+	for _, kind := range []state.VerdictKind{state.Ready, state.Unready, state.Failure} {
+		if verdict := status.Find(kind); verdict != nil && (verdict.Word == answer.Word || kind == state.Unready) {
+			a.markTold(verdict)
+		}
+	}
+	return a.worded(answer, status), true
+}
+
+// probeBriefly is for a check whose time is up.
+func (a *asker) probeBriefly() ready.Round {
+	ctx, cancel := context.WithTimeout(context.Background(), lastProbeTime)
+	defer cancel()
+	return a.checks.Try(ctx)
+}
+
+// withDoneLine keeps a round from holding before the run's done line has come.
+func (a *asker) withDoneLine(round ready.Round, status record.Status) ready.Round {
+	if round.Holds() && !status.WasReady && a.Job.Rules.HasDoneLines() {
+		round.Obstacles = []string{"its checks hold, but no --done line has come"}
+	}
+	return round
+}
+
+func (a *asker) worded(answer devserver.Answer, status record.Status) subject.Outcome {
+	outcome := subject.Says(answer.Word, answer.Reason, slices.Clone(answer.Details)...).Showing(answer.Evidence)
+	for i := range outcome.Evidence {
+		outcome.Evidence[i].Source = a.label()
+	}
+	outcome.Details = append(outcome.Details, a.portHolders(outcome)...)
+	if a.edits.blind != "" {
+		outcome.Details = append(outcome.Details, a.edits.blind)
+	}
+	if answer.Word == emit.Pending || a.edits.blind != "" {
+		outcome.Details = slices.Concat(outcome.Details, progressOf(status), []string{a.silence(status)})
+	}
+	outcome = a.sign(outcome, status)
+	if answer.Word == emit.Done {
+		// No line had a part in this answer.
+		outcome.More = ""
+	}
+	return outcome
+}
