@@ -89,7 +89,7 @@ func doing(job proc.Identity) []string {
 	if !before.Known {
 		return nil
 	}
-	time.Sleep(workSpan)
+	time.Sleep(workSpan / 2)
 	now := observer.Activity()
 	if !now.Known {
 		return nil
