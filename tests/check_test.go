@@ -102,13 +102,13 @@ func TestCheckOfOtherJobs(t *testing.T) {
 
 func TestCheckTriesAServersChecksNow(t *testing.T) {
 	b := newBox(t)
-	say := b.speaker("db", "--ready", "test -e up")
-	say("touch up")
+	say := b.speaker("db", "--ready", "test -e up.pid")
+	say("touch up.pid")
 	b.run("wait", "db").is("DONE", 0)
 	b.bash("mkdir .git sub; echo x >.git/HEAD; cd sub; evt check db").is("DONE", 0)
 	say("echo 'OSError: disk gone'")
 	b.awaitLog("db", "disk gone")
-	b.bash("rm up; evt check db -t 1").is("PENDING", 6).has("--ready test", "disk gone")
+	b.bash("rm up.pid; evt check db -t 1").is("PENDING", 6).has("--ready test", "disk gone")
 }
 
 func TestWatcherWithChecksNeedsBoth(t *testing.T) {

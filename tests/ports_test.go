@@ -73,7 +73,7 @@ func TestWrongPortIsStalled(t *testing.T) {
 	port := b.withServer()
 	b.job("serve "+port+" page", "--name", "web", "--port", b.freePort()).wait().is("STALLED", 4).has("another port", "the job listens on port "+port)
 	b.run("jobs").has("stalled")
-	b.run("check", "web", "-t", "1").is("PENDING", 6).has("connection refused", "the job listens on port "+port)
+	b.run("check", "web", "-t", "5").is("PENDING", 6).has("connection refused", "the job listens on port "+port)
 }
 
 func TestPortThatIsServedFromOutsideTheJob(t *testing.T) {

@@ -1,6 +1,7 @@
 package devserver
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
@@ -47,6 +48,9 @@ func (q *Inquiry) findErrors(since time.Time, blamed files) findings {
 		if f.cited == "" {
 			f.cited = blamed.citedIn(l.Text)
 		}
+	}
+	if f.cited == "" && errors.Crash {
+		f.cited = blamed.citedIn(bytes.Join(barePlace().FindAll(f.text, -1), []byte{' '}))
 	}
 	f.any = f.sure() || !q.cameAtStartup(errors.Lines)
 	f.crash = f.any && errors.Crash

@@ -246,6 +246,10 @@ func TestBrokenEdits(t *testing.T) {
 		"it has died": {
 			events: []event{edited, noticed, dies(0.1), prints(0.5, traceback("/app/a.py", "x"))}, want: list("3s FAILED: an error in a.py; refused | …NameError: x…"),
 		},
+		"its place stands above the message": {
+			events: []event{edited, noticed, prints(0.5, "file:///app/a.py:1\nx y\n  ^\n\nSyntaxError: y\n    at compile (node:internal/x:3:1)")},
+			want:   list("3s FAILED: an error in a.py, though it answers | …"),
+		},
 		"in another file": {
 			events: []event{edited, noticed, dies(0.1), prints(0.5, traceback("/app/b.py", "x"))}, want: list("3s FAILED: refused | …NameError: x…"),
 		},
@@ -345,19 +349,20 @@ func TestEditsThatCannotBeSeen(t *testing.T) {
 func TestLinesThatNameAFile(t *testing.T) {
 	changed := files{root: "/app", paths: list("src/update.ts", "app/[id]/(shop)/page.js", "main.go")}
 	for text, want := range map[string]string{
-		"7:01 [vite] (client) hmr update /src/update.ts":            "reacts",
-		"WatchFiles detected changes in 'src/update.ts'. Reloading": "reacts",
-		"[tsx] change in ./src/update.ts Restarting...":             "reacts",
-		"main.go has changed":                                       "reacts",
-		"GET /src/update.ts 200":                                    "",
-		"other.go has changed":                                      "",
-		"domain.go:3:1: undefined":                                  "",
-		"./main.go:3:1: undefined: update":                          "cites",
-		"    at update (file:///app/src/update.ts?t=17:1:5)":        "cites",
-		"src/update.ts(3,1): error":                                 "cites",
-		"at /container/src/update.ts:3":                             "cites",
-		"⨯ ./app/[id]/(shop)/page.js:2:1":                           "cites",
-		"at /app/node_modules/x/src/update.ts:3":                    "",
+		"7:01 [vite] (client) hmr update /src/update.ts":                          "reacts",
+		"WatchFiles detected changes in 'src/update.ts'. Reloading":               "reacts",
+		"[tsx] change in ./src/update.ts Restarting...":                           "reacts",
+		"main.go has changed":                                                     "reacts",
+		"Failed running 'main.go'. Waiting for file changes before restarting...": "",
+		"GET /src/update.ts 200":                                                  "",
+		"other.go has changed":                                                    "",
+		"domain.go:3:1: undefined":                                                "",
+		"./main.go:3:1: undefined: update":                                        "cites",
+		"    at update (file:///app/src/update.ts?t=17:1:5)":                      "cites",
+		"src/update.ts(3,1): error":                                               "cites",
+		"at /container/src/update.ts:3":                                           "cites",
+		"⨯ ./app/[id]/(shop)/page.js:2:1":                                         "cites",
+		"at /app/node_modules/x/src/update.ts:3":                                  "",
 	} {
 		got := ""
 		if _, reacts := changed.reaction([]byte(text)); reacts {

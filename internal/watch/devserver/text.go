@@ -19,6 +19,10 @@ var (
 	reactionWord = lazily(`(?i)\b(chang|reload|restart|updat)`)
 	// nodemon names no file: "restarting due to changes".
 	restartForChange = lazily(`(?i)\b(restart|reload).*\bchange|\bchange.*\b(restart|reload)`)
+	// After a crash, node is "Waiting for file changes before restarting".
+	awaitsChange = lazily(`(?i)\b(waiting|watching)\b`)
+	// Node puts the place of an error on a line of its own, above the message.
+	barePlace = lazily(`(?m)^\S+:\d+$`)
 	// A browser asks for these by itself.
 	harmless = lazily(`favicon\.ico|(?i:source ?map)|\.map\b`)
 )
@@ -68,7 +72,7 @@ func (f files) reaction(text []byte) (file string, reacts bool) {
 		return "", false
 	}
 	words := fileName().ReplaceAll(text, nil)
-	if !reactionWord().Match(words) {
+	if !reactionWord().Match(words) || awaitsChange().Match(words) {
 		return "", false
 	}
 	for _, found := range fileName().FindAllSubmatch(text, -1) {

@@ -22,6 +22,8 @@ type projectEdits struct {
 	blind string
 }
 
+func (e *projectEdits) allBefore(at time.Time) bool { return len(e.all) == 0 || e.all[0].At.Before(at) }
+
 // findEdits looks once, since an edit that comes later is not what was asked about.
 func (a *asker) findEdits(ctx context.Context) *projectEdits {
 	if a.edits != nil {

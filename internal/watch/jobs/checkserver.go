@@ -109,7 +109,7 @@ func (a *asker) answerByChecks(ctx context.Context, status record.Status, builtA
 	if answer.Memory != nil {
 		a.remember(*answer.Memory)
 	}
-	if unready := status.Find(state.Unready); unready != nil && answer.Word == emit.Pending {
+	if unready := status.Find(state.Unready); unready != nil && answer.Word == emit.Pending && a.edits.allBefore(unready.At) {
 		return a.tell(status, unready), true
 	}
 	// The reader now knows more than these say.
