@@ -64,14 +64,17 @@ func TestStopAllIsForThisProject(t *testing.T) {
 	b.awaitNothingLeft()
 	api := b.detach("api")
 	db := b.detach("db")
-	b.job("sleep 600 >/dev/null 2>&1 & echo $! >left").wait().is("DONE", 0)
+	b.job("sleep 600 >/dev/null 2>&1 & echo $! >left", "--name", "launcher").wait().is("DONE", 0)
 	left := b.processesIn("left", 1)[0]
+	b.job("sleep 600 >/dev/null 2>&1 & echo $! >shared").wait().is("DONE", 0)
+	shared := b.processesIn("shared", 1)[0]
 	b.bash(`mkdir other; cd other; evt run -d --name db -- sh -c 'echo $$ >pid; exec sleep 600'`).is("STARTED", 0)
 	other := b.processesIn("other/pid", 1)[0]
 
-	b.run("stop", "--all").is("DONE", 0).has("api is stopped", "db is stopped").lacks("built")
+	b.run("stop", "--all").is("DONE", 0).has("api is stopped", "db is stopped", "1 ended, unnamed job").lacks("built")
 	b.mustBeGone(api, db, left)
 	b.mustBeAlive(other)
+	b.mustBeAlive(shared)
 }
 
 func TestWhatAJobLeftIsMentionedAndStopped(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"time"
 
 	"github.com/mattn/go-isatty"
 
@@ -17,6 +16,7 @@ import (
 	"evt/internal/record"
 	"evt/internal/record/state"
 	"evt/internal/sys/local"
+	"evt/internal/sys/proc"
 	"evt/internal/watch/jobs"
 	"evt/internal/watch/subject"
 )
@@ -52,7 +52,7 @@ type runFlags struct {
 }
 
 // signalGrace is how long a signalled job has where nobody can signal again.
-const signalGrace = 10 * time.Second
+const signalGrace = proc.DefaultGrace + proc.KillDelay
 
 func (f *runFlags) execute(argv []string) (int, error) {
 	// This must come before any other child is started.

@@ -19,13 +19,15 @@ var stopCommand = command{manual.Command{
 	Examples: []manual.Example{
 		{Does: "End a server", Line: "evt stop web"},
 		{Does: "Give a trainer time to save", Line: "evt stop --grace 5m train"},
+		{Does: "End one that saves only on Ctrl-C", Line: "evt stop --signal INT train"},
 	},
 }, func() grammar { return new(stopFlags) }}
 
 type stopFlags struct {
-	Names []string `arg:"" optional:"" sep:"none"`
-	All   bool     `group:"Stopping" help:"Stop all of this project's jobs; in an agent's conversation, only its own."`
-	Grace duration `group:"Stopping" default:"30s" placeholder:"TIME" help:"How long a job has to end in good order (${default})."`
+	Names  []string `arg:"" optional:"" sep:"none"`
+	All    bool     `group:"Stopping" help:"Stop all of this project's jobs; in an agent's conversation, only its own."`
+	Grace  duration `group:"Stopping" default:"30s" placeholder:"TIME" help:"How long a job has to end in good order (${default})."`
+	Signal string   `group:"Stopping" default:"TERM" placeholder:"NAME" help:"Ask with this signal, such as INT, in place of TERM."`
 	outputFlags
 }
 
@@ -40,7 +42,10 @@ func (f *stopFlags) execute([]string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	s := &stop.Subject{Grace: time.Duration(f.Grace)}
+	s, err := stop.New(f.Signal, time.Duration(f.Grace))
+	if err != nil {
+		return 0, err
+	}
 	if f.All {
 		err = s.AddAll(host.Conversation())
 	} else {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -45,8 +46,9 @@ type jobKeeper struct {
 	recorder *recorder
 	// drained closes when the process has no more to say.
 	drained chan struct{}
-	// stopRequests has the grace period that a reader has asked for.
-	stopRequests chan time.Duration
+	// stopRequests has what readers have asked for, and stopping says that a stop is under way.
+	stopRequests chan proc.StopPlan
+	stopping     atomic.Bool
 	stopChecks   context.CancelFunc
 	sweeping     sync.WaitGroup
 }
@@ -81,7 +83,7 @@ func freshJudge(*judge.Judge, time.Time) {}
 
 // newJobKeeper calls prepare before the judge's first status is stored.
 func newJobKeeper(writer *record.Writer, config judge.Config, p process, frames *frameWriter, prepare func(*judge.Judge, time.Time)) *jobKeeper {
-	k := &jobKeeper{job: writer.Job, process: p, drained: make(chan struct{}), stopRequests: make(chan time.Duration, 1)}
+	k := &jobKeeper{job: writer.Job, process: p, drained: make(chan struct{}), stopRequests: make(chan proc.StopPlan, 1)}
 	k.recorder = startRecorder(writer, config, p, frames, prepare)
 	return k
 }
@@ -93,6 +95,7 @@ func (k *jobKeeper) keep(s *spec, checks ready.Checks, lifeline *bufio.Reader, s
 	checking, k.stopChecks = context.WithCancel(context.Background())
 	go k.runChecks(checking, checks)
 	go k.doChores()
+	go k.passOnSignals(signals)
 	k.sweeping.Go(record.SweepOld)
 
 	var orders chan order
@@ -100,7 +103,7 @@ func (k *jobKeeper) keep(s *spec, checks ready.Checks, lifeline *bufio.Reader, s
 		orders = make(chan order, 1)
 		go func() { orders <- readOrder(lifeline) }()
 	}
-	k.run(orders, signals)
+	k.run(orders)
 }
 
 func (k *jobKeeper) readOutput() {
@@ -154,13 +157,12 @@ func (k *jobKeeper) doChores() {
 	}
 }
 
-// run returns when the keeper has no more to do. orders is nil unless the job is
-// tied to evt. Once it is not, the keeper stands in for evt, and so passes signals on.
-func (k *jobKeeper) run(orders <-chan order, signals <-chan os.Signal) {
+// run returns when the keeper has no more to do. orders is nil unless the job is tied to evt.
+func (k *jobKeeper) run(orders <-chan order) {
 	over := k.whenOver()
 	kills := k.recorder.kills
 	for {
-		// A tied keeper waits for its order, and leaves signals to evt, which gets them too.
+		// A tied keeper waits for its order.
 		ends := over
 		if orders != nil {
 			ends = nil
@@ -170,23 +172,19 @@ func (k *jobKeeper) run(orders <-chan order, signals <-chan os.Signal) {
 			k.recorder.allGone()
 			k.sweeping.Wait()
 			return
-		case s := <-signals:
-			if orders == nil {
-				k.process.Signal(s.(unix.Signal))
-			}
 		case o := <-orders:
 			orders = nil
 			if !o.releases() {
-				k.stopByOrder(o)
+				k.stop(o.plan(), o.hurry)
 				return
 			}
-		case grace := <-k.stopRequests:
-			if !k.staysAfter(k.stopWithin(grace)) {
+		case plan := <-k.stopRequests:
+			if !k.staysAfter(k.stop(plan, nil)) {
 				return
 			}
 		case <-kills:
 			kills = nil
-			if !k.staysAfter(k.stopForVerdict()) {
+			if !k.staysAfter(k.stop(k.killPlan(), nil)) {
 				return
 			}
 		}

@@ -26,6 +26,7 @@ func Main(args []string) {
 		relay(args[1])
 		return
 	}
+	proc.Rename(proc.KeeperName)
 	lifeline := bufio.NewReader(inherit(lifelineFd))
 	frames := &frameWriter{out: inherit(framesFd)}
 	s, err := receiveSpec(lifeline)

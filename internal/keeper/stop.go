@@ -1,18 +1,22 @@
 package keeper
 
 import (
+	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"evt/internal/keeper/judge"
 	"evt/internal/record"
-	"evt/internal/sys/local"
 	"evt/internal/sys/proc"
 )
 
-// lastWordsTime is how long a stopped job's result is waited for. A log on a stuck disk must not hold the keeper.
-const lastWordsTime = 3 * time.Second
+const (
+	// lastWordsTime is how long a stopped job's result is waited for. A log on a stuck disk must not hold the keeper.
+	lastWordsTime = 3 * time.Second
+	// orderPatience is how long a signalled keeper waits for the order of an evt that may have got the same signal.
+	orderPatience = time.Second
+)
 
 // relayStopRequests passes on each request once.
 func (k *jobKeeper) relayStopRequests() {
@@ -20,37 +24,38 @@ func (k *jobKeeper) relayStopRequests() {
 	for range time.Tick(choreInterval) {
 		request, ok := k.job.StopRequest()
 		if ok && request != last {
-			k.stopRequests <- request.Grace
+			k.stopRequests <- request.Plan
 		}
 		last = request
 	}
 }
 
-func (k *jobKeeper) stopWithin(grace time.Duration) proc.StopResult {
-	k.recorder.stopAsked.Store(true)
-	// The judge must learn of it even if the job is silent. The stop does not wait for a recorder that is stuck.
-	go k.recorder.tick()
-	return k.stop(proc.Orderly(unix.SIGTERM, grace), nil)
+// passOnSignals makes a signal to the keeper a stop, so a job that saves and exits 0 at a shutdown is not DONE.
+func (k *jobKeeper) passOnSignals(signals <-chan os.Signal) {
+	for signal := range signals {
+		k.recorder.askToStop()
+		if !k.job.Named {
+			time.Sleep(orderPatience)
+		}
+		// A second signal would cut a checkpoint short.
+		if !k.stopping.Load() {
+			k.process.Signal(signal.(unix.Signal))
+		}
+	}
 }
 
-func (k *jobKeeper) stopForVerdict() proc.StopResult {
+// killPlan is how the run's --kill stops the job.
+func (k *jobKeeper) killPlan() proc.StopPlan {
 	if k.job.Named {
-		return k.stopWithin(proc.DefaultGrace)
+		return proc.Orderly(unix.SIGTERM, proc.DefaultGrace)
 	}
-	k.recorder.stopAsked.Store(true)
-	return k.stop(proc.Briefly, nil)
-}
-
-// stopByOrder ends a job that is tied to evt. After a signal to evt it does not count as stopped: its exit speaks for itself.
-func (k *jobKeeper) stopByOrder(o order) {
-	if o.code == orderStop {
-		k.recorder.stopAsked.Store(true)
-	}
-	k.stop(o.plan(), o.hurry)
+	return proc.Briefly
 }
 
 // stop ends the processes, and waits for the result to be stored.
 func (k *jobKeeper) stop(plan proc.StopPlan, hurry <-chan struct{}) proc.StopResult {
+	k.stopping.Store(true)
+	k.recorder.askToStop()
 	k.stopChecks()
 	found := true
 	select {
@@ -58,9 +63,7 @@ func (k *jobKeeper) stop(plan proc.StopPlan, hurry <-chan struct{}) proc.StopRes
 		found = false
 	default:
 	}
-	results := make(chan proc.StopResult, 1)
-	go func() { results <- k.process.Stop(plan, hurry) }()
-	result := k.awaitStop(results, time.Now().Add(plan.Grace))
+	result := k.carryOut(plan, hurry)
 
 	recorded := make(chan struct{})
 	go func() {
@@ -75,21 +78,28 @@ func (k *jobKeeper) stop(plan proc.StopPlan, hurry <-chan struct{}) proc.StopRes
 	return result
 }
 
-// awaitStop returns the result of the stop that is under way. A later request may bring the end of its grace forward.
-func (k *jobKeeper) awaitStop(results <-chan proc.StopResult, graceEnd time.Time) proc.StopResult {
+// carryOut lets a later request bring the end of the grace forward, or send another signal.
+func (k *jobKeeper) carryOut(plan proc.StopPlan, hurry <-chan struct{}) proc.StopResult {
+	results := make(chan proc.StopResult, 1)
+	go func() { results <- k.process.Stop(plan, hurry) }()
+	graceEnd := time.Now().Add(plan.Grace)
 	var graceOver <-chan time.Time
 	for {
 		select {
 		case result := <-results:
 			return result
-		case grace := <-k.stopRequests:
-			end := time.Now().Add(grace)
-			if end.Before(graceEnd) {
-				graceEnd = end
-				graceOver = time.After(grace)
+		case later := <-k.stopRequests:
+			left := time.Until(graceEnd)
+			later.Grace = min(later.Grace, left)
+			if later.Signal != plan.Signal {
+				return k.carryOut(later, hurry)
+			}
+			if later.Grace < left {
+				graceEnd = time.Now().Add(later.Grace)
+				graceOver = time.After(later.Grace)
 			}
 		case <-graceOver:
-			return k.process.Stop(proc.Orderly(unix.SIGTERM, 0), nil)
+			return k.carryOut(proc.Orderly(unix.SIGTERM, 0), hurry)
 		}
 	}
 }
@@ -98,12 +108,19 @@ func (k *jobKeeper) awaitStop(results <-chan proc.StopResult, graceEnd time.Time
 // survived it: without a keeper they would lose their output, and the next stop its
 // hold on them. It then tells whoever asked for the stop, by taking the request away.
 func (k *jobKeeper) staysAfter(result proc.StopResult) bool {
-	_, isLocal := k.process.(*local.Process)
-	if result.Err == nil || !isLocal {
+	if result.Err == nil || k.job.Link != nil {
 		return false
 	}
+	k.stopping.Store(false)
 	k.job.DropStopRequests()
 	return true
+}
+
+// askToStop does not wait for a recorder that is stuck.
+func (r *recorder) askToStop() {
+	r.stopAsked.Store(true)
+	// The judge must learn of it even if the job is silent.
+	go r.tick()
 }
 
 // stopped stores what a stop has achieved. found says that the job still had processes.

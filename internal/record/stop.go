@@ -15,12 +15,12 @@ import (
 	"evt/internal/sys/proc"
 )
 
-// stopFile asks the keeper to stop the job. It holds the grace period, as in 30s.
+// stopFile asks the keeper to stop the job. It holds the grace period and any signal other than TERM, as in "30s INT".
 const stopFile = "stop"
 
 const (
-	// keeperPatience is how much longer than its longest a keeper may take over a stop.
-	keeperPatience = 10 * time.Second
+	// keeperPatience is how much longer than its longest a keeper may take over a stop. A link or a scheduler is slow.
+	keeperPatience = 70 * time.Second
 	// refusalInterval is how often a stop looks whether the keeper has given up.
 	refusalInterval = 500 * time.Millisecond
 )
@@ -31,14 +31,19 @@ type StopReport struct {
 	Found, Killed bool
 }
 
-// Stop ends the job and its descendants, and waits until they are gone or ctx ends.
-// It fails unless they were all seen to be gone.
+// Stop is StopWith TERM.
 func (j *Job) Stop(ctx context.Context, grace time.Duration) (StopReport, error) {
+	return j.StopWith(ctx, unix.SIGTERM, grace)
+}
+
+// StopWith ends the job and its descendants, and waits until they are gone or ctx ends.
+// It fails unless they were all seen to be gone.
+func (j *Job) StopWith(ctx context.Context, signal unix.Signal, grace time.Duration) (StopReport, error) {
 	kept := j.Kept()
 	if kept {
 		// This keeps a hook from taking the end for news before it is marked.
 		j.LockShared()
-		if err := j.RequestStop(grace); err != nil {
+		if err := j.requestStop(signal, grace); err != nil {
 			return StopReport{}, err
 		}
 		if err := j.awaitKeeper(ctx, grace); err != nil {
@@ -58,7 +63,7 @@ func (j *Job) Stop(ctx context.Context, grace time.Duration) (StopReport, error)
 	case status.AwaitsKeeper():
 		return StopReport{}, errors.New(strings.Join(slices.Insert(status.End.Details, 0, "it has no keeper on this machine"), "; "))
 	case status.Lost:
-		return j.stopWithoutKeeper(proc.Identity(status.Process), grace)
+		return j.stopWithoutKeeper(proc.Identity(status.Process), proc.Orderly(signal, grace))
 	case status.StopError != "":
 		return StopReport{}, errors.New(status.StopError)
 	case kept:
@@ -91,13 +96,13 @@ func (j *Job) awaitKeeper(ctx context.Context, grace time.Duration) error {
 	}
 }
 
-func (j *Job) stopWithoutKeeper(main proc.Identity, grace time.Duration) (StopReport, error) {
+func (j *Job) stopWithoutKeeper(main proc.Identity, plan proc.StopPlan) (StopReport, error) {
 	if j.Sandboxed && main.Hidden() && !main.OnAnotherMachine() {
 		// The sandbox has ended, and all its processes with it.
 		return StopReport{}, nil
 	}
 	found := main.Alive()
-	result := main.Stop(proc.Orderly(unix.SIGTERM, grace))
+	result := main.Stop(plan)
 	return StopReport{Found: found, Killed: result.Killed}, result.Err
 }
 
@@ -128,22 +133,30 @@ func (p Project) RunsWithProcesses() (runs []*Job, err error) {
 
 // A StopRequest is a reader's wish that the keeper stop the job.
 type StopRequest struct {
-	Grace time.Duration
+	Plan proc.StopPlan
 	// made tells one request from the next.
 	made int64
 }
 
-// RequestStop asks the keeper to stop the job, and does not wait.
-func (j *Job) RequestStop(grace time.Duration) error {
+// requestStop asks the keeper to stop the job, and does not wait.
+func (j *Job) requestStop(signal unix.Signal, grace time.Duration) error {
+	text := grace.String()
+	if signal != unix.SIGTERM {
+		text += " " + proc.SignalWord(signal)
+	}
 	return j.writeAsReader(func(dir string) error {
 		// The keeper must not find the file before its text.
 		draft, err := os.CreateTemp(dir, stopFile+"-*")
 		if err != nil {
 			return err
 		}
-		// On a full disk the request stands all the same, with the usual grace.
-		_, _ = draft.WriteString(grace.String() + "\n")
+		_, err = draft.WriteString(text + "\n")
 		_ = draft.Close()
+		// On a full disk the request stands all the same, unless TERM is not what was asked for.
+		if err != nil && signal != unix.SIGTERM {
+			_ = os.Remove(draft.Name())
+			return err
+		}
 		return os.Rename(draft.Name(), filepath.Join(dir, stopFile))
 	})
 }
@@ -159,14 +172,23 @@ func (j *Job) StopRequest() (latest StopRequest, ok bool) {
 			continue
 		}
 		text, _ := os.ReadFile(path)
-		grace, err := time.ParseDuration(strings.TrimSpace(string(text)))
-		if err != nil {
-			grace = proc.DefaultGrace
-		}
-		latest = StopRequest{Grace: grace, made: info.ModTime().UnixNano()}
+		latest = StopRequest{Plan: parseStopPlan(string(text)), made: info.ModTime().UnixNano()}
 		ok = true
 	}
 	return latest, ok
+}
+
+func parseStopPlan(text string) proc.StopPlan {
+	graceText, signalText, _ := strings.Cut(strings.TrimSpace(text), " ")
+	grace, err := time.ParseDuration(graceText)
+	if err != nil {
+		grace = proc.DefaultGrace
+	}
+	signal, err := proc.ParseStopSignal(signalText)
+	if err != nil {
+		signal = unix.SIGTERM
+	}
+	return proc.Orderly(signal, grace)
 }
 
 // DropStopRequests is for a keeper that could not stop everything, and has stored why.

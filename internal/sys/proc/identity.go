@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -16,7 +17,7 @@ import (
 // An Identity names one process, not whichever has its pid at the time.
 type Identity struct {
 	Pid int
-	// Started is empty if the system would not say.
+	// Started is BOOT/TIME, or empty if the system would not say. On macOS, evt 0.3.0 stored TIME alone.
 	Started string
 	// Seen is false for a pid that was absent from the start.
 	Seen bool
@@ -47,8 +48,22 @@ func Identify(pid int) Identity {
 // OnAnotherMachine reports a process that was recorded by another machine.
 func (id Identity) OnAnotherMachine() bool {
 	// A machine that was renamed since it started the process is still the same one.
-	return id.Machine != "" && id.Machine != machine() && !hasBootID(id.Started)
+	return id.Machine != "" && id.Machine != machine() && !id.startedSinceBoot()
 }
+
+// startedSinceBoot reports a start on this machine, since it booted.
+func (id Identity) startedSinceBoot() bool {
+	return bootID() != "" && strings.HasPrefix(id.Started, bootID()+"/")
+}
+
+// startedBeforeBoot is false if that cannot be told.
+func (id Identity) startedBeforeBoot() bool {
+	boot, _, named := strings.Cut(id.Started, "/")
+	return named && boot != "" && bootID() != "" && boot != bootID()
+}
+
+// startedAs reports that a process has this one's start, as far as that is known.
+func (id Identity) startedAs(m Member) bool { return strings.HasSuffix(m.Started, id.Started) }
 
 // Hidden reports a process of another machine or pid namespace, of which nothing can be known here.
 func (id Identity) Hidden() bool {
@@ -62,7 +77,7 @@ func (id Identity) Alive() bool {
 		return false
 	}
 	if p, ok := lookUp(id.Pid); ok {
-		return !p.Zombie && (id.Started == "" || p.Started == id.Started)
+		return !p.Zombie && id.startedAs(p)
 	}
 	return exists(id.Pid)
 }
@@ -73,7 +88,7 @@ func (id Identity) Stop(plan StopPlan) StopResult {
 	switch {
 	case id.OnAnotherMachine():
 		return StopResult{Err: fmt.Errorf("pid %d is on another machine", id.Pid)}
-	case !id.Alive() && startedBeforeBoot(id.Started):
+	case !id.Alive() && id.startedBeforeBoot():
 		return StopResult{}
 	case id.Hidden():
 		return StopResult{Err: fmt.Errorf("pid %d is in another sandbox or container", id.Pid)}
@@ -89,7 +104,7 @@ func (id Identity) Stop(plan StopPlan) StopResult {
 // signalled, since a later process with the same pid may have left it.
 func (id Identity) checkGroupGone() error {
 	p, taken := lookUp(id.Pid)
-	reused := taken && p.Started != id.Started
+	reused := taken && !id.startedAs(p)
 	if !id.Seen || reused {
 		return nil
 	}

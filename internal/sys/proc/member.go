@@ -19,8 +19,8 @@ type Member struct {
 	// Name is that of the program. Once it is described, a script has that of its interpreter.
 	Name            string
 	Zombie, Stopped bool
-	// Ignored has bit n-1 set if signal n is ignored.
-	Ignored uint64
+	// Ignored and Caught have bit n-1 set for signal n.
+	Ignored, Caught uint64
 	// CPU includes the time of the children that it has reaped.
 	CPU time.Duration
 
@@ -40,6 +40,8 @@ type Key struct {
 func (m Member) Key() Key { return Key{Pid: m.Pid, Started: m.Started} }
 
 func (m Member) ignores(signal unix.Signal) bool { return m.Ignored>>(signal-1)&1 == 1 }
+
+func (m Member) catches(signal unix.Signal) bool { return m.Caught>>(signal-1)&1 == 1 }
 
 // feeds reports whether m can write to a pipe that is reader's standard input.
 func (m Member) feeds(reader Member) bool {
@@ -77,6 +79,7 @@ func ParseStat(text string) (Member, bool) {
 		threadsColumn   = 17
 		startColumn     = 19
 		ignoredColumn   = 30
+		caughtColumn    = 31
 		// exitSignalColumn is -1 for a thread.
 		exitSignalColumn = 35
 		tick             = 10 * time.Millisecond
@@ -103,6 +106,7 @@ func ParseStat(text string) (Member, bool) {
 		Zombie:  strings.ContainsAny(columns[stateColumn], "ZX") && number(threadsColumn) <= 1,
 		Stopped: columns[stateColumn] == "T",
 		Ignored: uint64(number(ignoredColumn)),
+		Caught:  uint64(number(caughtColumn)),
 	}
 	for i := range 4 {
 		m.CPU += time.Duration(number(firstTimeColumn+i)) * tick

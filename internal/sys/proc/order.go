@@ -13,6 +13,8 @@ const drainTime = 2 * time.Second
 
 var shells = []string{"sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "fish", "csh", "tcsh"}
 
+func isShell(m Member) bool { return slices.Contains(shells, m.Name) }
+
 // An order decides who gets the signal when: first the main process, and then each other
 // one when its parent has gone. So a trainer can save a checkpoint while its workers
 // still live. It sends nothing itself.
@@ -30,6 +32,9 @@ type order struct {
 	lastFed map[Key]time.Time
 	// loggers read their script's own pipe, as in `exec > >(tee log)`, and have all the grace to finish.
 	loggers map[Key]bool
+	// wrappers have the pids of the shells with a child that catches INT. bash takes an
+	// INT to have been for such a child alone, and goes on to its next command.
+	wrappers map[int]bool
 
 	// members are those of the current step.
 	members map[int]Member
@@ -44,6 +49,7 @@ func newOrder(main int, signal unix.Signal) *order {
 		terminated: map[Key]bool{},
 		lastFed:    map[Key]time.Time{},
 		loggers:    map[Key]bool{},
+		wrappers:   map[int]bool{},
 	}
 }
 
@@ -53,6 +59,11 @@ func (o *order) step(members []Member) []Delivery {
 	o.members = map[int]Member{}
 	for _, m := range members {
 		o.members[m.Pid] = m
+	}
+	for _, m := range members {
+		if o.signal == unix.SIGINT && m.catches(unix.SIGINT) && isShell(o.members[m.Parent]) {
+			o.wrappers[m.Parent] = true
+		}
 	}
 	var deliveries []Delivery
 	if o.daemons == nil {
@@ -67,16 +78,24 @@ func (o *order) step(members []Member) []Delivery {
 		}
 	}
 	for _, m := range due {
-		if slices.Contains(shells, m.Name) && !o.paused[m.Key()] {
+		if isShell(m) && !o.paused[m.Key()] {
 			o.paused[m.Key()] = true
 			deliveries = append(deliveries, Delivery{m.Pid, unix.SIGSTOP})
 			continue
 		}
 		delete(o.paused, m.Key())
 		o.terminated[m.Key()] = true
-		deliveries = append(deliveries, waking(m.Pid, o.signal)...)
+		deliveries = append(deliveries, waking(m.Pid, o.signalFor(m))...)
 	}
 	return deliveries
+}
+
+// signalFor gives TERM to those whom the stop's signal would not end. What a script starts with & ignores INT.
+func (o *order) signalFor(m Member) unix.Signal {
+	if m.ignores(o.signal) || o.wrappers[m.Pid] {
+		return unix.SIGTERM
+	}
+	return o.signal
 }
 
 // begin notes the daemons, and wakes those who are suspended, since others may wait for them.
@@ -112,10 +131,10 @@ func (o *order) isDue(m Member) bool {
 }
 
 // awaitsChildren leaves out a child that will not end before the shell does: one that
-// ignores TERM, and the tee of `exec > >(tee log)`.
+// ignores its signal, and the tee of `exec > >(tee log)`.
 func (o *order) awaitsChildren(shell Member) bool {
 	for _, m := range o.members {
-		if m.Parent == shell.Pid && !m.ignores(unix.SIGTERM) && !shell.feeds(m) {
+		if m.Parent == shell.Pid && !m.ignores(o.signalFor(m)) && !shell.feeds(m) {
 			return true
 		}
 	}

@@ -88,3 +88,21 @@ func TestOrder(t *testing.T) {
 		})
 	}
 }
+
+func TestOrderWithAnotherSignal(t *testing.T) {
+	const interrupt = 1 << (unix.SIGINT - 1)
+	script := Member{Pid: 10, Parent: 2, Name: "bash", Caught: interrupt}
+	for want, child := range map[string]Member{
+		// The script dies of INT, or runs its trap.
+		"SIGINT 11, then SIGINT 10": {Pid: 11, Parent: 10, Name: "sleep"},
+		// After INT, the script would go on.
+		"SIGINT 11, then SIGTERM 10": {Pid: 11, Parent: 10, Name: "python", Caught: interrupt},
+		"SIGTERM 11, then SIGINT 10": {Pid: 11, Parent: 10, Name: "sleep", Ignored: interrupt},
+	} {
+		order := newOrder(10, unix.SIGINT)
+		step(order, script, child)
+		if got := step(order, script, child) + ", then " + step(order, script); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

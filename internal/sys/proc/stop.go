@@ -37,6 +37,9 @@ var Briefly = StopPlan{Signal: unix.SIGTERM, Grace: 1500 * time.Millisecond, Kil
 
 // Orderly returns the plan of evt stop.
 func Orderly(signal unix.Signal, grace time.Duration) StopPlan {
+	if signal == unix.SIGKILL {
+		return StopPlan{}
+	}
 	return StopPlan{Signal: signal, Grace: grace, KillDelay: KillDelay}
 }
 

@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strconv"
-	"strings"
+	"sync"
 	"syscall"
 	"time"
 	"unsafe"
@@ -38,19 +37,14 @@ func machineID() string {
 	return string(id[:])
 }
 
-// hasBootID is false, since a start time on macOS does not name its boot.
-func hasBootID(string) bool { return false }
+// bootID does not come from kern.boottime, which moves when the clock is set.
+var bootID = sync.OnceValue(func() string {
+	id, _ := unix.Sysctl("kern.bootsessionuuid")
+	return id
+})
 
-// startedBeforeBoot is false if that cannot be told.
-func startedBeforeBoot(started string) bool {
-	boot, err := unix.SysctlTimeval("kern.boottime")
-	if err != nil {
-		return false
-	}
-	whole, _, _ := strings.Cut(started, ".")
-	seconds, err := strconv.ParseInt(whole, 10, 64)
-	return err == nil && seconds < boot.Sec
-}
+// Rename is not needed on macOS, whose ps shows a command's first word.
+func Rename(string) {}
 
 func namespace() string { return "" }
 
@@ -61,11 +55,12 @@ func fromKernel(info *unix.KinfoProc) Member {
 		Pid:     int(info.Proc.P_pid),
 		Parent:  int(info.Eproc.Ppid),
 		Group:   int(info.Eproc.Pgid),
-		Started: fmt.Sprintf("%d.%06d", info.Proc.P_starttime.Sec, info.Proc.P_starttime.Usec),
+		Started: fmt.Sprintf("%s/%d.%06d", bootID(), info.Proc.P_starttime.Sec, info.Proc.P_starttime.Usec),
 		Name:    unix.ByteSliceToString(info.Proc.P_comm[:]),
 		Zombie:  info.Proc.P_stat == zombieState,
 		Stopped: info.Proc.P_stat == stoppedState,
 		Ignored: uint64(info.Proc.P_sigignore),
+		Caught:  uint64(info.Proc.P_sigcatch),
 	}
 }
 

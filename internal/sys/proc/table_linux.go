@@ -22,6 +22,12 @@ func Native() System {
 // Self returns the path of evt. It stays valid when an upgrade replaces the binary in mid-watch.
 func Self() (string, error) { return "/proc/self/exe", nil }
 
+// Rename sets the name by which ps and top show this process. One that was started through Self is called exe.
+func Rename(name string) {
+	// A sandbox may refuse, which does no harm.
+	_ = os.WriteFile("/proc/self/comm", []byte(name), 0)
+}
+
 // machineID includes the host's name, since a cluster's nodes may boot one image with one id.
 func machineID() string {
 	id, _ := os.ReadFile("/etc/machine-id")
@@ -33,17 +39,6 @@ var bootID = sync.OnceValue(func() string {
 	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return string(bytes.TrimSpace(id))
 })
-
-// hasBootID reports a start time that was taken on this machine since it booted.
-func hasBootID(started string) bool {
-	return bootID() != "" && strings.HasPrefix(started, bootID()+"/")
-}
-
-// startedBeforeBoot is false if that cannot be told.
-func startedBeforeBoot(started string) bool {
-	boot, _, _ := strings.Cut(started, "/")
-	return boot != "" && bootID() != "" && boot != bootID()
-}
 
 // procPath returns the path of one of a process's files in /proc.
 func procPath(pid int, name string) string {

@@ -113,8 +113,8 @@ func (t *Tree) lookOnce() Listing {
 }
 
 func (t *Tree) groupHasEnded(table []Member) bool {
-	hasTakenPid := func(m Member) bool { return m.Pid == t.main.Pid && m.Started != t.main.Started }
-	if t.main.Started != "" && slices.ContainsFunc(table, hasTakenPid) {
+	hasTakenPid := func(m Member) bool { return m.Pid == t.main.Pid && !t.main.startedAs(m) }
+	if slices.ContainsFunc(table, hasTakenPid) {
 		return true
 	}
 	return t.main.Pid <= 1 || errors.Is(unix.Kill(-t.main.Pid, 0), unix.ESRCH)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"evt/internal/sys/proc"
-	"evt/internal/text/spell"
 )
 
 // A family is a job's processes on the far side. It implements proc.Family, and rides out a short loss of the link.
@@ -89,9 +88,9 @@ func (f *family) learnPrograms(members []proc.Member) error {
 func (f *family) Send(deliveries []proc.Delivery) error {
 	var arguments []string
 	for _, d := range deliveries {
-		// To kill, 0 is the caller's group. Numbers of signals differ between systems.
+		// To kill, 0 is the caller's group.
 		if d.Pid > 1 {
-			arguments = append(arguments, strings.TrimPrefix(spell.Signal(d.Signal), "SIG"), strconv.Itoa(d.Pid))
+			arguments = append(arguments, proc.SignalWord(d.Signal), strconv.Itoa(d.Pid))
 		}
 	}
 	f.job.BeforeSignal()

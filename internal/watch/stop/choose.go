@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"evt/internal/record"
 	"evt/internal/text/spell"
@@ -66,15 +67,32 @@ func (s *Subject) AddAll(conversation string) error {
 	runs, err := project.RunsWithProcesses()
 	slices.SortFunc(runs, func(a, b *record.Job) int { return b.Started.Compare(a.Started) })
 	others := 0
+	var leftBehind []string
 	for _, run := range runs {
-		if conversation == "" || run.Conversation == conversation {
-			s.add(run)
-		} else {
+		// If the status cannot be read, Stop says so.
+		status, _ := run.Status()
+		switch {
+		case conversation != "" && run.Conversation != conversation:
 			others++
+		case hasLeftBehind(run, status):
+			leftBehind = append(leftBehind, run.ID)
+		default:
+			s.add(run)
 		}
 	}
 	if others > 0 {
 		s.spared = append(s.spared, fmt.Sprintf("left alone: %s that this conversation did not start", spell.Count(others, "job")))
 	}
+	if len(leftBehind) > 0 {
+		s.spared = append(s.spared, fmt.Sprintf("left alone: what %s left running; to end it: evt stop %s",
+			spell.Count(len(leftBehind), "ended, unnamed job"), strings.Join(leftBehind, " ")))
+	}
 	return err
+}
+
+// hasLeftBehind reports a job with no name that has ended by itself. What still
+// runs of it may serve others by now, as the server of `tmux new -d` does.
+func hasLeftBehind(run *record.Job, status record.Status) bool {
+	endedByItself := status.End != nil && !status.Lost && status.StopError == "" && !status.Stopped
+	return run.Name == run.ID && endedByItself
 }

@@ -14,6 +14,8 @@ type fate struct {
 	before record.Status
 	// runs has the job's attempt, and then those of its earlier runs.
 	runs []attempt
+	// killAsked says that KILL is no news.
+	killAsked bool
 }
 
 type attempt struct {
@@ -35,7 +37,8 @@ func (f fate) describe() (text string, gone bool) {
 	if len(earlier) > 0 {
 		text += fmt.Sprintf(", and what %s left running is stopped", spell.Count(len(earlier), "earlier run"))
 	}
-	if slices.ContainsFunc(f.runs, func(run attempt) bool { return run.Killed }) {
+	killed := slices.ContainsFunc(f.runs, func(run attempt) bool { return run.Killed })
+	if killed && !f.killAsked {
 		text += ", but KILL was needed, so work may be unsaved"
 	}
 	return text, true

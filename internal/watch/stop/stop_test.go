@@ -6,9 +6,12 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"evt/emit"
 	"evt/internal/record"
 	"evt/internal/record/state"
+	"evt/internal/sys/proc"
 )
 
 func ended(word emit.Word, code int) (status record.Status) {
@@ -76,6 +79,52 @@ func TestRunsOfOneNameAreOneTarget(t *testing.T) {
 		}
 		if got := strings.Join(targets, " | "); got != want {
 			t.Errorf("%s gives %q, want %q", given, got, want)
+		}
+	}
+}
+
+func TestAllLeavesWhatAnEndedJobWithNoNameLeft(t *testing.T) {
+	survived := ended(emit.Failed, 143)
+	survived.StopError = "pid 7 is still there"
+	for _, c := range []struct {
+		what, name string
+		status     record.Status
+		want       bool
+	}{
+		{"done", "sh-1", ended(emit.Done, 0), true},
+		{"failed", "sh-1", ended(emit.Failed, 1), true},
+		{"named", "web", ended(emit.Done, 0), false},
+		{"running", "sh-1", record.Status{}, false},
+		{"without its keeper", "sh-1", lost(), false},
+		{"after a stop that failed", "sh-1", survived, false},
+	} {
+		if got := hasLeftBehind(&record.Job{Run: state.Run{ID: "sh-1", Name: c.name}}, c.status); got != c.want {
+			t.Errorf("%s: got %v", c.what, got)
+		}
+	}
+}
+
+func TestDelayNotes(t *testing.T) {
+	for want, plan := range map[string]proc.StopPlan{
+		"still waiting for a, b to end; what is left is killed in 35s, or sooner after a stop with a shorter --grace": proc.Orderly(unix.SIGTERM, proc.DefaultGrace),
+		"still waiting for a, b to end; what is left is killed in 5s":                                                 proc.Orderly(unix.SIGTERM, 0),
+		"still waiting for a, b to end":                                                                   proc.Orderly(unix.SIGKILL, proc.DefaultGrace),
+	} {
+		if got := delayNote([]string{"a", "b"}, plan); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestSignalsAreTakenAsKillTakesThem(t *testing.T) {
+	for _, text := range []string{"INT", "int", "SIGINT", "2"} {
+		if s, err := New(text, time.Second); err != nil || s.signal != unix.SIGINT {
+			t.Errorf("%s gives %+v, %v", text, s, err)
+		}
+	}
+	for _, text := range []string{"", "0", "-2", "STOP", "CONT", "SIG", "interrupt"} {
+		if _, err := New(text, time.Second); err == nil || !strings.Contains(err.Error(), "TERM, INT") {
+			t.Errorf("%q gives %v", text, err)
 		}
 	}
 }
