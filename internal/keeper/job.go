@@ -90,6 +90,7 @@ func newJobKeeper(writer *record.Writer, config judge.Config, p process, frames 
 
 // keep returns when the keeper has no more to do.
 func (k *jobKeeper) keep(s *spec, checks ready.Checks, lifeline *bufio.Reader, signals <-chan os.Signal) {
+	k.recorder.recallStop()
 	go k.readOutput()
 	var checking context.Context
 	checking, k.stopChecks = context.WithCancel(context.Background())

@@ -123,6 +123,15 @@ func (r *recorder) askToStop() {
 	go r.tick()
 }
 
+// recallStop is for a job that an earlier keeper signalled just before it lost the link. Its exit 0 is no success.
+func (r *recorder) recallStop() {
+	r.step(func(j *judge.Judge, _ time.Time) {
+		if r.writer.Status.Stopped {
+			j.AskedToStop()
+		}
+	})
+}
+
 // stopped stores what a stop has achieved. found says that the job still had processes.
 func (r *recorder) stopped(result proc.StopResult, found bool) {
 	r.step(func(_ *judge.Judge, now time.Time) {

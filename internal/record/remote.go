@@ -119,8 +119,7 @@ func (w *Writer) Resume() error {
 	if err != nil {
 		return err
 	}
-	w.Status = status
-	w.Status.StopError = ""
+	w.Status = beforeFailedStop(status)
 	w.received = w.LogSize() + status.Remote.Skew
 	if status.Gaps != nil && status.Gaps.Open {
 		w.lost = max(1, status.Remote.Skew)

@@ -106,6 +106,17 @@ func (j *Job) stopWithoutKeeper(main proc.Identity, plan proc.StopPlan) (StopRep
 	return StopReport{Found: found, Killed: result.Killed}, result.Err
 }
 
+// beforeFailedStop gives a new keeper the status to go on from. The end that a stop stores
+// when it cannot reach a remote job only frees the name, and the job's true end is yet to be found.
+func beforeFailedStop(status state.JobStatus) state.JobStatus {
+	if status.StopError != "" && status.End != nil && status.End.NoStatus {
+		status.End = nil
+		status.Ended = time.Time{}
+	}
+	status.StopError = ""
+	return status
+}
+
 // HasProcesses reports a job of which something may still run.
 func (j *Job) HasProcesses() bool {
 	if j.Kept() {

@@ -156,7 +156,7 @@ func TestKillComesByItself(t *testing.T) {
 }
 
 func TestInterruptWaitsForThoseWhoHeedIt(t *testing.T) {
-	script := `(trap "" USR1; echo $BASHPID >deaf; exec sleep 60) &
+	script := `(trap "" USR1; exec sh -c 'echo $$ >deaf; exec sleep 60') &
 		(trap 'sleep 0.2; echo saved; exit' USR1; echo ready; while :; do sleep 0.02; done); :`
 	j := startScript(t, proc.Native(), script)
 	j.awaitText("ready")

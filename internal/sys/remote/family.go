@@ -28,7 +28,9 @@ func (p *Process) newFamily() *family { return &family{job: p, programs: map[pro
 // look finds the job's session and group, the daemons that have its mark in their
 // environment, those that were members before, and all their descendants.
 func (f *family) look(ctx context.Context, s *session) error {
-	answer, err := s.ask(ctx, "evt_processes", f.job.place.Folder, f.job.place.mark())
+	// This pattern does not match itself, in the command of the grep that looks for it.
+	pattern := strings.Replace(f.job.place.mark(), "=", "[=]", 1)
+	answer, err := s.ask(ctx, "evt_processes", f.job.place.Folder, pattern)
 	if err != nil {
 		return err
 	}
@@ -59,11 +61,16 @@ func (f *family) Describe(members []proc.Member) error {
 	if err := f.learnPrograms(members); err != nil {
 		return err
 	}
+	var pids []string
 	for i, m := range members {
 		members[i].Name = cmp.Or(f.programs[programKey{m.Key(), m.Name}], m.Name)
+		pids = append(pids, strconv.Itoa(m.Pid))
 	}
-	proc.GuessPipes(members)
-	return nil
+	answer, err := f.ask("evt_files", pids)
+	if !addPipes(members, answer) {
+		proc.GuessPipes(members)
+	}
+	return err
 }
 
 func (f *family) learnPrograms(members []proc.Member) error {

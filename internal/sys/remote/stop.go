@@ -5,12 +5,16 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"time"
 
 	"evt/internal/sys/proc"
 )
 
 //go:embed stop.sh
 var stopScript string
+
+// proofPatience is how long the output of a stopped job may take to close.
+const proofPatience = 5 * time.Second
 
 // ErrUnreachable is in the result of a stop that lost the link.
 var ErrUnreachable = errors.New("it cannot be reached")
@@ -20,7 +24,22 @@ func (p *Process) Stop(plan proc.StopPlan, hurry <-chan struct{}) proc.StopResul
 	if err := p.reach(p.settle); err != nil {
 		return proc.StopResult{Err: err}
 	}
-	return plan.CarryOut(p.newFamily(), p.Place().Pid, hurry)
+	result := plan.CarryOut(p.newFamily(), p.Place().Pid, hurry)
+	if result.Err == nil {
+		result.Err = p.confirmGone()
+	}
+	return result
+}
+
+// confirmGone looks for a daemon that could not be found, as one whose environment is hidden. It shows only by holding the output.
+func (p *Process) confirmGone() error {
+	for began := time.Now(); time.Since(began) < proofPatience; time.Sleep(shortestPause) {
+		answer, err := p.newFamily().ask("evt_state", []string{p.Place().Folder})
+		if seen := parseState(answer); err != nil || seen.closed || seen.over() {
+			return err
+		}
+	}
+	return fmt.Errorf("a process that it started still runs on %s and holds its output, and evt cannot find it there", p.Place().Machine)
 }
 
 // reach is insist for a stop, whose error must say what may be left.

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -39,8 +40,37 @@ func parseTable(answer string) table {
 func (t table) claims(m proc.Member) bool {
 	// Once the job is over, its pid may be another's.
 	hasPid := t.state.alive && t.state.pid != 0
-	inGroup := m.Session == t.state.pid || m.Group == t.state.pid
+	inGroup := m.Pid == t.state.pid || m.Session == t.state.pid || m.Group == t.state.pid
 	return hasPid && inGroup || t.marked[m.Pid]
+}
+
+// addPipes gives the members their pipes from the answer of evt_files. It fails if that lists no process.
+func addPipes(members []proc.Member, answer string) (ok bool) {
+	readers, listing, _ := strings.Cut(answer, "\n")
+	inputs := map[int]string{}
+	outputs := map[int][]string{}
+	pid := 0
+	for row := range strings.SplitSeq(listing, "\n") {
+		if strings.HasPrefix(row, "/proc/") {
+			pid = number(path.Base(path.Dir(row)))
+		}
+		// A row is like: l-wx------ 1 0 0 64 Jan 2 09:50 1 -> pipe:[29296]
+		link, target, isLink := strings.Cut(row, " -> ")
+		if isLink && strings.HasSuffix(link, " 0") {
+			inputs[pid] = target
+		}
+		if isLink && (strings.HasPrefix(link, "l-w") || strings.HasPrefix(link, "lrw")) {
+			outputs[pid] = append(outputs[pid], target)
+		}
+	}
+	readsPipe := strings.Fields(readers)
+	for i, m := range members {
+		members[i].Outputs = outputs[m.Pid]
+		if slices.Contains(readsPipe, strconv.Itoa(m.Pid)) {
+			members[i].Input = inputs[m.Pid]
+		}
+	}
+	return pid != 0
 }
 
 // parsePS reads a row of ps, with pid, parent, group, state, time and command.
