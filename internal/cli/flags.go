@@ -78,6 +78,6 @@ type jobFlags struct {
 	Port  texts `placeholder:"[HOST:]PORT" group:"The job" help:"DONE needs this port to accept a connection."`
 	HTTP  texts `name:"http" placeholder:"URL" group:"The job" help:"DONE needs this URL to answer with 2xx. A path alone is on the local URL that the job prints."`
 	Ready texts `placeholder:"COMMAND" group:"The job" help:"DONE needs this shell command to exit 0."`
-	Kill  bool  `group:"The job" help:"Stop the job when the watch ends."`
+	Kill  bool  `group:"The job" help:"Stop the job at its verdict, or after --timeout."`
 	Tee   bool  `group:"The job" help:"Also show the raw output, on standard error."`
 }

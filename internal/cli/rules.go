@@ -29,6 +29,9 @@ func (f *waitFlags) rules() state.Rules { return f.withChecks(f.watchFlags.rules
 func (f *runFlags) rules() state.Rules {
 	r := f.withChecks(f.watchFlags.rules())
 	r.Kill = f.Kill
+	if f.Kill {
+		override(&r.Timeout, f.Valves.Timeout)
+	}
 	r.Begins = f.Begins
 	return r
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // forTheWatch has the flags of evt run that its keeper has no use for, or gets as something other than a rule.
-var forTheWatch = strings.Fields(`timeout heartbeat window burst refill flood max-lines max-bytes width no-limits
+var forTheWatch = strings.Fields(`heartbeat window burst refill flood max-lines max-bytes width no-limits
 	json help version tee log no-pty replace`)
 
 // sampleValues are by a flag's placeholder. Any other gets 7.
@@ -37,13 +37,17 @@ func runWith(t *testing.T, args ...string) state.Run {
 func TestEachFlagOfRunReachesTheKeeper(t *testing.T) {
 	// Some flags are refused without these.
 	base := []string{"--name", "a", "--on", "gpu1", "--failed", "x"}
-	without := runWith(t, base...)
 	var all state.Rules
 	for _, flag := range newParser(new(runFlags)).Model.Flags {
 		if slices.Contains(forTheWatch, flag.Name) {
 			continue
 		}
-		args := append(slices.Clone(base), "--"+flag.Name)
+		args := slices.Clone(base)
+		if flag.Name == "timeout" {
+			args = append(args, "--kill")
+		}
+		without := runWith(t, args...)
+		args = append(args, "--"+flag.Name)
 		if !flag.IsBool() {
 			args = append(args, cmp.Or(sampleValues[flag.PlaceHolder], "7"))
 		}

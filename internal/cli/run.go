@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/mattn/go-isatty"
 
@@ -54,6 +55,9 @@ type runFlags struct {
 // signalGrace is how long a signalled job has where nobody can signal again.
 const signalGrace = proc.DefaultGrace + proc.KillDelay
 
+// keeperLead lets the keeper's EXPIRED come before the watch's own, which is left for a lost link.
+const keeperLead = 8 * time.Second
+
 func (f *runFlags) execute(argv []string) (int, error) {
 	// This must come before any other child is started.
 	inherited := local.InheritedFiles()
@@ -81,6 +85,9 @@ func (f *runFlags) execute(argv []string) (int, error) {
 	p.hidesStatus = f.Tee
 	err = request.MakeWay(project)
 	p.connect()
+	if run.Rules.Timeout > 0 {
+		p.Timeout += keeperLead
+	}
 	if err != nil {
 		return p.refuse(err)
 	}
@@ -126,8 +133,11 @@ func (f *runFlags) run(argv []string) (state.Run, error) {
 	if err := f.Place.applyTo(&run); err != nil {
 		return run, err
 	}
-	if f.Detach && (f.Tee || f.Valves.Timeout != nil) {
-		return run, errors.New("--detach does not watch, so give --tee and --timeout to evt wait")
+	if f.Detach && f.Tee {
+		return run, errors.New("--detach does not watch, so give --tee to evt wait")
+	}
+	if f.Detach && f.Valves.Timeout != nil && !f.Kill {
+		return run, errors.New("--detach does not watch, so give --timeout to evt wait, or add --kill to stop the job after that time")
 	}
 	if f.Name != nil {
 		run.Name = *f.Name

@@ -91,6 +91,8 @@ type Judge struct {
 	link     link
 	// conditionNoteAt is when the next note on conditions is to be given, or zero.
 	conditionNoteAt time.Time
+	// timeoutAskedAt is when a remote job was last looked for after its timeout.
+	timeoutAskedAt time.Time
 }
 
 // New returns the Judge of a job that starts now.
@@ -179,6 +181,7 @@ func (j *Judge) next(now time.Time) (next valve.Deadline) {
 			j.considerSilence(&next, now)
 			j.considerServer(&next, now)
 			j.considerConditions(&next, now)
+			j.considerTimeout(&next, now)
 		}
 	}
 	return next

@@ -109,6 +109,8 @@ const (
 	Failure VerdictKind = "failure"
 	// Stall is STALLED, and stands until there is progress.
 	Stall VerdictKind = "stall"
+	// Expired is EXPIRED for a job that is stopped at its Timeout.
+	Expired VerdictKind = "expired"
 	// Unready is STALLED or UNKNOWN for checks that look as if they will never hold. It stands until they do.
 	Unready VerdictKind = "unready"
 	// Unreachable is UNKNOWN for a link that has been lost for --grace. It stands until the link is back.

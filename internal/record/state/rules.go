@@ -27,6 +27,8 @@ type Rules struct {
 	Confirm      int           `json:"confirm,omitempty"`
 	Stall        time.Duration `json:"stall,omitempty"`
 	Kill         bool          `json:"kill,omitempty"`
+	// Timeout is the value of -t if Kill is set. Otherwise -t ends only the watch.
+	Timeout time.Duration `json:"timeout,omitempty"`
 }
 
 // HasDoneLines reports a sign of success among the lines.

@@ -122,9 +122,13 @@ func (s *Subject) outcomeOf(found *finding, end int64) subject.Outcome {
 	}
 	status := found.status
 	outcome.Details = append(s.withConditionProblems(outcome.Details, status), s.portHolders(outcome)...)
+	// The reason of this verdict tells of the stop.
+	expired := found.Kind == state.Expired
 	if !found.over {
 		outcome.Stopping = s.kills(0) || found.Kills
-		outcome.Details = append(outcome.Details, s.fate(status, outcome.Stopping)...)
+		if !expired {
+			outcome.Details = append(outcome.Details, s.fate(status, outcome.Stopping)...)
+		}
 	} else if !status.Lost && !status.End.NoStatus {
 		outcome.Status = &status.Code
 		if status.Ended.Before(s.began) && s.Started == nil {
@@ -132,8 +136,11 @@ func (s *Subject) outcomeOf(found *finding, end int64) subject.Outcome {
 			outcome.Took = fmt.Sprintf("ran %s, ended %s ago", ran, spell.Duration(time.Since(status.Ended)))
 		}
 	}
-	if found.over && found.Kills && !found.NoStatus {
+	if found.over && found.Kills && !found.NoStatus && !expired {
 		outcome.Details = append(outcome.Details, "the job was stopped by --kill")
+	}
+	if expired && status.StopError != "" {
+		outcome.Details = append(outcome.Details, "but "+status.StopError)
 	}
 	if found.over && status.StopKilled {
 		outcome.Details = append(outcome.Details, "KILL was needed")
