@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"evt/batch"
 	"evt/emit"
 	"evt/internal/record/state"
@@ -115,6 +113,7 @@ func (j *Judge) conclude(explain func() finding, at, now time.Time) {
 	default:
 		end = explain()
 	}
+	end.Details = append(end.Details, j.memoryDetails(end)...)
 	if j.verdicts.OutputError != "" {
 		end.Details = append(end.Details, j.verdicts.OutputError)
 	}
@@ -170,8 +169,6 @@ func (j *Judge) judgeExit() finding {
 	switch {
 	case status.Code == sshFailed && runsSSH(j.config.Command):
 		return j.explained(emit.Unknown, "ssh gave exit 255, as it does when a connection fails", "the remote job may live on")
-	case status.Code == 128+int(unix.SIGKILL):
-		return j.explained(emit.Failed, status.String(), "out of memory is a common reason")
 	case status.Code != 0:
 		return j.explained(emit.Failed, status.String())
 	}

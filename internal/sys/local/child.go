@@ -16,7 +16,17 @@ type Child struct {
 	Pid    int
 	exited chan struct{}
 	status proc.Status
-	cpu    time.Duration
+	usage  usage
+}
+
+// A usage is what a process has used, with the children that it has reaped.
+type usage struct {
+	cpu        time.Duration
+	peakMemory int64
+}
+
+func (u usage) plus(other usage) usage {
+	return usage{cpu: u.cpu + other.cpu, peakMemory: max(u.peakMemory, other.peakMemory)}
 }
 
 // children holds those that have not been reaped, by pid. Any other child of a
@@ -63,28 +73,28 @@ func isOwnChild(pid int) bool {
 // anyChild makes reap take whichever child ends next.
 const anyChild = -1
 
-// reap waits for a child to end. If that was an orphan, it returns the CPU time that it used.
-func reap(wanted int) (orphanCPU time.Duration, err error) {
+// reap waits for a child to end. If that was an orphan, it returns what it used.
+func reap(wanted int) (orphan usage, err error) {
 	var status unix.WaitStatus
-	var usage unix.Rusage
-	pid, err := unix.Wait4(wanted, &status, 0, &usage)
+	var raw unix.Rusage
+	pid, err := unix.Wait4(wanted, &status, 0, &raw)
 	for errors.Is(err, unix.EINTR) {
-		pid, err = unix.Wait4(wanted, &status, 0, &usage)
+		pid, err = unix.Wait4(wanted, &status, 0, &raw)
 	}
 	if err != nil {
-		return 0, err
+		return usage{}, err
 	}
-	cpu := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	used := usage{cpu: time.Duration(raw.Utime.Nano() + raw.Stime.Nano()), peakMemory: int64(raw.Maxrss) * maxrssUnit}
 
 	children.Lock()
 	defer children.Unlock()
 	child := children.byPid[pid]
 	if child == nil {
-		return cpu, nil
+		return used, nil
 	}
 	delete(children.byPid, pid)
 	child.status = proc.StatusOf(status)
-	child.cpu = cpu
+	child.usage = used
 	close(child.exited)
-	return 0, nil
+	return usage{}, nil
 }

@@ -4,7 +4,6 @@ package local
 import (
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -26,9 +25,12 @@ type Process struct {
 	// exitReported belongs to Next.
 	exitReported bool
 
-	// orphanCPU is the time, in nanoseconds, of the orphans that were reaped.
-	orphanCPU atomic.Int64
-	observer  *proc.Observer
+	// mu guards orphans, which is what those that were reaped have used.
+	mu      sync.Mutex
+	orphans usage
+	// earlierKills is the kernel's count of kills for memory at the start.
+	earlierKills int
+	observer     *proc.Observer
 }
 
 var _ proc.Process = (*Process)(nil)
@@ -66,6 +68,7 @@ func Start(c Command, system proc.System) (*Process, error) {
 		outputClosed: make(chan struct{}),
 		childless:    make(chan struct{}),
 	}
+	p.earlierKills, _ = memoryKills()
 	input, _ := c.Input.Stat()
 	p.child, err = StartChild(c.prepare(stdout, stderr))
 	if err != nil {
@@ -143,11 +146,13 @@ func (p *Process) awaitOrphans() {
 	go func() {
 		defer close(noChildren)
 		for {
-			cpu, err := reap(anyChild)
+			orphan, err := reap(anyChild)
 			if err != nil {
 				return
 			}
-			p.orphanCPU.Add(int64(cpu))
+			p.mu.Lock()
+			p.orphans = p.orphans.plus(orphan)
+			p.mu.Unlock()
 			select {
 			case reaped <- struct{}{}:
 			default:
@@ -191,7 +196,7 @@ func (p *Process) Next(buffer []byte) proc.Event {
 				return proc.Event{Kind: proc.WroteOutput, N: n}
 			}
 			p.exitReported = true
-			return proc.Event{Kind: proc.ProgramExited, Status: p.child.status}
+			return proc.Event{Kind: proc.ProgramExited, Status: p.exitStatus()}
 		case isClosed(p.outputClosed):
 			<-p.exited
 			// Only the exit is left to report, or to repeat.
@@ -216,14 +221,37 @@ func (p *Process) Next(buffer []byte) proc.Event {
 	}
 }
 
-// Activity implements proc.Process.
-func (p *Process) Activity() proc.Activity {
-	reaped := time.Duration(p.orphanCPU.Load())
+// reaped returns what the job's processes that have ended have used.
+func (p *Process) reaped() usage {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if isClosed(p.child.exited) {
-		reaped += p.child.cpu
+		return p.orphans.plus(p.child.usage)
 	}
-	return p.observer.ActivityWith(reaped)
+	return p.orphans
 }
+
+// companyWait is how long the processes that were killed with the main one may take to be reaped.
+const companyWait = 200 * time.Millisecond
+
+func (p *Process) exitStatus() proc.Status {
+	status := p.child.status
+	if status.Signal == unix.SIGKILL {
+		select {
+		case <-p.childless:
+		case <-time.After(companyWait):
+		}
+	}
+	status.Memory.Peak = p.reaped().peakMemory
+	if kills, known := memoryKills(); known {
+		status.Memory.Kills = kills - p.earlierKills
+		status.Memory.KillsKnown = true
+	}
+	return status
+}
+
+// Activity implements proc.Process.
+func (p *Process) Activity() proc.Activity { return p.observer.ActivityWith(p.reaped().cpu) }
 
 // Signal passes a signal to the program and its descendants.
 func (p *Process) Signal(signal unix.Signal) { p.tree.Signal(signal) }

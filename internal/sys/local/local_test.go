@@ -20,7 +20,7 @@ func TestAllOutputComesBeforeTheExit(t *testing.T) {
 			script := `sleep 60 & echo $! >pid; head -c 300000 /dev/zero; echo last >&2; exit 7`
 			j := startCommand(t, system, Command{Argv: []string{"sh", "-c", script}, Terminal: terminal})
 			j.await(j.exit, "the exit")
-			if len(j.beforeExit) != 300005 || j.status != (proc.Status{Code: 7}) {
+			if len(j.beforeExit) != 300005 || j.status.Code != 7 {
 				t.Errorf("got %d bytes, then %v", len(j.beforeExit), j.status)
 			}
 			if want := terminal && system.Terminals; j.HasTerminal() != want {

@@ -12,6 +12,11 @@ const (
 	setTermios = unix.TIOCSETA
 )
 
+// maxrssUnit is in bytes.
+const maxrssUnit = 1
+
+func memoryKills() (count int, known bool) { return 0, false }
+
 func setSubreaper(bool) error { return errors.ErrUnsupported }
 
 // Widen does nothing on macOS, where a pipe's buffer cannot be set.

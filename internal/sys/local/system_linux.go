@@ -2,6 +2,8 @@ package local
 
 import (
 	"os"
+	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -10,6 +12,18 @@ const (
 	getTermios = unix.TCGETS
 	setTermios = unix.TCSETS
 )
+
+// maxrssUnit is in bytes.
+const maxrssUnit = 1024
+
+// memoryKills counts the kills for memory since the boot, also those for a container's limit.
+func memoryKills() (count int, known bool) {
+	text, _ := os.ReadFile("/proc/vmstat")
+	_, rest, _ := strings.Cut(string(text), "\noom_kill ")
+	digits, _, _ := strings.Cut(rest, "\n")
+	count, err := strconv.Atoi(digits)
+	return count, err == nil
+}
 
 // setSubreaper keeps descendants in this process's tree when their parents exit.
 func setSubreaper(on bool) error {

@@ -15,6 +15,16 @@ type Status struct {
 	// Code is the exit code, or 128 plus the Signal.
 	Code   int
 	Signal unix.Signal
+	Memory Memory
+}
+
+// Memory is what the system shows of a job's memory when it ends.
+type Memory struct {
+	// Peak is the most bytes that one of its ended processes had resident, or 0 if that is not known.
+	Peak int64
+	// Kills counts the processes of this machine that the kernel killed for memory while the job ran.
+	Kills      int
+	KillsKnown bool
 }
 
 func (s Status) String() string {
