@@ -25,7 +25,7 @@ var stopCommand = command{manual.Command{
 
 type stopFlags struct {
 	Names  []string `arg:"" optional:"" sep:"none"`
-	All    bool     `group:"Stopping" help:"Stop all of this project's jobs; in an agent's conversation, only its own."`
+	All    bool     `group:"Stopping" help:"Stop this project's jobs; in an agent's conversation, only its own."`
 	Grace  duration `group:"Stopping" default:"30s" placeholder:"TIME" help:"How long a job has to end in good order (${default})."`
 	Signal string   `group:"Stopping" default:"TERM" placeholder:"NAME" help:"Ask with this signal, such as INT, in place of TERM."`
 	outputFlags
