@@ -40,7 +40,7 @@ func TestSuccessMustHoldUp(t *testing.T) {
 		"a script on the input":     {`echo 'exit 1' | evt run -- sh`, "FAILED", nil, nil},
 		"a file on the input":       {`echo 'exit 1' >f; evt run sh <f`, "FAILED", nil, nil},
 		"half an answer": {
-			`evt poll --every 10ms --grace 10ms --done finished --waiting running -- timeout .3 sh -c 'echo a finished; sleep 9; echo b running'`,
+			`evt poll --every 10ms --grace 10ms --done finished --waiting running -- sh -c 'echo a finished; exit 124'`,
 			"UNKNOWN", parts("exit 124", "--waiting-exit"), nil,
 		},
 		"grep's word edges":      {`printf 'an ERROR here\nfinished\n' | evt --failed '\<ERROR\>' --done finished`, "FAILED", nil, nil},
@@ -75,7 +75,7 @@ func TestWaitingNeitherGivesUpNorGoesBlind(t *testing.T) {
 		"a frozen bar":              {`evt run --stall 1 --kill -- sh -c 'while :; do printf "\r30/60"; sleep .2; done'`, "STALLED", parts("30/60"), nil},
 		"until":                     {`(sleep 1; touch f) & evt poll --every .05 --grace .1 --done-exit 0 -- ls f`, "DONE", nil, nil},
 		"npm's spinner":             {`printf '⠙\033[1G\033[0Kready\n' | evt --done '^ready'`, "DONE", nil, nil},
-		"a busy log":                {`(begun; touch f; exec timeout 20 yes ERROR) >l & evt follow l --state s --from start -e ERROR --done-file f; code=$?; kill $!; exit $code`, "DONE", nil, nil},
+		"a busy log":                {`(begun; touch f; exec yes ERROR) >l & evt follow l --state s --from start -e ERROR --done-file f; code=$?; kill $!; exit $code`, "DONE", nil, nil},
 		"a pager and a prompt":      {`evt run --done 'end 0' -- sh -c 'test -t 1 && ! test -t 0 && [ "$TERM $GIT_PAGER" = "dumb cat" ]; code=$?; cat <&2; echo "end $code"'`, "DONE", nil, nil},
 		"no terminal unless needed": {`evt run -- sh -c '! test -t 1' >/dev/null && evt run --no-pty -e x -- sh -c '! test -t 1'`, "DONE", nil, nil},
 	})
@@ -94,7 +94,7 @@ func TestNothingIsLostOrRepeated(t *testing.T) {
 			"DONE", parts(numbered("L%d", 1, 99)), nil,
 		},
 		"a watch that expires at once": {`seq 3000000 >a; w='evt follow a --done finished --state s'; $w -t 1ms >/dev/null; echo finished >>a; $w`, "DONE", nil, nil},
-		"a file that is born again":    {`echo old >a; w='evt follow a --state s'; $w -t .1 >/dev/null; sed -i 's/"born":/"born":1/; s/"born":1\([0-9]*\)[0-9]/"born":1\1/' s; echo new >>a; $w --once`, "ENDED", parts("new"), parts("old", "missed")},
+		"a file that is born again":    {`echo old >a; w='evt follow a --state s'; $w -t .1 >/dev/null; sed -i.old 's/"born":/"born":1/; s/"born":1\([0-9]*\)[0-9]/"born":1\1/' s; echo new >>a; $w --once`, "ENDED", parts("new"), parts("old", "missed")},
 		"its own output":               {`echo x >a; : >out.log; evt follow * --from start -t 1 >out.log; code=$?; cat out.log; exit $code`, "EXPIRED", parts("a: x\n"), parts("out.log:")},
 		"a path spelled anew": {
 			`echo 'ERROR 1' >c.log; w='--from start --dedupe --state s --once'; evt follow c.log d $w >/dev/null; printf 'ERROR 2\nother\n' >>c.log; evt follow ./c.log d $w`, "ENDED", parts("other", "2 in all like"), nil,
