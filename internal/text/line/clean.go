@@ -15,6 +15,8 @@ const (
 	c1Lead = 0xc2
 	// stride is how many bytes one word of marks covers.
 	stride = 64
+	// minDetour is the least that is cleaned by its marks once the vector code has stopped.
+	minDetour = 2 * stride
 )
 
 // cleaner removes escapes and control characters. CR, CRLF and a move to the
@@ -34,19 +36,55 @@ func Clean(text []byte) []byte {
 // clean takes whole lines. It returns src itself if that is clean already.
 func (c *cleaner) clean(src []byte) []byte {
 	plain := plainPrefix(src)
-	read, written := 0, 0
-	if startsWithCommon(src[plain:]) {
-		read, written = stripCommon(c.room(src)[plain:], src[plain:])
-	}
-	rest := src[plain+read:]
-	words := (len(rest) + stride - 1) / stride
-	c.marks = slices.Grow(c.marks[:0], words)[:words]
-	if !mark(rest, c.marks) && read == written {
+	rest := src[plain:]
+	common := startsWithCommon(rest)
+	if !common && !c.mark(rest) {
 		return src
 	}
 	out := c.room(src)
-	written += copy(out, src[:plain])
-	return out[:written+cleanMarked(out[written:], rest, c.marks)]
+	copy(out, src[:plain])
+	if common {
+		return out[:plain+c.cleanCommon(out[plain:], rest)]
+	}
+	return out[:plain+cleanMarked(out[plain:], rest, c.marks)]
+}
+
+// cleanCommon cleans text with colour or CRLF into out, and returns how much it wrote. The
+// vector code stops at anything else, such as a lone CR, and goes on after a detour.
+func (c *cleaner) cleanCommon(out, src []byte) (written int) {
+	detour := minDetour
+	for len(src) > 0 {
+		read, stripped := stripCommon(out[written:], src)
+		written += stripped
+		src = src[read:]
+		if read >= minDetour {
+			detour = minDetour
+		} else {
+			// A progress bar has a lone CR in every line.
+			detour *= 2
+		}
+		lines := firstLines(src, detour)
+		c.mark(lines)
+		written += cleanMarked(out[written:], lines, c.marks)
+		src = src[len(lines):]
+	}
+	return written
+}
+
+// firstLines returns text up to its first LF after size bytes, or all of it.
+func firstLines(text []byte, size int) []byte {
+	size = min(size, len(text))
+	if i := bytes.IndexByte(text[size:], '\n'); i >= 0 {
+		return text[:size+i+1]
+	}
+	return text
+}
+
+// mark sets the marks for src, and reports whether there are any.
+func (c *cleaner) mark(src []byte) bool {
+	words := (len(src) + stride - 1) / stride
+	c.marks = slices.Grow(c.marks[:0], words)[:words]
+	return mark(src, c.marks)
 }
 
 func (c *cleaner) room(src []byte) []byte {
