@@ -88,7 +88,7 @@ func TestCheckOfOtherJobs(t *testing.T) {
 	say := b.speaker("train", "--failed", "NaN")
 	say("echo step 3/10")
 	b.until("the progress", func() bool { return strings.Contains(b.run("jobs").stdout, "3/10") })
-	b.run("check", "train").is("PENDING", 6).has("step 3/10\n", "at 3/10")
+	b.run("check", "train").is("PENDING", 6).has("step 3/10\n", "at 3/10").lacks("(after")
 	b.run("wait", "train", "-t", "0.1").is("EXPIRED", 124).has("at 3/10")
 
 	b.job("exit 0", "--name", "over").wait()

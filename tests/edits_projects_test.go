@@ -162,6 +162,8 @@ var watchedProjects = map[string]watchedProject{
 		source: "page.go", good: "package main\n\nfunc page() string { return \"MARK\" }", syntax: "package main\n\nvar a = 1 MARK",
 		runtime: []string{"package main\n\nfunc page() string { panic(\"MARK\") }", "package main\n\nfunc init() { panic(\"MARK\") }\n\nfunc page() string { return \"\" }"},
 	},
+	"gunicorn":  pythonServer("gunicorn app:app --reload --bind 127.0.0.1:PORT", map[string]string{"app.py": flaskApp}),
+	"deno":      nodeServer("env DENO_NO_UPDATE_CHECK=1 deno run --allow-net=127.0.0.1 --watch server.ts", ".ts"),
 	"tsx":       nodeServer("tsx watch server.ts", ".ts"),
 	"node":      nodeServer("node --watch server.js", ".js"),
 	"nodemon":   nodeServer("nodemon --no-update-notifier server.js", ".js"),

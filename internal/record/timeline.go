@@ -56,18 +56,24 @@ type TimedLog struct {
 	job      *Job
 	log      *Log
 	splitter *line.Splitter
+	// most is how far the reading may be behind the log's end.
+	most int64
+	// Skipped says that some output was passed over for that reason, or since its time is no longer known.
+	Skipped bool
 }
 
-// OpenTimedLog starts at the output that came after a time, but no more than most bytes before the end.
+// OpenTimedLog starts at the output that came after a time. It never reads more than most bytes at once.
 func (j *Job) OpenTimedLog(since time.Time, most int64) *TimedLog {
 	end, _ := j.LogEnd()
 	from := end
+	skipped := false
 	marks := j.marks()
 	if i := slices.IndexFunc(marks, func(m mark) bool { return !m.latest().Before(since) }); i >= 0 {
-		from = max(marks[i].Offset, end-most)
+		from = marks[i].Offset
+		skipped = i == 0 && len(marks) == maxMarks
 	}
 	log, splitter := j.OpenLines(j.LineStart(min(from, end)), end)
-	return &TimedLog{job: j, log: log, splitter: splitter}
+	return &TimedLog{job: j, log: log, splitter: splitter, most: most, Skipped: skipped}
 }
 
 // latest is when the last of a mark's output may have come.
@@ -78,6 +84,11 @@ func (l *TimedLog) Read(take func(block []byte, at time.Time)) {
 	end, _ := l.job.LogEnd()
 	if end <= l.log.Offset {
 		return
+	}
+	if end-l.log.Offset > l.most {
+		l.log.Close()
+		l.log, l.splitter = l.job.OpenLines(l.job.LineStart(end-l.most), end)
+		l.Skipped = true
 	}
 	marks := l.job.marks()
 	if len(marks) == 0 {

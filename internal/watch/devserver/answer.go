@@ -256,6 +256,9 @@ func (q *Inquiry) done(found findings) Answer {
 	if q.round.HTML {
 		answer.Details = []string{"the page was not run in a browser"}
 	}
+	if q.cut {
+		answer.Details = append(answer.Details, "it prints so much that only its latest output was searched")
+	}
 	answer.Details = append(answer.Details, q.round.Strangers...)
 	return answer
 }

@@ -8,6 +8,7 @@ import (
 	"evt/batch"
 	"evt/internal/text/kind"
 	"evt/internal/text/line"
+	"evt/internal/text/match"
 	"evt/internal/text/scan"
 )
 
@@ -27,22 +28,34 @@ type findings struct {
 // sure reports an error that is FAILED whatever a probe says.
 func (f findings) sure() bool { return f.cited != "" || f.failed != nil }
 
-// WithoutHarmless returns a server's output less the errors that a browser brings about by itself.
-func WithoutHarmless(output []byte) (text []byte) {
-	if !harmless().Match(output) {
-		return output
-	}
+// withoutHarmless returns a server's output less the errors that a browser brings about by itself.
+func withoutHarmless(output []byte) (text []byte) {
+	harmless := match.New(match.MustParse(`favicon\.ico`, `[Ss]ource ?[Mm]ap`, `\.(m?js|cjs|css|ts)\.map`)...)
 	for _, l := range line.Forward(output) {
-		if !harmless().Match(l) {
+		if !harmless.Match(l) {
 			text = append(append(text, l...), '\n')
 		}
 	}
 	return text
 }
 
+// A window is the output since a time, and whether files are blamed for its errors.
+type window struct {
+	since  time.Time
+	blames bool
+}
+
 func (q *Inquiry) findErrors(since time.Time, blamed files) findings {
+	key := window{since, len(blamed.paths) > 0}
+	if _, known := q.judged[key]; !known {
+		q.judged[key] = q.judge(since, blamed)
+	}
+	return q.judged[key]
+}
+
+func (q *Inquiry) judge(since time.Time, blamed files) findings {
 	output := q.outputSince(since)
-	f := findings{since: since, text: WithoutHarmless(output), failed: q.Rules.FirstFailed(output)}
+	f := findings{since: since, text: withoutHarmless(output), failed: q.Rules.FirstFailed(output)}
 	errors := q.Rules.Formats.Errors(f.text, nil)
 	for _, l := range errors.Lines {
 		if f.cited == "" {

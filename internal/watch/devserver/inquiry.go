@@ -30,6 +30,9 @@ const (
 	repeatInterval = 2 * time.Second
 	// maxChanged bounds the files that an error may be blamed on, as after a change of branch.
 	maxChanged = 500
+	// MaxOutput bounds the output that is judged, and maxKinds the kinds of line that are remembered.
+	MaxOutput = 4 << 20
+	maxKinds  = 100_000
 )
 
 // A Question is someone asking how a server stands, perhaps just after an edit.
@@ -59,7 +62,12 @@ type Inquiry struct {
 	// firstEdit is the time of the oldest of those.
 	firstEdit time.Time
 
+	// output has size bytes. cut says that some before them are not judged.
 	output []piece
+	size   int
+	cut    bool
+	// judged has the findings so far, until more output comes.
+	judged map[window]findings
 	kinds  map[kind.Kind]bool
 	// newsAt is when a new kind of line last came, and busyAt when the job last used the CPU.
 	newsAt, busyAt time.Time
@@ -88,7 +96,7 @@ type piece struct {
 
 // New begins an Inquiry, which then needs the output from ReadFrom on.
 func New(question Question) *Inquiry {
-	q := &Inquiry{Question: question, fresh: files{root: question.Root}, kinds: map[kind.Kind]bool{}}
+	q := &Inquiry{Question: question, fresh: files{root: question.Root}, kinds: map[kind.Kind]bool{}, judged: map[window]findings{}}
 	for _, edit := range q.Edits[:min(len(q.Edits), maxChanged)] {
 		if !edit.At.After(q.Last.Asked) {
 			break
@@ -131,7 +139,7 @@ func (q *Inquiry) Output(block []byte, at time.Time) {
 		}
 		if q.takeReaction(text, at) {
 			// What came just before this line is history.
-			q.output = append(q.output, piece{kept, at.Add(-time.Nanosecond)})
+			q.keep(kept, at.Add(-time.Nanosecond))
 			kept = nil
 		}
 		if lineKind, _ := kind.Of(text); !q.kinds[lineKind] {
@@ -140,8 +148,25 @@ func (q *Inquiry) Output(block []byte, at time.Time) {
 		}
 		kept = append(append(kept, text...), '\n')
 	}
-	q.output = append(q.output, piece{kept, at})
+	q.keep(kept, at)
 }
+
+func (q *Inquiry) keep(text []byte, at time.Time) {
+	q.output = append(q.output, piece{text, at})
+	q.size += len(text)
+	for q.size > MaxOutput {
+		q.size -= len(q.output[0].text)
+		q.output = q.output[1:]
+		q.Missed()
+	}
+	if len(q.kinds) > maxKinds {
+		clear(q.kinds)
+	}
+	clear(q.judged)
+}
+
+// Missed says that some output has been passed over.
+func (q *Inquiry) Missed() { q.cut = true }
 
 func (q *Inquiry) takeReaction(text []byte, at time.Time) bool {
 	file, reacts := q.fresh.reaction(text)

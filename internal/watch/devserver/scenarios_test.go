@@ -216,6 +216,9 @@ func TestGoodEdits(t *testing.T) {
 			events: []event{edited, prints(1, "ERROR Not Found: /favicon.ico\nError: ENOENT: no such file, open 'a.js.map'")},
 			want:   list("…DONE: it answers, and has printed nothing…"),
 		},
+		"more output than is searched": {
+			events: []event{edited, each(0, 2, 0.1, strings.Repeat("x", MaxOutput/16)+"%d")}, want: list("…DONE: …only its latest output was searched"),
+		},
 		"an error from before the edit": {events: []event{prints(-1, traceback("a.py", "old")), edited}, want: list("…DONE…")},
 		"or from the edit before": {
 			events: []event{edited, prints(0.1, traceback("a.py", "old")), prints(0.3, "[nodemon] restarting due to changes..."), restarts(0.4)},
@@ -276,6 +279,10 @@ func TestBrokenEdits(t *testing.T) {
 		"the same, with no line on the reload": {
 			events: []event{saves(-5, "a.py"), dies(-4.9), prints(-4, traceback("a.py", "x")), saves(0, "a.css"), asks(0)},
 			want:   list("3s FAILED: an error in a.py; refused | …"),
+		},
+		"an array's map is no source map": {
+			events: []event{edited, prints(1, "TypeError: items.map is not a function\n    at page (/app/a.py:1:1)")},
+			want:   list("…FAILED: …items.map is not…"),
 		},
 		"a library's file of the same name": {
 			events: []event{edited, prints(1, traceback("/lib/site-packages/flask/a.py", "x"))},

@@ -23,8 +23,6 @@ var (
 	awaitsChange = lazily(`(?i)\b(waiting|watching)\b`)
 	// Node puts the place of an error on a line of its own, above the message.
 	barePlace = lazily(`(?m)^\S+:\d+$`)
-	// A browser asks for these by itself.
-	harmless = lazily(`favicon\.ico|(?i:source ?map)|\.map\b`)
 )
 
 // files are the changed ones, by their paths from the project's root.

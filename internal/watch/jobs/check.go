@@ -186,6 +186,7 @@ func (a *asker) markTold(verdict *state.Verdict) {
 // pending says how a job stands that has no verdict.
 func (a *asker) pending(ctx context.Context, status record.Status) subject.Outcome {
 	outcome := subject.Says(emit.Pending, "running for "+spell.Duration(time.Since(a.Job.Started)))
+	outcome.Untimed = true
 	unfinished := status.Find(state.Build)
 	switch {
 	case a.server != nil:

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"evt/emit"
@@ -18,8 +19,7 @@ import (
 )
 
 const (
-	// judgedBytes bounds the output since an edit that is judged, and startupBytes that of the server's start.
-	judgedBytes  = 8 << 20
+	// startupBytes is how much of a server's start is searched for the errors that it lives with.
 	startupBytes = 256 << 10
 	// listenerInterval spaces the looks at the listening process.
 	listenerInterval = 250 * time.Millisecond
@@ -37,6 +37,7 @@ type serverLook struct {
 	// probing ends with the look, so that a probe that hangs is given up.
 	probing    context.Context
 	stop       context.CancelFunc
+	probes     sync.WaitGroup
 	listenerAt time.Time
 }
 
@@ -64,7 +65,7 @@ func (a *asker) newServerLook(ctx context.Context, status record.Status, builtAt
 		question.Startup = j.FirstLines(min(first.LogSize, startupBytes))
 	}
 	s := &serverLook{inquiry: devserver.New(question), builds: a.builds(status), rounds: make(chan ready.Round, 1)}
-	s.log = j.OpenTimedLog(s.inquiry.ReadFrom(), judgedBytes)
+	s.log = j.OpenTimedLog(s.inquiry.ReadFrom(), devserver.MaxOutput)
 	s.probing, s.stop = context.WithCancel(ctx)
 	return s
 }
@@ -72,6 +73,8 @@ func (a *asker) newServerLook(ctx context.Context, status record.Status, builtAt
 func (a *asker) forgetServer() {
 	if a.server != nil {
 		a.server.stop()
+		// A --ready command must not outlive evt.
+		a.server.probes.Wait()
 		a.server.log.Close()
 		a.server = nil
 	}
@@ -99,8 +102,11 @@ func (a *asker) answerByChecks(ctx context.Context, status record.Status, builtA
 	// All output up to now must be in before the time counts as quiet.
 	now := time.Now()
 	s.log.Read(q.Output)
+	if s.log.Skipped {
+		q.Missed()
+	}
 	if q.StartsProbe(now) {
-		go func() { s.rounds <- a.checks.Try(s.probing) }()
+		s.probes.Go(func() { s.rounds <- a.checks.Try(s.probing) })
 	}
 	answer, sure := q.Answer(now)
 	if !sure {
