@@ -100,3 +100,19 @@ func TestCheckSaysWhatASilentJobIsDoing(t *testing.T) {
 	b.job("kill -STOP $$", "-d", "--name", "held").wait()
 	b.until("the stop to show", func() bool { return strings.Contains(b.run("check", "held").stdout, "as by SIGSTOP") })
 }
+
+func TestDeathThatCheckHasToldIsNoNews(t *testing.T) {
+	b := newBox(t)
+	b.reloader("one").is("DONE", 0)
+	b.write("app/page.txt", "panic boom")
+	b.run("check", "web").is("FAILED", 1).has("panic boom")
+	b.awaitState("web", "stalled")
+	b.run("jobs", "--watch", "-t", "2").lacks("boom", "STALLED")
+}
+
+func TestDeathThatNobodyKnowsOfIsNews(t *testing.T) {
+	b := newBox(t)
+	b.reloader("one").is("DONE", 0)
+	b.write("app/page.txt", "panic boom")
+	b.start("jobs", "--watch").await("no longer answers")
+}

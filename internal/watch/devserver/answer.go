@@ -81,34 +81,48 @@ func (q *Inquiry) findings() findings {
 	trouble := q.Last.Server.Trouble
 	if trouble != nil && !trouble.Held && !q.reacted() {
 		// Next prints nothing when it reloads, and until then any request brings the old error again.
-		if probed := q.findErrors(q.firstProbe, q.blamed()); probed.any || q.holds() {
+		if probed := q.findErrors(q.firstProbe); probed.any || q.holds() {
 			return probed
 		}
 	}
-	found := q.findErrors(times.Later(q.start(), q.changedAt()), q.blamed())
-	switch {
-	case found.any:
-		return found
-	case !q.reactedAt.IsZero():
-		// After a build that failed, air starts the old binary again.
-		return q.findErrors(q.reactedAt, q.blamed())
-	case q.reacted() && q.holds():
-		// With no line on the reload, an error before the restart may be of this edit or of the one before.
-		return q.findErrors(q.start(), files{})
-	case q.reacted():
+	found := q.sinceReload(q.start(), q.reactedAt, q.restartedAt)
+	if found.any || q.reacted() {
 		return found
 	}
-	// The newest edit may be one that the server has no use for, such as a test's.
-	earlier := q.reactedEarlier()
 	switch {
-	case !earlier.IsZero():
-		return q.findErrors(earlier, q.blamed())
+	case q.reactedAtAll():
+		// The newest edit may be one that the server has no use for, such as a test's.
+		return q.sinceReload(q.firstEdit, q.earlierReaction, q.earlierRestart())
 	case q.stands(trouble):
-		return q.findErrors(trouble.Since, q.blamed())
+		found = q.findErrors(trouble.Since)
+		if !trouble.Failed {
+			found.cited = ""
+		}
 	case q.edit != nil && !q.holds():
-		return q.findErrors(q.firstEdit, q.blamed())
+		return q.findErrors(q.firstEdit)
 	}
 	return found
+}
+
+// sinceReload takes the times of an edit, of the line on it and of the restart. The last two may be zero.
+func (q *Inquiry) sinceReload(edit, line, restart time.Time) findings {
+	all := q.findErrors(times.Later(edit, line))
+	if !restart.After(all.since) {
+		return all
+	}
+	latest := q.findErrors(restart)
+	switch {
+	case latest.any:
+		return latest
+	case !all.traced && !line.IsZero():
+		// After a compiler's error, air starts the old binary again.
+		return all
+	case q.holds():
+		// This may be the crash of the process for the edit before.
+		all.cited = ""
+		return all
+	}
+	return latest
 }
 
 // stands reports an earlier answer that still holds, if the server has not reacted since.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"evt/batch"
+	"evt/internal/text/cause"
 	"evt/internal/text/kind"
 	"evt/internal/text/line"
 	"evt/internal/text/match"
@@ -17,8 +18,8 @@ type findings struct {
 	since time.Time
 	// text is that part, less its harmless lines.
 	text []byte
-	// any says that there is an error, and crash that it is a crash report or a compiler's.
-	any, crash bool
+	// any says that there is an error, and crash that it is a crash report or a compiler's. Only a crash report is traced.
+	any, crash, traced bool
 	// cited is a changed file that the error gives with a line number.
 	cited string
 	// failed is a line of the run's --failed.
@@ -39,18 +40,12 @@ func withoutHarmless(output []byte) (text []byte) {
 	return text
 }
 
-// A window is the output since a time, and whether files are blamed for its errors.
-type window struct {
-	since  time.Time
-	blames bool
-}
-
-func (q *Inquiry) findErrors(since time.Time, blamed files) findings {
-	key := window{since, len(blamed.paths) > 0}
-	if _, known := q.judged[key]; !known {
-		q.judged[key] = q.judge(since, blamed)
+// findErrors looks through the output since a time.
+func (q *Inquiry) findErrors(since time.Time) findings {
+	if _, known := q.judged[since]; !known {
+		q.judged[since] = q.judge(since, q.blamed())
 	}
-	return q.judged[key]
+	return q.judged[since]
 }
 
 func (q *Inquiry) judge(since time.Time, blamed files) findings {
@@ -61,6 +56,7 @@ func (q *Inquiry) judge(since time.Time, blamed files) findings {
 		if f.cited == "" {
 			f.cited = blamed.citedIn(l.Text)
 		}
+		f.traced = f.traced || q.Rules.Formats.Crash(l.Text) != cause.Ends
 	}
 	if f.cited == "" && errors.Crash {
 		f.cited = blamed.citedIn(bytes.Join(barePlace().FindAll(f.text, -1), []byte{' '}))

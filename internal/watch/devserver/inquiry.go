@@ -67,7 +67,7 @@ type Inquiry struct {
 	size   int
 	cut    bool
 	// judged has the findings so far, until more output comes.
-	judged map[window]findings
+	judged map[time.Time]findings
 	kinds  map[kind.Kind]bool
 	// newsAt is when a new kind of line last came, and busyAt when the job last used the CPU.
 	newsAt, busyAt time.Time
@@ -96,7 +96,7 @@ type piece struct {
 
 // New begins an Inquiry, which then needs the output from ReadFrom on.
 func New(question Question) *Inquiry {
-	q := &Inquiry{Question: question, fresh: files{root: question.Root}, kinds: map[kind.Kind]bool{}, judged: map[window]findings{}}
+	q := &Inquiry{Question: question, fresh: files{root: question.Root}, kinds: map[kind.Kind]bool{}, judged: map[time.Time]findings{}}
 	for _, edit := range q.Edits[:min(len(q.Edits), maxChanged)] {
 		if !edit.At.After(q.Last.Asked) {
 			break
@@ -213,16 +213,17 @@ func (q *Inquiry) Listening(started time.Time) {
 // reacted reports a reaction to the newest edit.
 func (q *Inquiry) reacted() bool { return !q.changedAt().IsZero() }
 
-// reactedEarlier returns the last reaction to an edit before that, or the zero time.
-func (q *Inquiry) reactedEarlier() time.Time {
-	restarted := q.edit != nil && q.listener.After(q.firstEdit) && q.listener.Before(q.edit.At)
-	if restarted && q.earlierReaction.IsZero() {
+// earlierRestart returns when an edit before that brought a new listener, or the zero time.
+func (q *Inquiry) earlierRestart() time.Time {
+	if q.edit != nil && q.listener.After(q.firstEdit) && q.listener.Before(q.edit.At) {
 		return q.listener
 	}
-	return q.earlierReaction
+	return time.Time{}
 }
 
-func (q *Inquiry) reactedAtAll() bool { return q.reacted() || !q.reactedEarlier().IsZero() }
+func (q *Inquiry) reactedAtAll() bool {
+	return q.reacted() || !q.earlierReaction.IsZero() || !q.earlierRestart().IsZero()
+}
 
 // noticedAt is when the server has had its time to notice the edit.
 func (q *Inquiry) noticedAt() time.Time {

@@ -227,6 +227,9 @@ func TestGoodEdits(t *testing.T) {
 		"one from the process before may be either": {
 			events: []event{edited, prints(0.1, traceback("a.py", "x")), restarts(0.4)}, want: list("…UNKNOWN: …NameError…"),
 		},
+		"even after the line on the reload": {
+			events: []event{edited, noticed, prints(0.3, traceback("a.py", "x")), restarts(0.4), asks(10)}, want: list("…UNKNOWN: …", "…UNKNOWN: …"),
+		},
 		"a fix that is compiled by the probe": {
 			events: []event{
 				saves(-20, "a.py"), gives(-20, gets500), prints(-17.4, traceback("a.py", "x")), asks(-20),
