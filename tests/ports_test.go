@@ -100,6 +100,10 @@ func TestPathAloneUsesThePrintedURL(t *testing.T) {
 	r.is("DONE", 0).has("DONE: http://127.0.0.1:", "/health answers", "evt check web").lacks("hunter2", "evt wait")
 	b.run("check", "web").is("DONE", 0).has("/health answers")
 	b.run("wait", "web", "--http", "/other").is("DONE", 0).has("/other answers")
-	b.job("echo http://localhost:1/; exec sleep 600", "--name", "mute", "--http", "/", "-t", "2").wait().is("EXPIRED", 124).has("no local URL")
+	say := b.speaker("other", "--http", "/")
+	b.run("check", "other", "-t", "3").is("PENDING", 6).has("no local URL")
+	say("echo http://0.0.0.0:1/")
+	b.awaitLog("other", "http")
+	b.run("check", "other", "-t", "3").is("PENDING", 6).has("does not listen at http://localhost:1")
 	b.run("wait", "--http", "/health").refused("http://localhost:3000/health")
 }

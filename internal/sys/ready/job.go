@@ -152,7 +152,7 @@ func (checks Checks) Listener() (started time.Time) {
 	return started
 }
 
-var errNoURL = errors.New("the job has printed no local URL on which it listens")
+var errNoURL = errors.New("the job has printed no local URL")
 
 func pathCheck(text string) (Check, error) {
 	parsed, err := url.Parse(text)
@@ -170,10 +170,13 @@ func (checks Checks) located() Checks {
 		if check.Path == "" || check.job == nil {
 			continue
 		}
-		origin := check.job.origin()
-		if whole, err := URL(origin + check.Path); err == nil && origin != "" {
+		origin, listens := check.job.origin()
+		if whole, err := URL(origin + check.Path); err == nil && listens {
 			whole.job = check.job
 			checks[i] = whole
+		} else if origin != "" {
+			// It is not tried, since that may be another's server.
+			checks[i].try = func(context.Context) result { return result{err: errors.New("the job does not listen at " + origin)} }
 		}
 	}
 	return checks
@@ -183,8 +186,8 @@ var printedURL = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(https?)://([\w.-]+|\[[\da-f:]+\]):(\d+)`)
 })
 
-// origin returns the first local URL that the job has printed and listens on, or "".
-func (j *Job) origin() string {
+// origin returns the first local URL that the job has printed and listens on, or else the last that it has printed.
+func (j *Job) origin() (origin string, listens bool) {
 	listensOn := sync.OnceValues(func() ([]int, bool) { return j.listensOn(0) })
 	for _, found := range printedURL().FindAllStringSubmatch(string(j.Output()), -1) {
 		scheme, host := found[1], found[2]
@@ -195,9 +198,10 @@ func (j *Job) origin() string {
 		if host == "0.0.0.0" || host == "[::]" {
 			host = "localhost"
 		}
+		origin = fmt.Sprintf("%s://%s:%d", scheme, host, port)
 		if own, _ := listensOn(); slices.Contains(own, port) {
-			return fmt.Sprintf("%s://%s:%d", scheme, host, port)
+			return origin, true
 		}
 	}
-	return ""
+	return origin, false
 }
