@@ -84,7 +84,10 @@ func reap(wanted int) (orphan usage, err error) {
 	if err != nil {
 		return usage{}, err
 	}
-	used := usage{cpu: time.Duration(raw.Utime.Nano() + raw.Stime.Nano()), peakMemory: int64(raw.Maxrss) * maxrssUnit}
+	used := usage{
+		cpu:        time.Duration(raw.Utime.Nano() + raw.Stime.Nano()),
+		peakMemory: int64(raw.Maxrss) * maxrssUnit, //nolint:unconvert // It has 32 bits on some systems.
+	}
 
 	children.Lock()
 	defer children.Unlock()

@@ -154,6 +154,11 @@ func (t *Tree) Describe(members []Member) error {
 	}
 	for i, m := range members {
 		members[i].Input = inputPipe(m.Pid)
+	}
+	if !slices.ContainsFunc(members, func(m Member) bool { return m.Input != "" }) {
+		return nil
+	}
+	for i, m := range members {
 		members[i].Outputs = writtenFiles(m.Pid)
 	}
 	return nil

@@ -108,7 +108,7 @@ func TestDelayNotes(t *testing.T) {
 	for want, plan := range map[string]proc.StopPlan{
 		"still waiting for a, b to end; what is left is killed in 35s, or sooner after a stop with a shorter --grace": proc.Orderly(unix.SIGTERM, proc.DefaultGrace),
 		"still waiting for a, b to end; what is left is killed in 5s":                                                 proc.Orderly(unix.SIGTERM, 0),
-		"still waiting for a, b to end":                                                                   proc.Orderly(unix.SIGKILL, proc.DefaultGrace),
+		"still waiting for a, b to end": proc.Orderly(unix.SIGKILL, proc.DefaultGrace),
 	} {
 		if got := delayNote([]string{"a", "b"}, plan); got != want {
 			t.Errorf("got %q, want %q", got, want)
