@@ -57,7 +57,9 @@ type Batch struct {
 
 	samples     map[kind.Kind]*sample
 	sampleBytes int
-	families    map[kind.Kind]*int
+	// messageKinds counts the samples that are no frames.
+	messageKinds int
+	families     map[kind.Kind]*int
 	// outlines finds the sample of most lines without working out their kind.
 	outlines map[uint64]*sample
 }
@@ -120,11 +122,16 @@ func (b *Batch) Add(line Line) {
 	if line.Deciding {
 		b.deciding = []Line{withOwnText(line)}
 	}
-	if line.Detail < Context {
+	if b.mayShow(line.Detail) {
 		b.countKind(&line)
 	}
 	line.Text = append(b.last.Text[:0], line.Text...)
 	b.last = line
+}
+
+// mayShow is false for context, and for frames once there are more kinds of message than an event has lines.
+func (b *Batch) mayShow(detail int) bool {
+	return detail == 0 || detail < Context && !exceeds(b.messageKinds, b.limits.Lines)
 }
 
 // keepWhole queues a line for saving and returns its text, which in an
@@ -203,6 +210,9 @@ func (b *Batch) sampleOf(line *Line) *sample {
 	s := &sample{line: withOwnText(*line), family: family, familyCount: b.families[family]}
 	b.samples[key] = s
 	b.sampleBytes += len(line.Text)
+	if line.Detail == 0 {
+		b.messageKinds++
+	}
 	return s
 }
 
