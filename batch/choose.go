@@ -25,26 +25,52 @@ func (b *Batch) Choose(evidence []Line, budget int, measure Measure) []Line {
 		return b.head
 	}
 	candidates := b.candidates(evidence)
+	candidates = withoutLesserBlocks(candidates, candidates)
 	arrange := func(lines []Line) []Line { return inOrder(lines, len(evidence) > 0) }
 	if !exceeds(len(candidates), b.limits.Lines) {
 		if all := arrange(candidates); budget == 0 || measure.Event(all) <= budget {
 			return all
 		}
 	}
-	var chosen []Line
+	chosen := b.fill(candidates, budget, measure, arrange)
+	if fewer := withoutLesserBlocks(candidates, chosen); len(fewer) < len(candidates) {
+		return b.fill(fewer, budget, measure, arrange)
+	}
+	return chosen
+}
+
+// fill takes candidates while there is room. A block comes whole or not at all, and only after those
+// before it, with which it may share a line such as the name of a file.
+func (b *Batch) fill(candidates []Line, budget int, measure Measure, arrange func([]Line) []Line) []Line {
+	var chosen [][]Line
+	count := 0
 	size := measure.Event(nil)
-	for _, line := range candidates {
-		if exceeds(len(chosen)+1, b.limits.Lines) {
+	lacksBlock := map[string]bool{}
+	for _, unit := range units(candidates) {
+		first := unit[0]
+		if count > 0 && count == b.limits.Lines {
 			break
 		}
-		if cost := measure.Line(line); !exceeds(size+cost, budget) {
-			chosen = append(chosen, line)
-			size += cost
+		if first.Block > 1 && !first.Selected() && lacksBlock[first.Source] {
+			continue
 		}
+		cost := 0
+		for _, line := range unit {
+			cost += measure.Line(line)
+		}
+		if exceeds(count+len(unit), b.limits.Lines) || exceeds(size+cost, budget) {
+			lacksBlock[first.Source] = lacksBlock[first.Source] || first.Block > 0
+			continue
+		}
+		chosen = append(chosen, unit)
+		count += len(unit)
+		size += cost
 	}
-	// Line gives only the least cost: gap notes and JSON wrappers may push the last ones out.
-	fitting := sort.Search(len(chosen), func(n int) bool { return exceeds(measure.Event(arrange(chosen[:n+1])), budget) })
-	return arrange(chosen[:fitting])
+	// Line gives only the least cost: notes and JSON wrappers may push the last ones out.
+	fitting := sort.Search(len(chosen), func(n int) bool {
+		return exceeds(measure.Event(arrange(slices.Concat(chosen[:n+1]...))), budget)
+	})
+	return arrange(slices.Concat(chosen[:fitting]...))
 }
 
 // candidates lists each line that may be shown once, the most needed first.
@@ -73,6 +99,7 @@ func (b *Batch) candidates(evidence []Line) []Line {
 		if original, ok := selected[place{line.Source, line.Offset}]; ok {
 			original.Number = line.Number
 			original.Above = line.Above
+			original.Block = line.Block
 			selected[place{line.Source, line.Offset}] = original
 		}
 	}

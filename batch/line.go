@@ -21,6 +21,7 @@ type Line struct {
 	// distance from one.
 	Detail int
 	// Number, for evidence, counts the lines of its source, so that gaps can be marked.
+	// A note that has one stands for the lines up to it.
 	Number int
 	// Above, for evidence, is the line before if that is short. It is shown in place of a gap of one line.
 	Above *string
@@ -30,6 +31,10 @@ type Line struct {
 	Folded bool
 	// Note marks evidence in evt's own words.
 	Note bool
+	// Block, from 1, is the cause whose block the line is part of.
+	Block int
+	// Account marks the closing note, whose Text depends on the lines that are shown with it.
+	Account *Account
 
 	clipped bool
 	// number is the line's place in its batch, from 1; evidence has none.

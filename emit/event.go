@@ -75,7 +75,7 @@ type Verdict struct {
 	Status *int
 	Log    string
 	// More says how to see all of a job's output, which has OutputLines that are not
-	// blank. It becomes the last detail, unless the event shows them all.
+	// blank. It becomes the last detail, unless the event shows them all or accounts for them.
 	More        string
 	OutputLines int
 	// Job is its name, and Pid its process.
@@ -152,7 +152,7 @@ func (e *Event) linesWithGaps(yield func(*batch.Line) bool) {
 			source = line.Source
 			number = 0
 		}
-		if gap := line.Number - number - 1; number > 0 && gap > 0 {
+		if gap := line.Number - number - 1; number > 0 && gap > 0 && !line.Note {
 			note := batch.Line{Text: []byte(spell.Count(gap, "line")), Note: true}
 			if gap == 1 && line.Above != nil && !guessed {
 				note = batch.Line{Text: []byte(*line.Above), Source: source}

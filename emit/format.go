@@ -117,7 +117,9 @@ func (m *measure) showing(lines []batch.Line) Event {
 		}
 	}
 	e.Cut = e.Cut || e.Omitted > 0
-	if e.Verdict != nil && e.Verdict.More != "" && !m.showsAll(e) {
+	var accounted bool
+	e.Lines, accounted = e.withClosingNotes()
+	if e.Verdict != nil && e.Verdict.More != "" && !accounted && !m.showsAll(e) {
 		verdict := *e.Verdict
 		verdict.Details = append(slices.Clip(verdict.Details), verdict.More)
 		e.Verdict = &verdict

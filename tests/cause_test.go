@@ -56,7 +56,7 @@ func TestWhy(t *testing.T) {
 	b := newBox(t)
 	calm := numbered("step %07d of the clean-up, with 0 errors", 1, 300_000)
 	b.write("a.log", "Traceback (most recent call last):\n  File \"a.py\", line 1, in f\nKeyError: 1\n"+calm)
-	r := b.run("why", "a.log").has("line 1, in f\nKeyError: 1\n", " lines)\n", "step 0300000")
+	r := b.run("why", "a.log").has("line 1, in f\nKeyError: 1\n", "may be other causes", "step 0300000")
 	if r.exit != 0 || verdictLine.MatchString(r.stdout) || b.filter(strings.ReplaceAll("\ufeff"+b.read("a.log"), "\n", "\r\n"), "why").stdout != r.stdout {
 		t.Errorf("exit %d:\n%s", r.exit, r.stdout)
 	}
@@ -96,9 +96,10 @@ func TestWhyReadsCompressedLogsAndRefusesOtherData(t *testing.T) {
 
 func TestWhatAVerdictShows(t *testing.T) {
 	b := newBox(t)
-	b.job("seq -f 'line %g' 40; exit 1").wait().shows(numbered("line %d", 1, 40))
+	b.job("seq -f 'line %g' 40; exit 1").wait().has("line 1\n(… 37 lines like that)\nline 39\nline 40\n")
+	b.job("seq -f 'line %g' 9; exit 1").wait().shows(numbered("line %d", 1, 9))
 	b.job(`for i in $(seq 99); do printf '\rtrain: %d%%|##  | %d/99' $i $i; done; echo; echo bye; exit 1`).wait().shows("train: 99% 99/99\nbye\n")
-	b.job("echo '=== 12 passed in 0.3s ==='; seq 20").wait().is("DONE", 0).has("=== 12 passed in 0.3s ===\n(… 17 lines)\n18\n19\n20\n")
+	b.job("echo '=== 12 passed in 0.3s ==='; seq 20").wait().is("DONE", 0).has("=== 12 passed in 0.3s ===\n(… 17 lines like: 17)\n18\n19\n20\n")
 	b.job("seq 20").wait().is("DONE", 0).shows(numbered("%d", 1, 20))
 }
 
@@ -139,6 +140,6 @@ func TestVerdictComparesFailedTestsWithThePreviousRun(t *testing.T) {
 
 func TestStoredVerdictKeepsAShortLineBetweenTwoThatAreShown(t *testing.T) {
 	b := newBox(t)
-	b.write("log", numbered("built part %d", 1, 200)+"a.c:1:5: error: no type\n    1 | foo x;\n      | ^~~\n    2 | int y;\n"+numbered("built part %d", 1, 200))
+	b.write("log", numbered("built part %d", 1, 200)+"ERROR: no type\n    1 | foo x;\n      | ^~~\n    2 | int y;\n"+numbered("built part %d", 1, 200))
 	b.job("cat log; exit 1", "--max-lines", "4").wait().has("foo x;\n      | ^~~\n    2 | int y;\n")
 }

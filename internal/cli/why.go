@@ -59,6 +59,8 @@ func (f *whyFlags) execute([]string) (int, error) {
 		return 0, err
 	}
 	sample := cause.New().NewLogSample(match.New(exclude...))
+	valves := f.valves(f.JSON)
+	sample.AllCauses = valves.Bytes == 0
 	// Preparing the patterns would bring one collection, which is a fifth of the time on a small log.
 	usual := debug.SetGCPercent(smallLogGCPercent)
 	restore := sync.OnceFunc(func() { debug.SetGCPercent(usual) })
@@ -73,6 +75,9 @@ func (f *whyFlags) execute([]string) (int, error) {
 		return 0, f.readError(err)
 	}
 	explanation := sample.Explain()
+	if source := string(f.Source); source != "" && source != "-" {
+		explanation.SetCommand("evt why --no-limits " + spell.ShellWord(source))
+	}
 	lines := explanation.Lines
 	exit := 0
 	if !explanation.Trouble && !failed {
@@ -80,7 +85,6 @@ func (f *whyFlags) execute([]string) (int, error) {
 		exit = 1
 		event.Notes = append(event.Notes, "no sign of trouble")
 	}
-	valves := f.valves(f.JSON)
 	format := emit.Format{JSON: f.JSON, Width: valves.Width, Fold: valves.Fold, Locate: func([]byte) (from, to int) { return 0, 0 }}
 	event = format.Fit(event, batch.New(valves.Limits, format.Locate, nil), lines, valves.Bytes)
 	_, err = os.Stdout.Write(format.Render(event))

@@ -204,17 +204,29 @@ func (j *Judge) judgeSigns() finding {
 		advice := "if it only starts a server, use evt wait with the same checks"
 		return j.explained(emit.Unknown, state.NeverReady, append(j.obstacles(), advice)...)
 	}
-	return says(state.Exit, emit.Done, j.doneReason()).showing(j.stream.Success(true))
+	summary := j.stream.Summary(cause.SummaryOptions{FindsErrors: j.ownsItsErrors()})
+	return says(state.Exit, emit.Done, j.doneReason(summary.Survived)).showing(summary.Lines)
+}
+
+// printedAnError is in the reason of a DONE that shows a crash report or a compiler's error.
+const printedAnError = "but it printed an error"
+
+// ownsItsErrors is false for a viewer, which only quotes them, and for a watcher, whose builds have results of their own.
+func (j *Judge) ownsItsErrors() bool {
+	return !j.isWatcher() && !cause.IsViewer(j.config.Command)
 }
 
 // doneReason says what a reader of DONE would otherwise take for granted.
-func (j *Judge) doneReason() string {
+func (j *Judge) doneReason(survived bool) string {
 	parts := []string{"exit 0"}
 	justHeld := j.awaitsSuccess() && len(j.config.Checks) > 0
 	if justHeld {
 		parts = append(parts, "and "+j.success.round.Signs)
 	}
-	if j.stream.NoTestsRan() {
+	switch {
+	case survived:
+		parts = append(parts, printedAnError)
+	case j.stream.NoTestsRan():
 		parts = append(parts, "but no tests ran")
 	}
 	switch left := j.config.World.Leftovers(); {

@@ -8,6 +8,7 @@ import (
 	"evt/internal/record/state"
 	"evt/internal/sys/ready"
 	"evt/internal/sys/times"
+	"evt/internal/text/cause"
 	"evt/internal/text/scan"
 	"evt/valve"
 )
@@ -111,11 +112,15 @@ func (j *Judge) standReady(now time.Time) {
 	if len(j.config.Checks) > 0 {
 		signs = append(signs, j.success.round.Signs)
 	}
-	evidence := j.stream.Success(!j.config.Select.Done.Given())
+	reason := strings.Join(signs, ", and ")
+	summary := j.stream.Summary(cause.SummaryOptions{Brief: j.config.Select.Done.Given(), FindsErrors: j.ownsItsErrors()})
+	if summary.Survived {
+		reason += ", " + printedAnError
+	}
 	j.verdicts.WasReady = true
 	j.server = server{}
 	j.drop(state.Stall)
 	j.drop(state.Unready)
 	j.drop(state.Note)
-	j.stand(says(state.Ready, emit.Done, strings.Join(signs, ", and "), j.success.round.Strangers...).showing(evidence), now)
+	j.stand(says(state.Ready, emit.Done, reason, j.success.round.Strangers...).showing(summary.Lines), now)
 }

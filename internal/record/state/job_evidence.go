@@ -28,6 +28,9 @@ type EvidenceLine struct {
 	Deciding bool    `json:"deciding,omitempty"`
 	Note     bool    `json:"note,omitempty"`
 	Above    *string `json:"above,omitempty"`
+	// Block and Account are for a clear cause.
+	Block   int            `json:"block,omitempty"`
+	Account *batch.Account `json:"account,omitempty"`
 }
 
 // StoreLines converts lines from a text whose whole lines end at the offset end.
@@ -36,6 +39,7 @@ func StoreLines(lines []batch.Line, end int64) []EvidenceLine {
 	for i, l := range lines {
 		stored[i] = EvidenceLine{
 			Text: string(l.Text), Back: end - l.Offset, Detail: l.Detail, Number: l.Number, Deciding: l.Deciding, Note: l.Note, Above: l.Above,
+			Block: l.Block, Account: l.Account,
 		}
 	}
 	return stored
@@ -47,6 +51,7 @@ func RestoreLines(stored []EvidenceLine, source string, end int64) []batch.Line 
 	for i, l := range stored {
 		lines[i] = batch.Line{
 			Text: []byte(l.Text), Source: source, Offset: end - l.Back, Detail: l.Detail, Number: l.Number, Deciding: l.Deciding, Note: l.Note, Above: l.Above,
+			Block: l.Block, Account: l.Account,
 		}
 	}
 	return lines

@@ -147,30 +147,36 @@ func (p *page) placeOf(r *report) string {
 
 // copiesNote says how often a cause occurs, and where else. It is "" for one that occurs once.
 func (p *page) copiesNote(r *report) string {
-	const maxPlaces, maxBytes = 4, 120
 	more := len(r.copies)
 	if !r.isTest() && !r.isFinding() {
 		// A test or a finding that is printed twice is still one.
 		more += r.repeats - 1
 	}
-	var places []string
-	size := 0
-	for _, other := range r.copies {
-		if len(places) == maxPlaces {
-			break
-		}
-		if place := p.placeOf(other); place != "" && size+len(place) <= maxBytes {
-			places = append(places, place)
-			size += len(place)
-		}
-	}
-	switch {
-	case more == 0:
+	if more == 0 {
 		return ""
-	case len(places) == 0:
-		return fmt.Sprintf("%d more like that", more)
-	case len(places) < len(r.copies):
-		places = append(places, "…")
 	}
-	return fmt.Sprintf("%d more like that: %s", more, strings.Join(places, ", "))
+	var places []string
+	for _, other := range head(r.copies, maxCopies) {
+		places = append(places, p.placeOf(other))
+	}
+	return countCopies(more, places)
+}
+
+// countCopies counts the copies of a cause, and names as many of their places as make a short note.
+func countCopies(count int, places []string) string {
+	const maxBytes = 140
+	var named []string
+	size := 0
+	for _, place := range places {
+		if size += len(place) + len(", "); place != "" && size <= maxBytes {
+			named = append(named, place)
+		}
+	}
+	if len(named) == 0 {
+		return fmt.Sprintf("%d more like that", count)
+	}
+	if len(named) < count {
+		named = append(named, "…")
+	}
+	return fmt.Sprintf("%d more like that: %s", count, strings.Join(named, ", "))
 }

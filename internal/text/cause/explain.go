@@ -33,6 +33,27 @@ type Explanation struct {
 	FailedTests []string
 }
 
+// account returns that of the closing note, or one that counts for nothing if there is no such note.
+func (e Explanation) account() *batch.Account {
+	for _, l := range e.Lines {
+		if l.Account != nil {
+			return l.Account
+		}
+	}
+	return new(batch.Account)
+}
+
+// MarkPartial says that the text was only a part of the log, so the closing note vouches for nothing.
+func (e Explanation) MarkPartial() {
+	account := e.account()
+	account.Vouches = false
+	account.Counted = 0
+	account.Failed = 0
+}
+
+// SetCommand gives the command that shows all causes, for the closing note of a log that is no job's.
+func (e Explanation) SetCommand(command string) { e.account().Command = command }
+
 // Explain looks through a block of lines for the failure that started it all.
 // Lines that exclude matches are left out.
 func (f *Formats) Explain(log []byte, exclude *match.Matcher) Explanation {
@@ -53,7 +74,8 @@ func (s *LogSample) ExplainAfter(failedBefore func() []string) Explanation {
 	}
 	last := p.last()
 	p.analyse()
-	found := p.candidates(p.reports())
+	reports := p.reports()
+	found := p.candidates(reports)
 	explanation := Explanation{Trouble: p.troubled(found), Last: last}
 	if len(found.likely) > 0 {
 		explanation.Score = found.likely[0].score
@@ -67,14 +89,30 @@ func (s *LogSample) ExplainAfter(failedBefore func() []string) Explanation {
 		r.isNew = tests.added[tests.nameAt[r.start]]
 	}
 	found.likely = moveToFront(found.likely, func(r *report) bool { return r.isNew })
-	explanation.Lines = p.newSelection().choose(found, tests)
+	p.foldRuns()
+	selection := p.newSelection()
+	var blocks []*block
+	if !selection.fits {
+		blocks = p.blocks(found.likely, reports, p.failedTests(step{to: len(p.entries)}))
+	}
+	if !p.isClear(found, blocks) {
+		explanation.Lines = selection.choose(found, tests)
+		return explanation
+	}
+	account := &batch.Account{Causes: len(blocks), Lines: s.lines(), Vouches: p.whole}
+	if s.AllCauses || len(blocks) <= maxBlocks {
+		account.Counted = p.countedByRunner(blocks)
+	} else {
+		blocks = blocks[:maxBlocks]
+	}
+	explanation.Lines = selection.chooseBlocks(blocks, found, tests, account)
 	return explanation
 }
 
-// moveToFront puts the reports that fit first, and otherwise keeps their order.
-func moveToFront(reports []*report, fits func(*report) bool) []*report {
-	var front, back []*report
-	for _, r := range reports {
+// moveToFront puts the items that fit first, and otherwise keeps their order.
+func moveToFront[T any](items []T, fits func(T) bool) []T {
+	var front, back []T
+	for _, r := range items {
 		if fits(r) {
 			front = append(front, r)
 		} else {
@@ -277,7 +315,11 @@ func (s *selection) addCount(in step, tests testList) {
 		}
 		return
 	}
-	// A runner may count in several lines: its files, and its tests.
+	s.addTally(at)
+}
+
+// addTally adds the tally that ends at an entry. A runner may count in several lines: its files, and its tests.
+func (s *selection) addTally(at int) {
 	for i := at; i >= 0 && i > at-3 && s.entries[i].is(tally); i-- {
 		s.add([]int{i}, otherWidth)
 	}

@@ -9,8 +9,8 @@ import (
 const (
 	// innermost is how many frames next to a message count even in a library.
 	innermost = 2
-	// linkDetail places the words between two traces.
-	linkDetail = 2
+	// linkDetail places the words between two traces, and libraryDetail those frames after the user's nearest.
+	linkDetail, libraryDetail = 2, 3
 	// minor is added to the Detail of frames that seldom help: those of
 	// libraries, repeats, and other threads.
 	minor = 10_000
@@ -19,10 +19,11 @@ const (
 // A TraceLine is a line of a trace, and once ranked, how far down it is in the
 // order of what to keep.
 type TraceLine struct {
-	Text   []byte
-	Role   Role
-	Detail int
-	body   []byte
+	Text    []byte
+	Role    Role
+	Detail  int
+	body    []byte
+	foreign bool
 }
 
 // Minor reports a frame that seldom helps.
@@ -81,19 +82,23 @@ func (f *Formats) rankFrames(run []TraceLine) {
 	if run[0].Role == FrameBefore {
 		slices.Reverse(frames)
 	}
-	seen := map[uint64]bool{}
+	seen := make(map[uint64]bool, len(frames))
 	own := 0
 	for depth, lines := range frames {
 		key := maphash.Bytes(seed, lines[0].body)
 		foreign := slices.ContainsFunc(lines, func(l TraceLine) bool { return f.shapesOf(l.body).is(library) })
-		if depth >= innermost && foreign || seen[key] {
+		switch {
+		case depth >= innermost && foreign || seen[key]:
 			setDetail(lines, minor+depth)
-		} else {
+		case foreign:
+			setDetail(lines, libraryDetail+depth)
+		default:
 			own++
 			setDetail(lines, own)
 		}
 		seen[key] = true
 		for i := range lines {
+			lines[i].foreign = foreign
 			if f.is(pointer, lines[i].body) {
 				lines[i].Detail += minor
 			}
@@ -103,6 +108,7 @@ func (f *Formats) rankFrames(run []TraceLine) {
 
 // frames divides a run of lines into frames, some of which take several.
 func (f *Formats) frames(run []TraceLine) (frames [][]TraceLine) {
+	frames = make([][]TraceLine, 0, len(run))
 	start := 0
 	for i := 1; i <= len(run); i++ {
 		if i < len(run) {

@@ -17,7 +17,12 @@ const (
 
 // A part is an entry that belongs to a report. Its detail is 0 if it says what
 // went wrong, and grows with the distance from that.
-type part struct{ index, detail int }
+type part struct {
+	index, detail int
+	// In a trace, it has a role, and foreign marks a line of a library's frame.
+	role    Role
+	foreign bool
+}
 
 // A report is one account of a failure. If the log has it several times, as when each
 // rank of a training run prints it, one stands for all.
@@ -69,6 +74,12 @@ func (p *page) reports() (all []*report) {
 			r.repeats = known.repeats
 			*known = *r
 		}
+		for at := i; at < r.end; at++ {
+			e := &p.entries[at]
+			e.reported = r.isClear()
+			e.inner = at > i
+			e.inTrace = r.traced && r.weight >= strong
+		}
 		known.last = i
 		known.repeats++
 		if known.start != i {
@@ -104,7 +115,7 @@ func (p *page) kindOf(r *report) (k kind.Kind) {
 
 func (p *page) readReport(index int) *report {
 	e := &p.entries[index]
-	r := &report{signal: e.signal, start: index, first: index, end: index + 1, parts: []part{{index, 0}}, softened: e.softened}
+	r := &report{signal: e.signal, start: index, first: index, end: index + 1, parts: []part{{index: index}}, softened: e.softened}
 	if r.isTest() {
 		p.addSection(r)
 	} else if !p.addTrace(r) {
@@ -162,7 +173,7 @@ func (p *page) addTrace(r *report) bool {
 			// The message is on the line after "SomeException:".
 			l.Detail = 0
 		}
-		r.parts = append(r.parts, part{r.start + i, l.Detail})
+		r.parts = append(r.parts, part{index: r.start + i, detail: l.Detail, role: l.Role, foreign: l.foreign})
 		if l.Role != Message {
 			continue
 		}
@@ -198,7 +209,7 @@ func (p *page) addNeighbours(r *report) {
 		}
 		r.end = i + 1
 		if wordy(e.body) {
-			r.parts = append(r.parts, part{i, len(r.parts)})
+			r.parts = append(r.parts, part{index: i, detail: len(r.parts)})
 		}
 	}
 	if len(r.parts) > 1 && (opens || p.formats.is(placeLine, p.entries[r.parts[1].index].body)) {
@@ -212,7 +223,7 @@ func (p *page) addNeighbours(r *report) {
 		if e.divides() || e.indent <= first.indent && e.body[0] != '>' {
 			break
 		}
-		r.parts = append(r.parts, part{i, r.start - i})
+		r.parts = append(r.parts, part{index: i, detail: r.start - i})
 	}
 }
 
@@ -261,6 +272,12 @@ func (p *page) addOwners(r *report) {
 	first := &p.entries[r.start]
 	// "3:20 error" means nothing without its file, however many files have such a line.
 	needsOwner := r.isFinding() && !p.formats.is(place, first.body)
+	if needsOwner && first.indent == 0 && isDigit(first.body[0]) {
+		p.addFileOfList(r)
+	}
+	if above := r.start - 1; r.isTest() && above >= 0 && !first.opensParagraph && p.entries[above].opensParagraph && p.formats.is(barePlace, p.entries[above].body) {
+		r.parts = append(r.parts, part{index: above, detail: 1})
+	}
 	indent := first.indent
 	found := 0
 	for i := r.start - 1; i >= max(0, r.start-maxAbove) && indent > 0 && !p.entries[i+1].detached; i-- {
@@ -279,10 +296,21 @@ func (p *page) addOwners(r *report) {
 		found++
 		switch {
 		case found == 1 && (r.isFinding() || r.shape == assertion):
-			r.parts = append(r.parts, part{i, 0})
+			r.parts = append(r.parts, part{index: i})
 			first.owner = i
 		case found <= maxOwners:
-			r.parts = append(r.parts, part{i, found})
+			r.parts = append(r.parts, part{index: i, detail: found})
+		}
+	}
+}
+
+// addFileOfList adds the first line of the paragraph, for findings that are not indented under their file.
+func (p *page) addFileOfList(r *report) {
+	for i := r.start; i >= max(0, r.start-maxAbove); i-- {
+		if e := &p.entries[i]; e.opensParagraph && !isDigit(e.body[0]) {
+			r.parts = append(r.parts, part{index: i})
+			p.entries[r.start].owner = i
+			return
 		}
 	}
 }

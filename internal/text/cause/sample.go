@@ -14,6 +14,8 @@ import (
 const (
 	// So much of a log's end is kept whole.
 	tailBytes, tailLines = 512 << 10, 6000
+	// A log of up to three times those bytes, and of so many lines, is kept whole.
+	mostWholeLines = 20_000
 	// The excerpts from before that keep within maxExcerptBytes, the lightest going first.
 	maxExcerptBytes = 1 << 20
 	// An excerpt reaches this far from its line: further above the end of a step, and below the start of a crash.
@@ -36,6 +38,9 @@ type piece struct {
 // A LogSample stands for a log of any size, in bounded memory: it keeps the end, and
 // of the rest the lines around the weightiest signs of trouble.
 type LogSample struct {
+	// AllCauses asks for a block for each cause, however many there are.
+	AllCauses bool
+
 	formats *Formats
 	exclude *match.Matcher
 	// The first searched bytes of recent are there only as context for what follows.
@@ -58,6 +63,8 @@ func (f *Formats) NewLogSample(exclude *match.Matcher) *LogSample {
 
 // Size counts the bytes added.
 func (s *LogSample) Size() int64 { return s.recent.offset + int64(len(s.recent.text)) }
+
+func (s *LogSample) lines() int { return s.recent.number + countLines(s.recent.text) }
 
 // Add takes a block of whole lines.
 func (s *LogSample) Add(block []byte) {
@@ -207,6 +214,9 @@ func (s *LogSample) keep(excerpt piece) {
 // pieces returns all that is kept, in order. They may overlap.
 func (s *LogSample) pieces() []piece {
 	start := len(s.recent.text)
+	if s.recent.offset == 0 && s.lines() <= mostWholeLines {
+		start = 0
+	}
 	for lines := 0; start > 0 && lines < tailLines; lines++ {
 		start = lineStart(s.recent.text, start-1)
 	}

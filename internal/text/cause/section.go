@@ -43,7 +43,7 @@ func (p *page) addSection(r *report) {
 			detail = 0
 		case inLibrary && n > message+innermost:
 			detail = minor
-		case n == 0 && p.formats.is(opening, e.body):
+		case n == 0 && p.formats.is(opening, e.body) && !isQuoted(e, &p.entries[r.start]):
 			// It is the rest of the test's name.
 			detail = 0
 		case !placed && !inLibrary && n >= message-1 && hasPlace, bytes.HasPrefix(bytes.TrimSpace(e.body), []byte(">")):
@@ -52,12 +52,15 @@ func (p *page) addSection(r *report) {
 		case n < message:
 			detail = 1 + min(n+1, message-n)*2
 		}
-		r.parts = append(r.parts, part{i, detail})
+		r.parts = append(r.parts, part{index: i, detail: detail})
 	}
 }
 
 // messageIn returns the position in a section of the first line that sounds most like a failure.
 func (p *page) messageIn(section []int) (position int) {
+	if marked := slices.IndexFunc(section, func(i int) bool { return margin(p.entries[i].body) == "E  " }); marked >= 0 {
+		return marked
+	}
 	gravity := func(e *entry) int { return min(e.weight, crashWeight) }
 	for n, i := range section {
 		e := &p.entries[i]
@@ -88,10 +91,13 @@ func (p *page) rootCauseIn(section []int) int {
 func (p *page) sectionEnd(heading int) int {
 	title := &p.entries[heading]
 	// A heading that is drawn across the page has all up to the next.
-	ruled := bytes.HasPrefix(title.body, []byte("_")) || bytes.HasPrefix(title.body, []byte("---- "))
+	ruled := bytes.HasPrefix(title.body, []byte("_")) || bytes.HasPrefix(title.body, []byte("---- ")) || isTitleOfVitest(title.body)
 	indented := false
 	lines, paragraphs := 0, 0
 	limit := min(len(p.entries), heading+maxTestLines)
+	if ruled {
+		limit = min(len(p.entries), heading+maxTraceLines)
+	}
 	for i := heading + 1; i < limit; i++ {
 		e, above := &p.entries[i], &p.entries[i-1]
 		deeper := e.indent > title.indent
@@ -104,6 +110,10 @@ func (p *page) sectionEnd(heading int) int {
 		}
 		var ends bool
 		switch {
+		case ruled && !e.detached && isQuoted(e, title):
+			// Source and values may have any words.
+		case lines > 0 && !e.detached && !e.is(failedTest) && isChange(e.body):
+			// A line of a diff may look like a shell's trace.
 		case e.detached, e.is(failedTest), e.is(failureHeading) && !deeper, e.divides() && (!deeper || !indented || e.is(tally)):
 			ends = true
 		case p.formats.is(chained, e.body), p.formats.is(chained, above.body):
@@ -111,12 +121,13 @@ func (p *page) sectionEnd(heading int) int {
 		case indented:
 			// A message of several lines is indented only on its first.
 			inMessage := p.formats.is(opening, above.body) && i > heading+1 || above.indent <= title.indent && !e.opensParagraph
-			ends = !deeper && !inMessage
+			leadsToMore := !e.opensParagraph && p.formats.is(opening, e.body) && i+1 < limit && p.entries[i+1].indent > title.indent
+			ends = !deeper && !inMessage && !leadsToMore
 		case lines > 0 && isRule(e.body):
 			ends = true
 		case !ruled:
 			tooLong := paragraphs > maxParagraphs || lines > maxNeighbours
-			ends = e.indent < title.indent-1 || p.routine(e) || !deeper && tooLong
+			ends = e.indent < title.indent-1 || p.routine(e) && !p.formats.is(barePlace, e.body) || !deeper && tooLong
 		}
 		if ends {
 			return i
@@ -128,8 +139,16 @@ func (p *page) sectionEnd(heading int) int {
 	return limit
 }
 
+// isQuoted reports source, a value, or the dashes between two frames, under a heading of pytest.
+func isQuoted(e, title *entry) bool {
+	if title.body[0] != '_' {
+		return false
+	}
+	return e.indent > 0 || e.body[0] == '>' || margin(e.body) == "E  " || bytes.HasPrefix(e.body, []byte("_ _ _"))
+}
+
 func isRule(body []byte) bool {
-	return bytes.HasPrefix(body, []byte("=====")) || bytes.HasPrefix(body, []byte("-----"))
+	return bytes.HasPrefix(body, []byte("=====")) || bytes.HasPrefix(body, []byte("-----")) || bytes.HasPrefix(body, []byte("⎯⎯⎯"))
 }
 
 // mentions returns the lines around the other places where a failed test is

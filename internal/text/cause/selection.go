@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"evt/batch"
+	"evt/internal/text/progress"
 	"evt/internal/text/secret"
 	"evt/internal/text/spell"
 )
@@ -27,6 +28,9 @@ type selection struct {
 	fits bool
 	// notes counts those that have been added.
 	notes int
+	// gapless says that no note marks the lines that are left out, and block is the one that is being added.
+	gapless bool
+	block   int
 }
 
 func (p *page) newSelection() *selection {
@@ -47,10 +51,19 @@ func (s *selection) add(indexes []int, width int) {
 		if s.taken[index] {
 			continue
 		}
-		s.taken[index] = true
 		e := &s.entries[index]
-		l := batch.Line{Text: s.shown(index, width), Offset: e.offset, Number: e.number}
-		if above, ok := s.byNumber[e.number-1]; ok {
+		if s.isFolded(index) {
+			// Beside blocks, the last two lines of a run say enough.
+			if !s.gapless || s.block > 0 {
+				s.addRun(e.run, width)
+			}
+			continue
+		}
+		s.taken[index] = true
+		l := batch.Line{Text: s.shown(index, width), Offset: e.offset, Number: e.number, Block: s.block}
+		if s.gapless {
+			l.Number = 0
+		} else if above, ok := s.byNumber[e.number-1]; ok {
 			if text := s.shown(above, otherWidth); len(text) <= shortLine {
 				l.Above = new(string(text))
 			}
@@ -63,6 +76,18 @@ func (s *selection) add(indexes []int, width int) {
 		if e.owner >= 0 {
 			s.add([]int{e.owner}, otherWidth)
 		}
+	}
+}
+
+// addRun adds the lines that stand for a run, and a note that counts the rest.
+func (s *selection) addRun(run span, width int) {
+	s.add([]int{run.to - 1, run.to - 2, run.from}, width)
+	s.noteAfter(run.from, spell.Count(run.to-run.from-3, "line")+" like that")
+	if !s.gapless {
+		s.lines[len(s.lines)-1].Number = s.entries[run.to-3].number
+	}
+	for i := run.from; i < run.to; i++ {
+		s.taken[i] = true
 	}
 }
 
@@ -83,18 +108,17 @@ func (s *selection) shown(index, width int) []byte {
 		width = bestWidth
 	}
 	if len(text) < longReach {
-		if s.formats.is(progressBar, text) {
-			text = withoutFill(text)
-		}
+		text = progress.WithoutFill(text)
 		if !s.fits {
 			text = withShortRules(text)
 		}
 	}
 	// A secret that is cut in two is no longer recognised, so the first cut leaves a wide margin.
 	const margin = 6000
-	masked := secret.MaskOutput(string(s.clip(e, text, width+margin)))
-	return s.clip(e, []byte(masked), width)
+	return s.clip(e, masked(s.clip(e, text, width+margin)), width)
 }
+
+func masked(text []byte) []byte { return []byte(secret.MaskOutput(string(text))) }
 
 // clip shortens a long line. It keeps the words that made the line a signal, and if those are
 // at its start, its end too: in "cannot start: cannot load: no such file" the root cause comes last.
@@ -103,7 +127,8 @@ func (s *selection) clip(e *entry, text []byte, width int) []byte {
 		return slices.Clone(text)
 	}
 	from, to := 0, 0
-	if e.tells() {
+	// A place at the start matters more than a mild word of trouble further on.
+	if e.tells() && (e.weight >= strong || !s.formats.is(finding, e.body)) {
 		from, to = s.formats.matcher(e.shape).Locate(head(text, longReach))
 	}
 	endWidth := width / 3
@@ -119,7 +144,7 @@ func (s *selection) clip(e *entry, text []byte, width int) []byte {
 // noteAfter adds words of evt's own after an entry.
 func (s *selection) noteAfter(index int, text string) {
 	e := &s.entries[index]
-	s.lines = append(s.lines, batch.Line{Text: []byte(text), Offset: e.offset + int64(len(e.text)), Note: true})
+	s.lines = append(s.lines, batch.Line{Text: []byte(text), Offset: e.offset + int64(len(e.text)), Note: true, Block: s.block})
 }
 
 // noteAtEnd adds words of evt's own after the log's last line and the notes that are there.

@@ -76,6 +76,10 @@ const (
 	place
 	// placeLine has nothing but the place of the finding above it.
 	placeLine
+	// barePlace ends in a place, and says little else.
+	barePlace
+	// earlyStop says that a runner did not run all its tests.
+	earlyStop
 	// quotedSource is a line of a program, in an excerpt or a diff.
 	quotedSource
 	// excerpt is source text that is quoted under a message, and pointer only underlines the line before it.

@@ -66,10 +66,10 @@ func TestRulesAboutStructure(t *testing.T) {
 		},
 		"messages above the names of their tests": {
 			each("=== RUN   Test%s\n    a_test.go:3: %s is wrong\n", 0, 3) + each("=== RUN   Test%s\n", 3, 99) + each("--- FAIL: Test%s (0.00s)\n", 0, 3) + each("--- PASS: Test%s (0.00s)\n", 3, 99),
-			[]string{"lkkk is wrong", "lkkl is wrong", "lkkm is wrong", "--- FAIL: Testlkkm", "(… 3 tests failed)"},
+			[]string{"lkkk is wrong", "lkkl is wrong", "lkkm is wrong", "--- FAIL: Testlkkm", "(… 3 tests failed; "},
 		},
 		"copies are counted with their places": {
-			each("%s.go:3:1: result of `%s` is not used\n", 0, 90) + "z.go:8:2: unreachable code\n" + each("%s.go:3:1: result of `%s` is not used\n", 90, 99),
+			each("%s.go:3:1: result is not used\n", 0, 90) + "z.go:8:2: unreachable code\n" + each("%s.go:3:1: result is not used\n", 90, 99),
 			[]string{"unreachable code", "(… 98 more like that: lkkl.go:3:1, lkkm.go:3:1, "},
 		},
 		"an odd row in any language": {
@@ -200,7 +200,7 @@ func TestAnyLinesAreExplained(t *testing.T) {
 		for range random.IntN(70) {
 			log = append(log, prefixes[random.IntN(len(prefixes))]+lines[random.IntN(len(lines))]+"\n"...)
 		}
-		summary, _ := formats.Summary(log, false, nil)
+		summary := formats.Summary(log, SummaryOptions{FindsErrors: true}, nil).Lines
 		for _, l := range slices.Concat(formats.Explain(log, nil).Lines, summary) {
 			if !l.Note && l.Offset > 0 && log[l.Offset-1] != '\n' {
 				t.Fatalf("%q is not at the start of a line of:\n%s", l.Text, log)

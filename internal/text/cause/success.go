@@ -2,54 +2,148 @@ package cause
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 
 	"evt/batch"
+	"evt/internal/text/kind"
 	"evt/internal/text/line"
 	"evt/internal/text/match"
+	"evt/internal/text/spell"
 )
 
 // Output within these bounds is shown whole with DONE.
 const shortLines, shortBytes = 20, 1000
 
-// Summary returns what is shown of a run that succeeded: all its output if that is short, and otherwise
-// the runner's tally and the last lines, with notes at the cuts. The log is the end of that output, and
-// partial says that there was more before it. cut reports that something was left out.
-func (f *Formats) Summary(log []byte, partial bool, exclude *match.Matcher) (lines []batch.Line, cut bool) {
+// A Summary is what is shown of a run that succeeded.
+type Summary struct {
+	Lines []batch.Line
+	// Survived says that they have a crash report or a compiler's error.
+	Survived bool
+}
+
+// SummaryOptions say what a Summary is to have.
+type SummaryOptions struct {
+	// Brief leaves out the last lines and the notes, for a job that has a done line to show.
+	Brief bool
+	// FindsErrors asks for the search for an error that the job survived.
+	FindsErrors bool
+	// Partial says that there was more output before the log.
+	Partial bool
+}
+
+// Summary returns all of a run's output if that is short. Otherwise it returns an error that
+// the run survived, the runner's tally and the last lines, with a note at each cut.
+func (f *Formats) Summary(log []byte, options SummaryOptions, exclude *match.Matcher) Summary {
 	p := f.lastPage(log, exclude, farLines)
 	if len(p.entries) == 0 {
-		return nil, partial
+		return Summary{}
 	}
+	var found search
+	if options.FindsErrors {
+		found = f.search(log, exclude)
+	}
+	summary := Summary{Survived: found.survived != nil}
 	s := p.newSelection()
+	s.gapless = true
 	// p.whole is false if the page starts within the log.
-	whole := p.whole && !partial
-	if whole && len(p.entries) <= shortLines {
-		size := 0
-		for i := range p.entries {
-			size += len(s.shown(i, 2*shortBytes)) + 1
-		}
-		if size <= shortBytes {
-			s.add(p.lastIndexes(shortLines), shortBytes)
-			return s.lines, false
-		}
+	if p.whole && !options.Partial && !options.Brief && s.isShort() {
+		s.add(p.lastIndexes(shortLines), shortBytes)
+		summary.Lines = s.lines
+		return summary
 	}
 	s.fits = false
+	s.lines = found.survived
 	s.add(p.finalCount(), otherWidth)
-	if total := f.totalOfTallies(log, exclude); total != "" && !partial {
+	if options.Brief {
+		summary.Lines = s.lines
+		return summary
+	}
+	if total := f.totalOfTallies(log, exclude); total != "" && !options.Partial {
 		s.noteAtEnd(total)
 	}
 	s.add(p.lastIndexes(lastLines), bestWidth)
-	if whole && s.taken[0] {
-		// Any cut is a gap between two lines, or within one, and is marked as such.
-		return s.lines, true
+	summary.Lines = append(s.lines, f.notesAtCuts(log, s.lines, found, options.Partial, exclude)...)
+	return summary
+}
+
+func (s *selection) isShort() bool {
+	if len(s.entries) > shortLines {
+		return false
 	}
-	// The note gives no count of the lines that are left out, since matches may be shown among them.
-	note := batch.Line{Text: []byte("earlier lines are left out"), Offset: p.entries[0].offset + 1, Note: true}
-	if whole {
-		note.Text = fmt.Appendf(nil, "cut from %d lines", len(p.entries))
+	size := 0
+	for i := range s.entries {
+		size += len(s.shown(i, 2*shortBytes)) + 1
 	}
-	return append(s.lines, note), true
+	return size <= shortBytes
+}
+
+// notesAtCuts says what is left out before each of the lines that are shown. The lines that a report loses
+// within it, such as a library's frames, get no note.
+func (f *Formats) notesAtCuts(log []byte, shown []batch.Line, found search, partial bool, exclude *match.Matcher) (notes []batch.Line) {
+	var starts, ofReport []int
+	for i, l := range shown {
+		if !l.Note {
+			starts = append(starts, int(l.Offset))
+		}
+		if i < len(found.survived) {
+			ofReport = append(ofReport, int(l.Offset))
+		}
+	}
+	slices.Sort(starts)
+	from := 0
+	for _, to := range slices.Compact(starts) {
+		inReport := len(ofReport) > 0 && slices.Min(ofReport) < to && to <= slices.Max(ofReport)
+		note := batch.Line{Offset: int64(to - 1), Note: true}
+		cut := f.describe(log[from:to], exclude)
+		switch {
+		case from == 0 && partial:
+			note.Text = []byte("earlier lines are left out")
+		case cut.lines == 0, inReport:
+		case cut.lines == 1 && len(cut.last) <= shortLine:
+			note = batch.Line{Text: masked(cut.last), Offset: int64(from + cut.lastAt)}
+		case cut.alike && cut.lines > 1:
+			note.Text = fmt.Appendf(nil, "%d lines like: %s", cut.lines, batch.Clip(masked(bytes.TrimSpace(cut.last)), 0, 0, shortLine))
+		case found.isClean(from, to):
+			note.Text = []byte(spell.Count(cut.lines, "line") + ", in which evt recognised no error")
+		default:
+			note.Text = []byte(spell.Count(cut.lines, "line"))
+		}
+		if note.Text != nil {
+			notes = append(notes, note)
+		}
+		from = lineEnd(log, to)
+	}
+	return notes
+}
+
+// A cut is some lines that are left out. alike says that they differ only in numbers.
+type cut struct {
+	lines  int
+	alike  bool
+	last   []byte
+	lastAt int
+}
+
+func (f *Formats) describe(text []byte, exclude *match.Matcher) cut {
+	c := cut{alike: true}
+	var first kind.Kind
+	for at, one := range line.Forward(text) {
+		if line.Blank(one) || exclude.Match(one) {
+			continue
+		}
+		if c.alike {
+			this, _ := kind.Of(head(one, shapeReach))
+			first = cmp.Or(first, this)
+			c.alike = this == first
+		}
+		c.lines++
+		c.last = one
+		c.lastAt = at
+	}
+	c.last = f.withoutTime(head(c.last, shapeReach))
+	return c
 }
 
 // lastIndexes returns the last few entries, last first.
@@ -75,16 +169,6 @@ func (p *page) finalCount() (indexes []int) {
 		}
 	}
 	return indexes
-}
-
-// Tally returns the runner's last count of tests, if the log's end has one.
-func (f *Formats) Tally(log []byte, exclude *match.Matcher) (lines []batch.Line) {
-	p := f.lastPage(log, exclude, farLines)
-	s := selection{page: p, newest: len(p.entries) - 1}
-	for _, i := range p.finalCount() {
-		lines = append(lines, batch.Line{Text: s.shown(i, otherWidth), Offset: p.entries[i].offset})
-	}
-	return lines
 }
 
 // totalOfTallies adds up the tallies that are like the last one, as cargo test prints one for each

@@ -346,6 +346,11 @@ func parsePackageResult(body []byte) (t testTally, ok bool) {
 	return t, true
 }
 
+func isPackageResult(body []byte) bool {
+	_, ok := parsePackageResult(body)
+	return ok
+}
+
 // withoutLevel drops the "[ERROR]" that Maven and sbt put before each line.
 func withoutLevel(body []byte) []byte {
 	level, rest, found := bytes.Cut(body, []byte("] "))

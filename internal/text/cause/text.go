@@ -54,7 +54,7 @@ func withShortRules(text []byte) []byte {
 			run = 0
 		}
 		run++
-		if run <= longest || !strings.ContainsRune("=-_*!⎯─━", r) {
+		if run <= longest || !strings.ContainsRune("=-_*!.⎯─━", r) {
 			short = utf8.AppendRune(short, r)
 		}
 	}
@@ -70,16 +70,3 @@ func withoutSpelledColours(text []byte) []byte {
 }
 
 var spelledColour = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\^\[\[[\d;?]*[mKGJhl]`) })
-
-// barFill finds the part of a progress bar that only draws the number beside it.
-var barFill = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(%)\|[^|]*\||\[[=#>. -]{8,}\] ?|[━█▉▊▋▌▍▎▏░▒▓╸╺]{4,} ?`)
-})
-
-// withoutFill turns "train: 40%|████      | 4/10" into "train: 40% 4/10".
-func withoutFill(bar []byte) []byte {
-	if !bytes.ContainsAny(bar, "0123456789") {
-		return bar
-	}
-	return barFill().ReplaceAll(bar, []byte("$1"))
-}

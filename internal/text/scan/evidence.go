@@ -22,6 +22,9 @@ const (
 func (s *Scanner) Explain() cause.Explanation {
 	log, start := s.recent(allBytes)
 	explanation := s.rules.Formats.Explain(log, s.rules.exclude)
+	if start > s.first {
+		explanation.MarkPartial()
+	}
 	s.place(explanation.Lines, start)
 	return explanation
 }
@@ -69,15 +72,18 @@ func (s *Scanner) EndsInCrash() bool {
 	return s.rules.Formats.EndsInCrash(log, s.rules.exclude)
 }
 
-// Success returns what shows with DONE: the done line and those around it, a
-// runner's tally, and for a stream that has ended a summary of it. What was delivered is left out.
-func (s *Scanner) Success(ended bool) (lines []batch.Line) {
+// Success is the lines of a Summary that looks for no errors. It is brief unless the stream has ended.
+func (s *Scanner) Success(ended bool) []batch.Line {
+	return s.Summary(cause.SummaryOptions{Brief: !ended}).Lines
+}
+
+// Summary returns what shows with DONE: the done line and those around it, and a runner's
+// tally, or a summary of all the output. What was delivered is left out.
+func (s *Scanner) Summary(options cause.SummaryOptions) cause.Summary {
 	log, start := s.recent(allBytes)
-	if ended {
-		lines, _ = s.rules.Formats.Summary(log, start > 0, s.rules.exclude)
-	} else {
-		lines = s.rules.Formats.Tally(log, s.rules.exclude)
-	}
+	options.Partial = start > 0
+	summary := s.rules.Formats.Summary(log, options, s.rules.exclude)
+	lines := summary.Lines
 	if s.line != nil && s.line.Offset >= start {
 		lines = append(cause.Around(log, int(s.line.Offset-start), s.rules.Before, max(s.rules.After, linesAfterDone), s.rules.exclude), lines...)
 	}
@@ -86,7 +92,8 @@ func (s *Scanner) Success(ended bool) (lines []batch.Line) {
 	if s.line != nil && (s.line.Offset >= s.delivered || !s.rules.Matches(s.line.Text)) {
 		lines = slices.Insert(lines, 0, *s.line)
 	}
-	return lines
+	summary.Lines = lines
+	return summary
 }
 
 // MarkDelivered says that the lines handed on so far are on their way to the reader.

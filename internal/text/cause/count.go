@@ -1,0 +1,50 @@
+package cause
+
+import (
+	"slices"
+	"strings"
+)
+
+// countedByRunner returns the runner's count of failures if it vouches for the blocks, and otherwise 0:
+// the log has the tally of one run, which did not stop early, and just so many tests are shown or counted.
+func (p *page) countedByRunner(blocks []*block) int {
+	tests := 0
+	for _, b := range blocks {
+		for _, one := range append([]*block{b}, b.copies...) {
+			if one.test != "" {
+				tests++
+			}
+		}
+	}
+	stopsEarly := func(e entry) bool { return p.formats.is(earlyStop, e.body) }
+	if !p.whole || tests == 0 || p.failuresOfOnlyRun() != tests || slices.ContainsFunc(p.entries, stopsEarly) {
+		return 0
+	}
+	return tests
+}
+
+// failuresOfOnlyRun returns how many tests the log's tally counts as failed, or 0 if there is not just one tally.
+func (p *page) failuresOfOnlyRun() (failed int) {
+	// The lines of one tally stand close together.
+	const near = 4
+	var lines []testTally
+	last := 0
+	for i := range p.entries {
+		t, ok := parseTally(p.entries[i].body)
+		goesOn := lines != nil && i-last <= near
+		if !ok || !t.ofTests && !goesOn {
+			continue
+		}
+		countsFiles := strings.Contains(t.label, "suites") || strings.Contains(t.label, "files")
+		countsAgain := failed > 0 && t.failed > 0 || slices.ContainsFunc(lines, t.isOfEarlierRun)
+		if t.ofPackage || lines != nil && !goesOn || countsAgain {
+			return 0
+		}
+		if t.failed > 0 && !countsFiles {
+			failed = t.failed
+		}
+		lines = append(lines, t)
+		last = i
+	}
+	return failed
+}
