@@ -7,7 +7,7 @@ import (
 
 // reloader starts the job web, which serves app/page.txt and restarts its server when that changes.
 // It takes no notice while the file deaf exists.
-func (b *box) reloader(page string, flags ...string) result {
+func (b *box) reloader(page string) result {
 	b.Helper()
 	port := b.withServer()
 	b.write("app/page.txt", page)
@@ -16,7 +16,7 @@ func (b *box) reloader(page string, flags ...string) result {
 		while [ -e ../deaf ] || [ "$(cat page.txt)" = "$seen" ]; do sleep 0.2; done
 		echo "page.txt changed, restarting"; kill $server 2>/dev/null; wait $server 2>/dev/null
 	done`
-	return b.job(script, append(flags, "--name", "web", "--cwd", "app", "--http", "http://127.0.0.1:"+port+"/")...).wait()
+	return b.job(script, "--name", "web", "--cwd", "app", "--http", "http://127.0.0.1:"+port+"/").wait()
 }
 
 func TestCheckFollowsAServersEdits(t *testing.T) {
