@@ -178,6 +178,9 @@ func (checks Checks) Repeat(ctx context.Context, confirm int, told func(Round) b
 			return
 		}
 		pause := min(max(time.Since(start)/pauseFraction, minPause), maxPause)
+		if 0 < inARow && inARow < confirm {
+			pause = minPause
+		}
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():

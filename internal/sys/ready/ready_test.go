@@ -204,3 +204,19 @@ func TestWhichChecksShareAPort(t *testing.T) {
 		t.Error("a command has a port")
 	}
 }
+
+func TestConfirmingTakesTheShortestPause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var failedAt time.Time
+		check := scripted("a", slices.Repeat([]error{errNotYet}, 100)...)
+		Checks{check}.Repeat(t.Context(), 5, func(round Round) bool {
+			if !round.Holds() && strings.HasPrefix(round.Obstacles[0], "a:") {
+				failedAt = time.Now()
+			}
+			return !round.Holds()
+		})
+		if took := time.Since(failedAt); took != maxPause+4*minPause {
+			t.Errorf("five rounds took %v", took)
+		}
+	})
+}
