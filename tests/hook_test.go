@@ -179,6 +179,55 @@ func TestHookDeliversMatchesAtMostOnceAMinute(t *testing.T) {
 	b.startHook("grok", "A", endOfTurn).wait().reason().has("FAILED: train").lacks("PENDING")
 }
 
+func TestHookBringsTheMatchesOfAJobThatHasEnded(t *testing.T) {
+	b := newBox(t)
+	b.with(grokID+"=A").startNamed("m", "echo WARN disk low; seq 200; echo WARN last", "--match", "WARN")
+	b.awaitEnds()
+	text := b.startHook("grok", "A", endOfTurn).wait().reason().has("WARN disk low", "200\nWARN last\n", "DONE: m").stdout
+	if strings.Count(text, "WARN") != 2 {
+		t.Errorf("want each match once:\n%s", text)
+	}
+}
+
+func TestAWaitAsAJobIsTheOneReportOfItsJobs(t *testing.T) {
+	for host, variable := range map[string]string{"grok": grokID, "codex": "CODEX_THREAD_ID", "gemini": "GEMINI_CLI"} {
+		t.Run(host, func(t *testing.T) {
+			b := newBox(t)
+			inside := b.with(variable + "=A")
+			inside.startNamed("a", "true")
+			inside.startNamed("b", failOnGo)
+			inside.startNamed("c", "until [ -e later ]; do sleep .02; done")
+			inside.run("wait", "-d", "--name", "all").is("STARTED", 0)
+			b.write("go", "")
+			b.until("the wait to end", func() bool { return strings.Count(b.run("jobs", "--json").stdout, `"running":true`) == 1 })
+			b.startHook(host, "A", endOfTurn).wait().reason().has("KeyError: 1", "FAILED: all: b: exit 7").lacks("DONE: a", "FAILED: b")
+			b.write("later", "")
+			b.awaitEnds()
+			b.startHook(host, "A", endOfTurn).wait().reason().has("DONE: c").lacks("DONE: a", "FAILED")
+			for range 2 {
+				b.startHook(host, "A", endOfTurn).wait().isSilent()
+			}
+			if links := b.inRecords("conversations/*/*.job"); len(links) > 0 {
+				t.Errorf("the hook still looks at %q", links)
+			}
+		})
+	}
+}
+
+func TestAWaitThatWasStoppedLeavesItsJobsToTheHook(t *testing.T) {
+	b := newBox(t)
+	inside := b.with(grokID + "=A")
+	inside.startNamed("a", "true")
+	b.awaitEnds()
+	inside.startNamed("b", failOnGo)
+	inside.run("wait", "-d", "--name", "all", "a", "b").is("STARTED", 0)
+	b.until("the wait to begin", func() bool { return len(b.inRecords("*/b-*/watch.lock")) > 0 })
+	inside.run("stop", "all").is("DONE", 0)
+	b.write("go", "")
+	b.awaitEnds()
+	b.startHook("grok", "A", endOfTurn).wait().reason().has("DONE: a", "FAILED: b").lacks("all")
+}
+
 func TestOneWaiterServesAConversationAndEndsWithIt(t *testing.T) {
 	b := newBox(t)
 	inside := b.with(claudeID + "=A")
@@ -212,11 +261,21 @@ func TestHookLeavesAJobToItsOpenWatch(t *testing.T) {
 
 func TestAPrintedVerdictIsDeliveredUnlessTheModelReadIt(t *testing.T) {
 	b := newBox(t)
+	b.program("codex", "exit 1")
 	inside := b.with("CODEX_THREAD_ID=A")
 	inside.run("run", "--name", "unread", "--", "false").is("FAILED", 1)
 	inside.run("run", "--name", "read", "--", "false").is("FAILED", 1)
-	b.startHook("codex", "A", "PostToolUse", `"tool_input":{"command":"evt run --name read -- false"}`).wait().isSilent()
-	b.startHook("codex", "A", endOfTurn).wait().reason().has("FAILED: unread").lacks("FAILED: read")
+	inside.run("run", "--name", "dropped", "--", "false").is("FAILED", 1)
+	b.write("transcript", "")
+	finish := func(command, output, record string) {
+		members := fmt.Sprintf(`"transcript_path":%q,"tool_input":{"command":%q},"tool_response":%q`, b.path("transcript"), command, output)
+		b.startHook("codex", "A", "PostToolUse", members).wait().isSilent()
+		b.append("transcript", fmt.Sprintf(`{"type":%q,"output":%q}`+"\n", record, output))
+	}
+	finish("evt run --name read -- false", "FAILED: exit 1 (after 1s)", "custom_tool_call_output")
+	finish("cat unread.py", "FAILED: unread", "custom_tool_call_output")
+	finish("evt run --name dropped -- false", "FAILED: exit 1 (after 1s)", "item_completed")
+	b.startHook("codex", "A", endOfTurn).wait().reason().has("FAILED: unread", "FAILED: dropped").lacks("FAILED: read")
 	b.startHook("codex", "A", endOfTurn).wait().isSilent()
 }
 
@@ -227,6 +286,68 @@ func TestTheNoticeOfABackgroundCommandGetsItsVerdict(t *testing.T) {
 	b.startHook("claude", "A", "UserPromptSubmit", notice).wait().isSilent()
 	b.write("a.output", b.run("run", "--", "sh", "-c", "echo KeyError: 1; exit 7").stdout)
 	b.startHook("claude", "A", "UserPromptSubmit", notice).wait().has("additionalContext", "KeyError: 1", "FAILED: exit 7")
+}
+
+func TestAFailedBackgroundCommandGetsItsCause(t *testing.T) {
+	b := newBox(t)
+	notice := func(status string) result {
+		const form = `"prompt":"<task-notification><output-file>%s</output-file><status>%s</status><summary>Background command"`
+		return b.startHook("claude", "A", "UserPromptSubmit", fmt.Sprintf(form, b.path("a.output"), status)).wait()
+	}
+	b.write("a.output", numbered("step %d", 1, 20000)+"main.c:3:1: error: no such type\n"+numbered("step %d", 1, 20000)+"FAILED: main.o\n")
+	notice("completed").isSilent()
+	notice("failed").has("additionalContext", "no such type", "it is not from the user")
+}
+
+func TestADroppedReportIsAddedToOnePrompt(t *testing.T) {
+	b := newBox(t)
+	prompt := func(host, text string) result {
+		return b.startHook(host, "A", "UserPromptSubmit", fmt.Sprintf(`"prompt":%q`, text)).wait()
+	}
+	inside := b.with(claudeID + "=A")
+	inside.startNamed("dropped", "exit 7")
+	b.startHook("claude", "A", endOfTurn).wait()
+	prompt("claude", "Well?").has("FAILED: dropped")
+	prompt("claude", "Well?").isSilent()
+
+	inside.startNamed("taken", "exit 7")
+	prompt("claude", b.startHook("claude", "A", endOfTurn).wait().stderr).isSilent()
+	prompt("claude", "Well?").isSilent()
+
+	inside.startNamed("new", "exit 7")
+	b.awaitEnds()
+	prompt("claude", "Well?").has("FAILED: new")
+	b.startHook("claude", "A", endOfTurn).wait().isSilent()
+	prompt("claude", "Well?").isSilent()
+}
+
+func TestTheNextConversationInheritsJobsOnlyFromOneThatWasLeft(t *testing.T) {
+	b := newBox(t)
+	b.startHook("claude", "A", newSession).wait().isSilent()
+	b.with(claudeID+"=A").startNamed("kept", "exec sleep 600")
+	b.startHook("claude", "B", newSession).wait().has("1 other running job")
+	b.with(claudeID+"=B").startNamed("train", failOnGo)
+	b.startHook("claude", "B", "SessionEnd").wait().isSilent()
+	b.startHook("claude", "C", newSession, `"source":"clear"`).wait().has("train has been running", wakesYou).lacks("kept")
+	b.write("go", "")
+	for _, session := range []string{"C", "B"} {
+		if woken := b.startHook("claude", session, endOfTurn).wait(); !strings.Contains(woken.stderr, "FAILED: train") {
+			t.Errorf("%s got:\n%s", session, woken.stderr)
+		}
+		b.startHook("claude", session, endOfTurn).wait().isSilent()
+	}
+}
+
+func TestHookShowsTheHostWhatEvtWouldRun(t *testing.T) {
+	b := newBox(t)
+	use := func(input string) result {
+		return b.startHook("claude", "A", "PreToolUse", `"tool_input":`+input).wait()
+	}
+	use(`{"command":"evt run -di --name x -t 5 make all","timeout":9}`).
+		has(`"command":"true || 'make' all; evt run -di --name x -t 5 make all","timeout":9}`).lacks("permissionDecision")
+	for _, input := range []string{`{"command":"make"}`, `{"command":"evt run -- ("}`, `{"command":"evt wait x"}`, `{"command":7}`, `null`} {
+		use(input).isSilent()
+	}
 }
 
 func TestAVerdictThatTheHostRefusedIsKept(t *testing.T) {
@@ -288,5 +409,5 @@ func TestWatchesRunAsJobs(t *testing.T) {
 
 	b.run("poll", "-d", "--", "true").refused("say what to wait for")
 	b.run("ws", "-d", "ftp://localhost").refused("ws")
-	b.run("wait", "-d", "log").refused("--name and -d")
+	b.run("wait", "-d", "lgo").refused("lgo")
 }

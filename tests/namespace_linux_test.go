@@ -55,6 +55,7 @@ func TestJobsAcrossSandboxes(t *testing.T) {
 	for _, options := range []string{"", "--mount-proc"} {
 		b.inNamespace(options, "evt run -t 0.1 sleep 600").wait().is("EXPIRED", 124).has("sandbox", "evt run --name").lacks("goes on")
 	}
-	b.inNamespace("--mount-proc", "evt run -d --name b sleep 600").wait().is("STARTED", 0).lacks("goes on")
+	b.inNamespace("--mount-proc", "evt run -d --name b sleep 600").wait().is("UNKNOWN", 3).has("nothing was started", "no -d")
+	b.inNamespace("--mount-proc", "evt run -t 0.1 --name b sleep 600").wait().is("EXPIRED", 124)
 	b.run("wait", "b").is("UNKNOWN", 3).has("sandbox")
 }

@@ -10,8 +10,10 @@ import (
 
 	"evt/emit"
 	"evt/internal/agent/hook"
+	"evt/internal/agent/host"
 	"evt/internal/cli/manual"
 	"evt/internal/keeper"
+	"evt/internal/record"
 	"evt/internal/watch/jobs"
 	"evt/internal/watch/subject"
 )
@@ -29,6 +31,9 @@ const (
 type nameFlags struct {
 	Name   *string `placeholder:"NAME" group:"As a job" help:"Run this watch as a named job, for up to 24h."`
 	Detach bool    `short:"d" group:"As a job" help:"Start it as a job and return at once."`
+
+	// covers has the ids of the jobs that the watch waits for, and implied those that its command line does not name.
+	covers, implied []string
 }
 
 func (f *nameFlags) isJob() bool { return f.Name != nil || f.Detach }
@@ -41,13 +46,14 @@ func (f *nameFlags) runAsJob(g grammar, p *plan, tellsBegan bool) (int, error) {
 		return 0, err
 	}
 	argv := []string{program, os.Args[1]}
-	if p.flags.Valves.Timeout == nil {
+	if p.flags.Valves.Timeout == nil && f.covers == nil {
 		argv = append(argv, "-t", namedWatchTimeout)
 	}
 	takesProgram := commands[commandIndex(os.Args[1])].Takes == manual.Program
 	argv = append(argv, withoutJobFlags(newParser(g), os.Args[2:], takesProgram)...)
+	argv = append(argv, f.implied...)
 
-	run := runFlags{Name: f.Name, Detach: f.Detach, NoPty: true, endless: !p.AwaitsVerdict}
+	run := runFlags{Name: f.Name, Detach: f.Detach, NoPty: true, endless: !p.AwaitsVerdict, covers: f.covers}
 	run.outputFlags = p.flags.outputFlags
 	if p.options.Select.Reports() {
 		// Each line that it prints is a match already, but for its verdict, which passes through.
@@ -62,6 +68,21 @@ func (f *nameFlags) runAsJob(g grammar, p *plan, tellsBegan bool) (int, error) {
 		}
 	}
 	return run.execute(argv)
+}
+
+// waitAsJob makes the wait for some jobs a job of its own, so that they cost one wake-up.
+func (f *waitFlags) waitAsJob(found []*record.Job, p *plan) (int, error) {
+	for _, j := range found {
+		f.covers = append(f.covers, j.ID)
+	}
+	if len(f.Names) == 0 {
+		// With no name it would wait for itself too.
+		f.implied = f.covers
+	}
+	if err := host.PassConversation(); err != nil {
+		return 0, err
+	}
+	return f.runAsJob(f, p, false)
 }
 
 // verdictPattern matches only a verdict, since evt marks a log line that looks like one.
@@ -148,9 +169,9 @@ func tellBegan() {
 func startedOutcome(s *jobs.Subject) subject.Outcome {
 	j := s.Job
 	outcome := s.JustStarted()
-	advice := slices.Index(outcome.Details, "evt wait "+j.Handle())
-	if advice >= 0 && !j.Endless && hook.IsActive() {
-		outcome.Details[advice] = "you can end your turn: its verdict will wake you"
+	i := slices.Index(outcome.Details, "evt wait "+j.Handle())
+	if advice := hook.Advice(); i >= 0 && !j.Endless && advice != "" {
+		outcome.Details[i] = advice
 	}
 	return outcome
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mattn/go-isatty"
 
 	"evt/emit"
+	"evt/internal/agent/hook"
 	"evt/internal/agent/host"
 	"evt/internal/cli/manual"
 	"evt/internal/keeper"
@@ -49,6 +50,7 @@ type runFlags struct {
 
 	// These are for a watch that runs as a job; see runAsJob.
 	endless bool
+	covers  []string
 	began   *beganPipe
 }
 
@@ -101,6 +103,7 @@ func (f *runFlags) execute(argv []string) (int, error) {
 		f.began.await(started)
 		return p.settle(startedOutcome(s)), nil
 	}
+	s.Greeting = hook.OpenCallAdvice(started.Job)
 	return p.watch(s), nil
 }
 
@@ -116,6 +119,7 @@ func (p *plan) refuse(err error) (int, error) {
 func (f *runFlags) run(argv []string) (state.Run, error) {
 	run := state.Run{
 		Endless:      f.endless,
+		Covers:       f.covers,
 		Named:        f.Name != nil || f.Detach,
 		Detached:     f.Detach,
 		Command:      argv,

@@ -26,6 +26,7 @@ var waitCommand = command{manual.Command{
 	Examples: []manual.Example{
 		{Does: "Get its true result, now or tomorrow", Line: "evt wait train"},
 		{Does: "Wait for two of three", Line: "evt wait shard1 shard2 shard3 --need 2"},
+		{Does: "Have one wake-up for several jobs", Line: "evt wait -d --name shards shard1 shard2 shard3"},
 		{Does: "Wait for a database", Line: "evt wait --port 5432"},
 	},
 }, func() grammar { return new(waitFlags) }}
@@ -58,9 +59,6 @@ func (f *waitFlags) execute([]string) (int, error) {
 	if onlyChecks {
 		return f.awaitChecks(p)
 	}
-	if f.isJob() {
-		return 0, errors.New("a job's verdict is kept already, so --name and -d are only for a wait for --port, --http or --ready")
-	}
 	found, err := f.jobs()
 	if err != nil {
 		return 0, err
@@ -86,6 +84,9 @@ func (f *waitFlags) awaitJobs(found []*record.Job, p *plan) (int, error) {
 		return 0, errors.New("--keep-going waits for every job, while --need ends once enough are done; leave out one of them")
 	}
 	p.KeepGoing = f.KeepGoing
+	if f.isJob() {
+		return f.waitAsJob(found, p)
+	}
 	p.Outbox.Dedupe = nil
 	wait := jobs.Wait{Rules: f.rules(), Options: p.options, HasStall: f.Valves.Stall != nil, Timed: p.Timeout > 0, Jobs: len(found), ForAll: len(f.Names) == 0}
 	var subjects []subject.Subject

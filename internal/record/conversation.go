@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -96,31 +97,57 @@ func (j *Job) link() error {
 	return os.Symlink(j.dir, j.linkPath())
 }
 
-// Unlink takes a job that will have no more news out of its conversation's Jobs.
+// Unlink takes a job that will have no more news out of the current conversation's Jobs.
 func (j *Job) Unlink() {
-	// A link that stays only costs the next hook a look.
-	_ = os.Remove(j.linkPath())
+	for _, folder := range CurrentConversation().Folders() {
+		// A link that stays only costs the next hook a look.
+		_ = os.Remove(filepath.Join(folder, j.ID+linkSuffix))
+	}
+}
+
+// Adopt adds the Jobs of another conversation to c's. They stay the other's too, which may be resumed.
+func (c Conversation) Adopt(other Conversation) error {
+	folder, err := c.MakeFolder()
+	if err != nil {
+		return err
+	}
+	for _, link := range other.links() {
+		dir, err := os.Readlink(link)
+		if err == nil {
+			err = os.Symlink(dir, filepath.Join(folder, filepath.Base(link)))
+		}
+		if err != nil && !errors.Is(err, fs.ErrExist) && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c Conversation) links() (links []string) {
+	for _, folder := range c.Folders() {
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			if strings.HasSuffix(entry.Name(), linkSuffix) {
+				links = append(links, filepath.Join(folder, entry.Name()))
+			}
+		}
+	}
+	return links
 }
 
 // Jobs returns the conversation's named jobs, of any project, that may yet have news.
 // The error names the records that cannot be read, and hides none of the others.
 func (c Conversation) Jobs() (jobs []*Job, err error) {
-	for _, folder := range c.Folders() {
-		entries, _ := os.ReadDir(folder)
-		for _, entry := range entries {
-			if !strings.HasSuffix(entry.Name(), linkSuffix) {
-				continue
-			}
-			j, linkErr := readLink(filepath.Join(folder, entry.Name()))
-			switch {
-			case errors.Is(linkErr, fs.ErrNotExist):
-			case linkErr != nil:
-				err = errors.Join(err, linkErr)
-			case j.isReplaced():
-				j.Unlink()
-			default:
-				jobs = append(jobs, j)
-			}
+	for _, link := range c.links() {
+		j, linkErr := readLink(link)
+		switch {
+		case errors.Is(linkErr, fs.ErrNotExist):
+		case linkErr != nil:
+			err = errors.Join(err, linkErr)
+		case j.isReplaced():
+			j.Unlink()
+		default:
+			jobs = append(jobs, j)
 		}
 	}
 	return jobs, err
@@ -137,13 +164,25 @@ func readLink(path string) (*Job, error) {
 // isReplaced reports that the same conversation has run the name anew, after which this run's verdict would only mislead.
 func (j *Job) isReplaced() bool {
 	latest := readEntry(filepath.Dir(j.dir), j.Name)
-	return latest.Err == nil && latest.Job.Conversation == j.Conversation && latest.Job.Started.After(j.Started)
+	if latest.Err != nil || !latest.Job.Started.After(j.Started) {
+		return false
+	}
+	return latest.Job.Conversation == j.Conversation || Conversation(latest.Job.Conversation) == CurrentConversation()
 }
 
-// SeenFrom makes Handle give the job's id, unless its name finds it in that project.
+// SeenFrom makes Handle give the job's id, unless its name finds it in that project and can mean no other.
 func (j *Job) SeenFrom(p Project) {
 	found, err := p.Find(j.Name)
-	j.byID = err != nil || found.ID != j.ID
+	j.byID = err != nil || found.ID != j.ID || j.hasNamesake()
+}
+
+// hasNamesake reports that the conversation has used the name in another project too, as in a second worktree.
+func (j *Job) hasNamesake() bool {
+	folders, _ := Everywhere.folders()
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		other := readEntry(folder, j.Name)
+		return other.Err == nil && other.Job.Conversation == j.Conversation && other.Job.Project != j.Project
+	})
 }
 
 // IsForeign reports a job of another conversation than this evt's. Outside any, that is every conversation's job.

@@ -1,17 +1,16 @@
-// Package hook is what a host runs at the end of a turn: it waits for the
-// conversation's jobs, and hands their verdicts to the model.
+// Package hook is what a host runs at the events of a conversation. It hands the model the verdicts
+// of the conversation's jobs and the causes of failed commands, and keeps evt within the user's rules.
 //
 // It only reads records and advances their positions. It never runs a recorded command.
 package hook
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"evt/internal/agent/host"
+	"evt/internal/agent/inner"
 	"evt/internal/record"
 	"evt/internal/sys/proc"
 )
@@ -21,6 +20,7 @@ const wakeExit = 2
 
 // A hook is one run of evt hook.
 type hook struct {
+	Options
 	host         host.Host
 	input        input
 	session      host.Session
@@ -38,8 +38,15 @@ type hook struct {
 	answered bool
 }
 
+// Options are what the command line tells a hook.
+type Options struct {
+	Grammar inner.Grammar
+	// OnlyWait says that the host goes on meanwhile, and has another hook answer the event.
+	OnlyWait bool
+}
+
 // Run handles the event on standard input, and returns the exit code. After an error the turn must be let end.
-func Run(h host.Host) (exit int, err error) {
+func Run(h host.Host, options Options) (exit int, err error) {
 	if os.Getenv(detachedVariable) != "" {
 		return 0, runDetached(h)
 	}
@@ -49,6 +56,7 @@ func Run(h host.Host) (exit int, err error) {
 	}
 	session := host.Session{ID: in.SessionID, Process: host.Caller(), Headless: in.Headless}
 	run := &hook{
+		Options:      options,
 		host:         h,
 		input:        in,
 		session:      session,
@@ -74,7 +82,15 @@ func Run(h host.Host) (exit int, err error) {
 
 func (h *hook) handle() (err error) {
 	event := h.input.event()
-	if event == otherEvent {
+	switch {
+	case event == otherEvent:
+		return nil
+	case event == toolUse:
+		return h.applyRules()
+	case event == toolResult && h.input.AgentID != "":
+		return h.correctPromise()
+	case event == prompt && h.input.AgentID != "":
+		// The verdicts are its parent's.
 		return nil
 	}
 	h.folder, err = h.conversation.MakeFolder()
@@ -85,17 +101,24 @@ func (h *hook) handle() (err error) {
 		h.withdraw()
 		return nil
 	}
+	if h.OnlyWait {
+		return h.standBy()
+	}
 	if h.route.Waiting != host.Nowhere {
 		// Without this, STARTED only promises less.
 		_ = h.announce()
 	}
 	switch event {
 	case sessionStart:
-		return h.addContext(h.listJobs())
+		return h.start()
 	case prompt:
-		return h.addContext(h.noticedVerdict())
+		return h.beginTurn()
 	case toolResult:
-		return h.confirmDelivery()
+		return errors.Join(h.addContext(wrap(h.unseenCause())), h.notePrintouts(), h.standBy())
+	case interrupt:
+		// The host holds back what is queued after Esc, so the verdict goes with the next prompt.
+		h.dismissWaiter()
+		return nil
 	}
 	return errors.Join(h.waiterError(), h.endTurn())
 }
@@ -106,46 +129,4 @@ func (h *hook) project() record.Project {
 	_ = os.Chdir(h.input.Cwd)
 	project, _ := record.Here()
 	return project
-}
-
-// addContext gives the model text along with the request that is about to be made.
-func (h *hook) addContext(text string) error {
-	if text == "" {
-		return nil
-	}
-	type addition struct {
-		Event string `json:"hookEventName,omitempty"`
-		Text  string `json:"additionalContext"`
-	}
-	added := addition{Event: h.input.EventName, Text: wrap(text)}
-	if added.Event == "" {
-		// A host that names no events takes the text at the top.
-		return printJSON(added)
-	}
-	return printJSON(map[string]addition{"hookSpecificOutput": added})
-}
-
-func printJSON[T any](answer T) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(answer)
-}
-
-// deliver wakes the model with text, and returns once the host has it.
-func (h *hook) deliver(text string) error {
-	text = wrap(text)
-	if h.detached {
-		return send(h.route, text)
-	}
-	h.answered = true
-	if h.route.Answer == host.ExitCode {
-		_, err := fmt.Fprintln(os.Stderr, text)
-		return err
-	}
-	err := printJSON(map[string]string{"decision": "block", "reason": text})
-	if err != nil || h.route.Answer != host.Confirmed {
-		return err
-	}
-	_, err = io.Copy(io.Discard, os.Stdin)
-	return err
 }

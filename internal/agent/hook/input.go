@@ -15,7 +15,9 @@ const (
 	otherEvent event = iota
 	sessionStart
 	prompt
+	toolUse
 	toolResult
+	interrupt
 	turnEnd
 	sessionEnd
 )
@@ -31,6 +33,9 @@ type input struct {
 	StopReason string `json:"stopReason,omitempty"`
 	Reason     string `json:"reason,omitempty"`
 	Prompt     string `json:"prompt,omitempty"`
+	Transcript string `json:"transcript_path,omitempty"`
+	// AgentID is set for the tools of a subagent. The session is then its parent's.
+	AgentID string `json:"agent_id,omitempty"`
 	// ToolInput and ToolResponse have whatever shape the tool gives them.
 	ToolInput    json.RawMessage `json:"tool_input,omitempty"`
 	ToolResponse json.RawMessage `json:"tool_response,omitempty"`
@@ -50,14 +55,25 @@ func readInput(from io.Reader) (in input, err error) {
 	return in, nil
 }
 
+// command returns the line that a shell tool is given, or "" for any other tool.
+func (in input) command() string {
+	var tool struct{ Command string }
+	_ = json.Unmarshal(in.ToolInput, &tool)
+	return tool.Command
+}
+
 func (in input) event() event {
 	switch in.EventName {
 	case "SessionStart":
 		return sessionStart
-	case "UserPromptSubmit":
+	case "UserPromptSubmit", "BeforeAgent":
 		return prompt
-	case "PostToolUse":
+	case "PreToolUse":
+		return toolUse
+	case "PostToolUse", "PostToolUseFailure", "AfterTool":
 		return toolResult
+	case "Interrupt":
+		return interrupt
 	case "Stop", "AfterAgent", "agentStop":
 		if in.Reason != "" && in.Reason != "end_turn" {
 			// The host is closing, and will not heed an answer.

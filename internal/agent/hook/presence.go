@@ -20,11 +20,14 @@ const (
 	waiterFile = "waiter"
 	// errorFile says why a detached waiter failed, for the next hook to show.
 	errorFile = "error"
+	// latestFile, in the folder of a seat, names the conversation that was last used there.
+	latestFile = "latest"
 )
 
 // IsActive reports that a hook has run in this evt's conversation, and that its host is still there.
-func IsActive() bool {
-	c := record.CurrentConversation()
+func IsActive() bool { return isActive(record.CurrentConversation()) }
+
+func isActive(c record.Conversation) bool {
 	return c != "" && slices.ContainsFunc(c.Folders(), func(folder string) bool {
 		var host proc.Identity
 		text, err := os.ReadFile(filepath.Join(folder, hostFile))
@@ -49,8 +52,13 @@ func (h *hook) announce() error {
 
 // withdraw makes IsActive false, and ends the waiter.
 func (h *hook) withdraw() {
-	// Either may never have been written.
+	// It may never have been written.
 	_ = os.Remove(h.path(hostFile))
+	h.dismissWaiter()
+}
+
+func (h *hook) dismissWaiter() {
+	// There may be none.
 	_ = os.Remove(h.path(waiterFile))
 }
 

@@ -26,8 +26,9 @@ const (
 // A report is what the model is to be told of one job, with the job's position before and after that.
 type report struct {
 	record.News
-	// lines are matches, for a report that has no stored verdict.
-	lines         []batch.Line
+	matches matches
+	// onlyMatches says that it has no stored verdict.
+	onlyMatches   bool
 	before, after state.JobPosition
 }
 
@@ -54,13 +55,17 @@ func render(reports []report) string {
 		room := wakeUpBytes - text.Len() - leastBytes*(len(reports)-i-1)
 		config.Bytes = min(config.Bytes, max(room, leastBytes))
 		last := outbox.Last{Outcome: jobs.Outcome(r.News)}
-		if r.lines != nil {
-			last.Evidence = r.lines
+		if r.onlyMatches {
+			last.Evidence = nil
+		}
+		if handle := r.Job.Handle(); handle != r.Job.Name {
+			last.Reason = handle + " in " + r.Job.Project + strings.TrimPrefix(last.Reason, r.Job.Name)
 		}
 		// A note, too, needs a line that names its job.
 		last.Quiet = false
 		box := outbox.Open(config)
 		box.Close()
+		box.WithLock(r.matches.addTo)
 		// A Builder takes any text.
 		_ = box.Finish(context.Background(), last)
 	}

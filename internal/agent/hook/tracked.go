@@ -22,6 +22,8 @@ type tracked struct {
 	// watch reports is then no delivery, and only the verdicts up to seen have arrived.
 	unread bool
 	seen   int
+	// covering says that it is a wait, and that a job of its has yet to be forgotten.
+	covering bool
 	// locked says that this hook is keeping watches out.
 	locked bool
 
@@ -35,11 +37,11 @@ type tracked struct {
 func (t *tracked) noteUnreadWatch() {
 	watched := t.Watched()
 	position, err := t.Position()
-	if err != nil || t.host.WakesAtExit {
+	if err != nil || t.host.WakesAtExit || t.unread {
 		return
 	}
 	t.seen = position.Verdict
-	if t.host.Hook.SeesResults {
+	if t.host.Hook.ResultMark != "" {
 		// A watch may have ended since the model last looked.
 		t.seen = position.Delivered
 	}
@@ -67,7 +69,19 @@ func (t *tracked) look(blocking bool, now time.Time) (found *report, pending boo
 	if err != nil {
 		return nil, false, err
 	}
-	if watched && !t.unread {
+	return t.decide(sight{status: status, position: position, watched: watched}, blocking, now)
+}
+
+// A sight is what one look at a job's record has found.
+type sight struct {
+	status   record.Status
+	position state.JobPosition
+	watched  bool
+}
+
+func (t *tracked) decide(s sight, blocking bool, now time.Time) (found *report, pending bool, err error) {
+	status, position := s.status, s.position
+	if s.watched && !t.unread {
 		// That watch will tell the model, unless it expires first.
 		return nil, !blocking, nil
 	}
@@ -75,13 +89,14 @@ func (t *tracked) look(blocking bool, now time.Time) (found *report, pending boo
 		return t.lostKeeper(status, position), false, nil
 	}
 	if news := t.nextNews(status, position); news != nil {
-		return newReport(*news, position), false, nil
+		found = newReport(*news, position)
+		return found, false, t.addMatches(found, news.Verdict.LogSize)
 	}
 	if status.End != nil {
 		t.finish(position)
 		return nil, false, nil
 	}
-	if !watched {
+	if !s.watched {
 		found, err = t.findMatches(status, position, now)
 	}
 	switch {
@@ -116,7 +131,8 @@ func (t *tracked) lostKeeper(status record.Status, position state.JobPosition) *
 
 // finish forgets a job whose end has been reported, unless the host has yet to say that the model read it.
 func (t *tracked) finish(position state.JobPosition) {
-	if !t.host.Hook.SeesResults || t.unread || position.Delivered >= position.Verdict {
+	isRead := t.host.Hook.ResultMark == "" || t.unread || position.Delivered >= position.Verdict
+	if isRead && !t.covering {
 		t.Unlink()
 	}
 }

@@ -14,7 +14,17 @@ import (
 //
 // When one host runs another, a command inherits the ids of both. Its conversation is then
 // "claude:A codex:B", which is not the outer "claude:A". So evt need not know which host is inside.
-func Conversation() string { return conversation(Host.inheritedID) }
+func Conversation() string {
+	if passed := os.Getenv(conversationVariable); passed != "" {
+		return passed
+	}
+	return conversation(Host.inheritedID)
+}
+
+const conversationVariable = "EVT_CONVERSATION"
+
+// PassConversation keeps an evt that this one starts in the same conversation, also when the host is no longer above it.
+func PassConversation() error { return os.Setenv(conversationVariable, Conversation()) }
 
 // ConversationOf returns what Conversation gives in the commands of the session that runs this hook.
 func (h Host) ConversationOf(s Session) string {
@@ -53,6 +63,16 @@ func InSandbox() bool {
 	return slices.ContainsFunc(All, func(h Host) bool {
 		return slices.ContainsFunc(h.SandboxVariables, isSet)
 	})
+}
+
+// InSubagent reports that evt was run by a subagent, where its environment shows that.
+func InSubagent() bool {
+	return slices.ContainsFunc(All, func(h Host) bool { return h.InSubagent != nil && h.InSubagent() })
+}
+
+// WakesAtExit reports that evt runs below a host which wakes the model when a command ends that it left running.
+func WakesAtExit() bool {
+	return slices.ContainsFunc(All, func(h Host) bool { return h.WakesAtExit && isSet(h.Variable) })
 }
 
 func isSet(variable string) bool { return os.Getenv(variable) != "" }

@@ -4,6 +4,7 @@ package host
 
 import (
 	_ "embed"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ type Host struct {
 	// ShellMark is for a host that has no such id. It is set in those commands but not in the host,
 	// whose process then stands for the conversation.
 	ShellMark string
+	// InSubagent, if set, reports a command of a subagent, which no hook can wake.
+	InSubagent func() bool
 	// SandboxVariables are set in the commands that its sandbox confines.
 	SandboxVariables []string
 	// SandboxPrograms stand between its sandbox and the command.
@@ -57,10 +60,24 @@ type Hook struct {
 	Blank string
 	// Step is what the user has to do before the hook works.
 	Step string
-	// SeesResults says that it runs whenever the model has been given the end of a command.
-	SeesResults bool
-	// NoticedOutput, if set, returns the file with a command's output, if prompt is the host's notice that the command has ended.
-	NoticedOutput func(prompt string) string
+	// ResultMark is set if it runs the hook at the end of each command. It is in each
+	// line of its transcript that gives the model a tool's result.
+	ResultMark string
+	// EchoesDropped says that it runs the hook for a prompt with an answer that it has dropped, as after Esc.
+	EchoesDropped bool
+	// SharedProcess says that one process serves all the user's terminals.
+	SharedProcess bool
+	// HidesSkill says that the model is not told what evt's skill is for.
+	HidesSkill bool
+	// Unseen, if set, finds the output of a command of which the model is given only a part, or nothing.
+	Unseen func(prompt string, toolResponse json.RawMessage) *Output
+	// Checker, if set, returns the command that says what the user's rules make of the words that follow, or nil
+	// if there are no rules. Other hosts are shown the commands that evt would run, and apply their rules themselves.
+	Checker func(s Session, cwd string) []string
+	// RulesReadText says that its rules do not see through quotes.
+	RulesReadText bool
+	// ViewScript, if set, is a second Script, which sees what is on the screen. The ViewSettings list it under "plugin".
+	ViewScript, ViewFile, ViewSettings string
 	// Route says how a verdict can reach the model.
 	Route func(Session) Route
 }
@@ -68,6 +85,8 @@ type Hook struct {
 var (
 	//go:embed opencode.js
 	opencodePlugin string
+	//go:embed opencode-tui.js
+	opencodeViewPlugin string
 	//go:embed pi.js
 	piExtension string
 )
@@ -83,21 +102,25 @@ var All = []Host{
 		WakesAtExit:      true,
 		Folder:           Folder{Default: ".claude", Variable: "CLAUDE_CONFIG_DIR"},
 		OwnSkills:        true,
-		Hook:             &Hook{File: "settings.json", Entries: claudeEntries, NoticedOutput: claudeTaskOutput, Route: claudeRoute},
+		Hook:             &Hook{File: "settings.json", Entries: claudeEntries, Unseen: claudeUnseen, Route: claudeRoute},
 	},
 	{
 		Name:             "codex",
 		Title:            "Codex",
 		Variable:         "CODEX_THREAD_ID",
+		InSubagent:       inCodexSubagent,
 		SandboxVariables: []string{"CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
 		SandboxPrograms:  []string{"bwrap", "codex-linux-sandbox"},
-		Folder:           Folder{Default: ".codex", Variable: "CODEX_HOME"},
+		Folder:           codexFolder,
 		Hook: &Hook{
-			File:        "hooks.json",
-			Entries:     codexEntries,
-			Step:        "start codex at a terminal once, and trust evt's hooks when it asks",
-			SeesResults: true,
-			Route:       codexRoute,
+			File:          "hooks.json",
+			Entries:       codexEntries,
+			Step:          "start codex at a terminal once, and trust evt's hooks when it asks",
+			ResultMark:    `_call_output"`,
+			SharedProcess: true,
+			HidesSkill:    true,
+			Checker:       codexChecker,
+			Route:         codexRoute,
 		},
 	},
 	{
@@ -105,7 +128,7 @@ var All = []Host{
 		Title:     "Gemini CLI",
 		ShellMark: "GEMINI_CLI",
 		Folder:    Folder{Default: ".gemini", Variable: "GEMINI_CLI_HOME", Below: ".gemini"},
-		Hook:      &Hook{File: "settings.json", Entries: geminiEntries, Route: blockingRoute},
+		Hook:      &Hook{File: "settings.json", Entries: geminiEntries, EchoesDropped: true, Unseen: geminiUnseen, Route: blockingRoute},
 	},
 	{
 		Name:     "qwen",
@@ -120,10 +143,20 @@ var All = []Host{
 	{
 		Name:  "opencode",
 		Title: "opencode",
-		// evt's plugin sets it.
-		Variable: "EVT_OPENCODE_SESSION_ID",
-		Folder:   Folder{Default: ".config/opencode", Variable: "XDG_CONFIG_HOME", Below: "opencode"},
-		Hook:     &Hook{File: "plugins/evt.js", Script: opencodePlugin, Route: opencodeRoute},
+		// evt's plugin sets these.
+		Variable:   "EVT_OPENCODE_SESSION_ID",
+		InSubagent: func() bool { return isSet("EVT_OPENCODE_SUBAGENT") },
+		Folder:     Folder{Default: ".config/opencode", Variable: "XDG_CONFIG_HOME", Below: "opencode"},
+		Hook: &Hook{
+			File:          "plugins/evt.js",
+			Script:        opencodePlugin,
+			ViewScript:    opencodeViewPlugin,
+			ViewFile:      "evt-tui.js",
+			ViewSettings:  "tui.json",
+			Unseen:        opencodeUnseen,
+			RulesReadText: true,
+			Route:         opencodeRoute,
+		},
 	},
 	{
 		Name:     "pi",

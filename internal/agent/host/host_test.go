@@ -1,7 +1,9 @@
 package host
 
 import (
+	"encoding/json"
 	"os"
+	"reflect"
 	"testing"
 )
 
@@ -33,19 +35,6 @@ func TestAVariableMovesAHostsFolder(t *testing.T) {
 	}
 }
 
-func TestOnlyTheNoticeOfABackgroundCommandNamesAFile(t *testing.T) {
-	const file = "<output-file>/tmp/tasks/a.output</output-file>"
-	for prompt, want := range map[string]string{
-		"<task-notification>" + file + "<summary>Background command failed": "/tmp/tasks/a.output",
-		"<task-notification>" + file + "<summary>Monitor ended":             "",
-		"What is " + file + "<summary>Background command?":                  "",
-	} {
-		if got := claudeTaskOutput(prompt); got != want {
-			t.Errorf("%s: got %q", prompt, got)
-		}
-	}
-}
-
 func TestAProcessWhoseEnvironmentIsHiddenIsNotTakenForTheHost(t *testing.T) {
 	for environment, want := range map[string]bool{
 		"HOME=/x\x00":                    true,
@@ -58,5 +47,16 @@ func TestAProcessWhoseEnvironmentIsHiddenIsNotTakenForTheHost(t *testing.T) {
 		if got := p.startedWithout("GEMINI_CLI"); got != want {
 			t.Errorf("%q: got %t", environment, got)
 		}
+	}
+}
+
+func TestThePluginHasTheHooksThatSetupInstalls(t *testing.T) {
+	text, err := os.ReadFile("../../../scripts/claude-plugin/hooks/hooks.json")
+	var plugin struct{ Hooks map[string][]Entry }
+	if err == nil {
+		err = json.Unmarshal(text, &plugin)
+	}
+	if want := claudeEntries("evt hook claude"); err != nil || !reflect.DeepEqual(plugin.Hooks, want) {
+		t.Errorf("got %+v, %v; want %+v", plugin.Hooks, err, want)
 	}
 }

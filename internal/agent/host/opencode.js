@@ -8,7 +8,7 @@ export const EvtPlugin = async ({ client, directory }) => {
   const warn = (message) => client.tui.showToast({ body: { message, variant: "error" } }).catch(() => {});
 
   // Runs the hook, and passes its answer to take. Closing the hook's input says that the answer has arrived.
-  const hook = (event, sessionID, take) =>
+  const hook = (event, sessionID, take, more) =>
     new Promise((resolve) => {
       const child = spawn(evt, ["hook", "opencode"]);
       let output = "";
@@ -27,7 +27,7 @@ export const EvtPlugin = async ({ client, directory }) => {
           warn(`evt: ${error.message}`);
         }
       });
-      child.stdin.write(JSON.stringify({ hook_event_name: event, session_id: sessionID, cwd: directory }));
+      child.stdin.write(JSON.stringify({ hook_event_name: event, session_id: sessionID, cwd: directory, ...more }));
     });
 
   // The agent and model that the user chose for each session, which a wake-up must keep.
@@ -46,15 +46,28 @@ export const EvtPlugin = async ({ client, directory }) => {
   return {
     "shell.env": async ({ sessionID }, { env }) => {
       if (sessionID) env.EVT_OPENCODE_SESSION_ID = ownerOf(sessionID);
+      if (parents.has(sessionID)) env.EVT_OPENCODE_SUBAGENT = "1";
     },
     "chat.message": async ({ sessionID }, { message, parts }) => {
       const isFirst = !choices.has(sessionID);
       choices.set(sessionID, { agent: message.agent, model: message.model });
-      if (!isFirst || parents.has(sessionID)) return;
-      await hook("SessionStart", sessionID, (answer) => {
-        const prompt = parts.find((part) => part.type === "text");
-        if (prompt) prompt.text += `\n\n${answer.hookSpecificOutput.additionalContext}`;
-      });
+      const prompt = parts.find((part) => part.type === "text");
+      if (!prompt || parents.has(sessionID)) return;
+      const typed = prompt.text;
+      const add = (answer) => (prompt.text += `\n\n${answer.hookSpecificOutput.additionalContext}`);
+      if (isFirst) await hook("SessionStart", sessionID, add);
+      await hook("UserPromptSubmit", sessionID, add, { prompt: typed });
+    },
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      if (tool !== "bash") return;
+      const expose = (answer) => (args.command = answer.hookSpecificOutput.updatedInput.command);
+      await hook("PreToolUse", sessionID, expose, { tool_input: args });
+    },
+    "tool.execute.after": async ({ tool, sessionID }, result) => {
+      if (tool !== "bash" || !result.metadata?.truncated) return;
+      const { exit, outputPath } = result.metadata;
+      const add = (answer) => (result.output += `\n\n${answer.hookSpecificOutput.additionalContext}`);
+      await hook("PostToolUse", ownerOf(sessionID), add, { tool_response: { exit, outputPath } });
     },
     "experimental.session.compacting": ({ sessionID }, { context }) =>
       hook("SessionStart", sessionID, (answer) => context.push(answer.hookSpecificOutput.additionalContext)),

@@ -5,9 +5,8 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
+	"time"
 )
 
 // A Session is one conversation, as its hook sees it.
@@ -26,6 +25,8 @@ type Route struct {
 	// A Detached waiter wakes the model through one of these. Command takes the text as one more argument.
 	Command []string
 	Inbox   *Inbox
+	// Doubt, if set, says how long the host may yet take to tell that the user has left the conversation since then.
+	Doubt func(since time.Time) time.Duration
 }
 
 // An Inbox is a Unix socket, which the host closes when it has read a message.
@@ -68,32 +69,6 @@ func claudeRoute(Session) Route {
 		return Route{Answer: ExitCode, Waiting: Blocking}
 	}
 	return Route{Answer: ExitCode, Waiting: Background}
-}
-
-// claudeTaskOutput reads the notice that a background command has ended, which shows none of its output.
-func claudeTaskOutput(prompt string) string {
-	if !strings.HasPrefix(prompt, "<task-notification>") || !strings.Contains(prompt, "<summary>Background command") {
-		return ""
-	}
-	_, rest, _ := strings.Cut(prompt, "<output-file>")
-	path, _, _ := strings.Cut(rest, "</output-file>")
-	if filepath.Ext(path) != ".output" {
-		return ""
-	}
-	return path
-}
-
-func codexRoute(s Session) Route {
-	// The hook's input does not say that this is codex exec, which exits at the end of the turn.
-	if slices.Contains(s.Process.Args, "exec") || slices.Contains(s.Process.Args, "e") {
-		return Route{Waiting: Blocking}
-	}
-	// Inside an editor or an app, Codex need not be on the PATH.
-	program := s.Process.Program
-	if filepath.Base(program) != "codex" {
-		program = "codex"
-	}
-	return Route{Waiting: Detached, Command: []string{program, "queue", "--thread", s.ID, "--message"}}
 }
 
 func qwenRoute(s Session) Route {

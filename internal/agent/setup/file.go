@@ -70,7 +70,7 @@ func tryEdit(path string, rewrite rewriter) (Action, error) {
 	}
 	if _, err := os.Readlink(path); err == nil && filepath.Ext(path) == ".json" {
 		// The link is the user's, so the settings that it leads to must stay.
-		return Changed, replace(path, []byte("{\n}\n"))
+		return Changed, replace(path, []byte(blankSettings))
 	}
 	return Removed, os.Remove(path)
 }

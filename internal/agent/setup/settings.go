@@ -15,7 +15,10 @@ import (
 	"evt/internal/agent/host"
 )
 
-const byteOrderMark = "\uFEFF"
+const (
+	byteOrderMark = "\uFEFF"
+	blankSettings = "{\n}\n"
+)
 
 // settings is a host's JSON file, whose member "hooks" has a list for each event.
 type settings struct {
@@ -166,6 +169,7 @@ func removeEntries(list *hujson.Value, isOurs func(command string) bool) (remove
 			removeItem(list, i)
 		}
 	}
+	slices.Reverse(removed)
 	return removed
 }
 

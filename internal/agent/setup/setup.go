@@ -4,7 +4,6 @@ package setup
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"maps"
 	"os"
@@ -51,6 +50,7 @@ func (s Setup) Install(h host.Host) (changes []Change) {
 			change.Step = cmp.Or(h.Hook.Step, "start "+h.Title+" again if it is running")
 		}
 		changes = append(changes, change)
+		changes = append(changes, s.installView(h)...)
 	}
 	return slices.DeleteFunc(changes, Change.isNone)
 }
@@ -59,6 +59,7 @@ func (s Setup) Install(h host.Host) (changes []Change) {
 func (s Setup) Remove(h host.Host) (changes []Change) {
 	if h.Hook != nil {
 		changes = append(changes, s.remove(h, s.hookFile(h), s.withoutHook(h)))
+		changes = append(changes, s.removeView(h)...)
 	}
 	sharesSkill := func(other host.Host) bool { return s.skillFolder(other) == s.skillFolder(h) && s.hasHook(other) }
 	if !slices.ContainsFunc(host.All, sharesSkill) {
@@ -103,43 +104,24 @@ func (s Setup) withHook(h host.Host) rewriter {
 	if h.Hook.Script == "" {
 		return s.settingsWith(h, h.Hook.Entries(spell.ShellWord(s.Program)+" hook "+h.Name))
 	}
-	// A string cannot fail to be marshalled.
-	program, _ := json.Marshal(s.Program)
-	script := strings.Replace(h.Hook.Script, host.ProgramPlaceholder, string(program), 1)
-	return func(old []byte) ([]byte, error) {
-		if len(old) > 0 && !isScriptOf(h, old) {
-			return nil, errors.New("evt setup did not write it")
-		}
-		return []byte(script), nil
-	}
+	return s.withScript(h.Hook.Script)
 }
 
 func (s Setup) withoutHook(h host.Host) rewriter {
 	if h.Hook.Script == "" {
 		return s.settingsWith(h, nil)
 	}
-	return func(old []byte) ([]byte, error) {
-		if isScriptOf(h, old) {
-			return nil, nil
-		}
-		return old, nil
-	}
-}
-
-// isScriptOf knows the script of any release by its first line.
-func isScriptOf(h host.Host, text []byte) bool {
-	firstLine, _, _ := strings.Cut(h.Hook.Script, "\n")
-	return bytes.HasPrefix(text, []byte(firstLine))
+	return withoutScript(h.Hook.Script)
 }
 
 func (s Setup) settingsWith(h host.Host, wanted map[string][]host.Entry) rewriter {
 	// An earlier setup may have written another path.
 	isOurs := func(command string) bool {
-		program, isHook := strings.CutSuffix(command, " hook "+h.Name)
+		program, isHook := strings.CutSuffix(strings.TrimSuffix(command, host.WaitFlag), " hook "+h.Name)
 		return isHook && (program == spell.ShellWord(s.Program) || strings.HasPrefix(filepath.Base(program), "evt"))
 	}
 	return func(old []byte) ([]byte, error) {
-		return withHooks(old, cmp.Or(h.Hook.Blank, "{\n}\n"), wanted, isOurs)
+		return withHooks(old, cmp.Or(h.Hook.Blank, blankSettings), wanted, isOurs)
 	}
 }
 

@@ -200,3 +200,43 @@ func TestAnotherPluginOfThatNameIsLeftAlone(t *testing.T) {
 		t.Errorf("got %v and %q", changes, f.read(path))
 	}
 }
+
+func TestWhatAnEarlierReleaseInstalledIsUpgradedAndRemoved(t *testing.T) {
+	for _, name := range []string{"claude", "codex", "gemini", "opencode"} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			h := f.host(name)
+			path := filepath.Join(h.Folder.Default, h.Hook.File)
+			f.succeed(f.Install(h))
+			fresh := f.read(path)
+			old, err := os.ReadFile("testdata/0.3.0/" + name)
+			f.must(err)
+			f.write(path, string(old))
+			f.succeed(f.Install(h))
+			if got := f.read(path); got != fresh {
+				t.Errorf("got:\n%s", got)
+			}
+			f.write(path, string(old))
+			f.succeed(f.Remove(h))
+			if got := f.read(path); got != "" {
+				t.Errorf("left:\n%s", got)
+			}
+		})
+	}
+}
+
+func TestRemoveRestoresAListOfPlugins(t *testing.T) {
+	f := newFixture(t)
+	const path = ".config/opencode/tui.json"
+	for _, original := range []string{`{}`, `{"plugin": []}`, "{\r\n  \"theme\": \"x\" // mine\r\n}\r\n", `{"plugin": ["a", ["b", {"c": 1}]]}`} {
+		f.write(path, original)
+		f.succeed(f.Install(f.host("opencode")))
+		if got := f.read(path); strings.Count(got, `"./evt-tui.js"`) != 1 {
+			t.Errorf("got:\n%s", got)
+		}
+		f.succeed(f.Remove(f.host("opencode")))
+		if got := f.read(path); got != original {
+			t.Errorf("got %q from %q", got, original)
+		}
+	}
+}

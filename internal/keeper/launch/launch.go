@@ -58,6 +58,12 @@ func Complete(run *state.Run) error {
 
 // MakeWay does what must come before Start. A mistake must not cost a running job.
 func (r *Request) MakeWay(project record.Project) error {
+	if r.Job.Detached && r.Job.Sandboxed {
+		return Refusal{
+			Reason:  "nothing was started, since this sandbox would end the job with this call",
+			Details: []string{"run the same command with --name NAME and no -d, and leave it running as a background or open call"},
+		}
+	}
 	// Behind env, a missing program would pass for a job that failed.
 	if r.Job.Link == nil && (r.Replace || r.Job.Command[0] == "env") {
 		if err := findProgram(r.Job.Command, r.Job.Cwd); err != nil {

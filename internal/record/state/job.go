@@ -48,6 +48,8 @@ type Run struct {
 	PassesVerdict bool `json:"passes_verdict,omitempty"`
 	// Endless says that the program is a watch of evt's that awaits no verdict.
 	Endless bool `json:"endless,omitempty"`
+	// Covers has the ids of the jobs that the program, a wait of evt's, reports on.
+	Covers []string `json:"covers,omitempty"`
 	// ReaderHomes are the folders in which the keeper looks for what a reader could not write to the record.
 	ReaderHomes []string `json:"reader_homes,omitempty"`
 	Rules       Rules    `json:"rules,omitzero"`

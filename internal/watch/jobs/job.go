@@ -42,6 +42,8 @@ type Subject struct {
 	Dedupe *state.Dedupe
 	// Remarks go with whatever verdict the watch ends with.
 	Remarks []string
+	// Greeting, if set, is a note that is printed at once.
+	Greeting string
 
 	// wait is zero for the watch of a run.
 	wait  Wait
@@ -90,6 +92,9 @@ func (s *Subject) Watch(ctx context.Context, sink subject.Sink) subject.Outcome 
 	s.began = time.Now()
 	s.sink = sink
 	s.reached = s.Position
+	if s.Greeting != "" {
+		sink.WithLock(func(sink subject.LockedSink) { sink.Note(s.Greeting, true) })
+	}
 	config := subject.FeedConfig{Options: s.Options, Labelled: s.Labelled, Checkpoint: s.checkpoint}
 	config.Stall = 0
 	config.Select.Done = scan.Test{}
