@@ -153,6 +153,12 @@ func (s *agent) typePrompt() {
 	const prompt = "Ω"
 	s.put(s.keyboard, prompt)
 	s.awaitScreen(prompt)
+	s.enter("")
+}
+
+// enter types a line.
+func (s *agent) enter(text string) {
+	s.put(s.keyboard, text)
 	// An Enter that comes at once is taken for part of a paste.
 	time.Sleep(time.Second)
 	s.put(s.keyboard, "\r")

@@ -141,10 +141,12 @@ func TestHostIsWokenOnlyForAVerdictThatItHasNotRead(t *testing.T) {
 func TestHostConversationsGetOnlyTheirOwnVerdicts(t *testing.T) {
 	eachSetUp(t, "claude codex", func(s *agent) {
 		other := s.second()
-		s.playAtTerminal(s.runCommand(startTrain))
-		s.awaitWaiter()
-		other.playAtTerminal(s.runCommand("evt run -d --name other -- sh job"))
+		// In Codex a conversation that begins after the turn would delay the wake-up by a minute.
+		s.playAtTerminal(s.when("work/begun", s.runCommand(startTrain)))
+		s.until("the first request", func() bool { return len(s.model.seen()) > 0 })
+		other.playAtTerminal(s.runCommand("echo >begun; evt run -d --name other -- sh job"))
 		other.awaitEndOfScript()
+		s.awaitWaiter()
 		s.expectOneWakeUp(trainFails)
 		other.expectOneWakeUp("FAILED: other: exit 7")
 		if strings.Contains(s.conversation(), "FAILED: other") || strings.Contains(other.conversation(), trainFails) {

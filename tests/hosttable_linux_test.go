@@ -18,6 +18,10 @@ type host struct {
 	configure func(*agent)
 	// terminal and headless are the arguments that start a conversation.
 	terminal, headless []string
+	// resume takes up the last one, with no prompt.
+	resume []string
+	// delegate starts a subagent with secondPrompt.
+	delegate call
 	// greet, if set, is what a person has to type first.
 	greet   func(*agent)
 	execute func(command string) call
@@ -79,6 +83,8 @@ var claude = host{
 	},
 	terminal:     []string{"Go."},
 	headless:     []string{"-p", "Go."},
+	resume:       []string{"--continue"},
+	delegate:     call{"Agent", `{"description":"work","subagent_type":"general-purpose","prompt":"` + secondPrompt + `"}`},
 	execute:      toolCall("Bash", ""),
 	leaveRunning: toolCall("Bash", `,"run_in_background":true`),
 	monitor: &monitor{
@@ -92,9 +98,17 @@ var claude = host{
 
 var codexSession = regexp.MustCompile(`Process (?:running with session ID (\d+)|exited)`)
 
+// codexScript calls a tool as Codex's default model does, from a script.
+func codexScript(tool, arguments string) call {
+	return call{"exec", `// @exec: {"yield_time_ms": 310000}
+const result = await tools.` + tool + `(` + arguments + `);
+text("Process " + (result.session_id ? "running with session ID " + result.session_id : "exited"));
+text(result.output);`}
+}
+
 func codexCall(yield int) func(string) call {
 	return func(command string) call {
-		return call{"exec_command", fmt.Sprintf(`{"cmd":%s,"login":false,"yield_time_ms":%d}`, jsonText(command), yield)}
+		return codexScript("exec_command", fmt.Sprintf(`{"cmd":%s,"login":false,"yield_time_ms":%d}`, jsonText(command), yield))
 	}
 }
 
@@ -118,8 +132,7 @@ var codex = host{
 		if s.sandboxed {
 			mode = "workspace-write"
 		}
-		s.write("home/.codex/config.toml", fmt.Sprintf(`model = "mock"
-model_provider = "mock"
+		s.write("home/.codex/config.toml", fmt.Sprintf(`model_provider = "mock"
 approval_policy = "never"
 sandbox_mode = %q
 check_for_update_on_startup = false
@@ -132,19 +145,21 @@ trust_level = "trusted"
 	},
 	terminal:     []string{"Go."},
 	headless:     []string{"exec", "--skip-git-repo-check", "Go."},
+	resume:       []string{"resume", "--last"},
+	delegate:     call{"collaboration.spawn_agent", `{"task_name":"work","fork_turns":"none","message":"` + secondPrompt + `"}`},
 	execute:      codexCall(30000),
 	leaveRunning: codexCall(1000),
 	trust:        trustInCodex,
 	monitor: &monitor{
 		watch: codexCall(1000),
 		id:    `session ID (\d+)`,
-		stop:  func(id string) call { return call{"write_stdin", `{"session_id":` + id + `,"chars":"\u0003"}`} },
+		stop:  func(id string) call { return codexScript("write_stdin", `{"session_id":`+id+`,"chars":"\u0003"}`) },
 		idle: func(request string) call {
 			found := codexSession.FindAllStringSubmatch(request, -1)
 			if len(found) == 0 || found[len(found)-1][1] == "" {
 				return call{}
 			}
-			return call{"write_stdin", `{"session_id":` + found[len(found)-1][1] + `,"chars":"","yield_time_ms":300000}`}
+			return codexScript("write_stdin", `{"session_id":`+found[len(found)-1][1]+`,"chars":"","yield_time_ms":300000}`)
 		},
 	},
 }
@@ -153,7 +168,7 @@ var gemini = host{
 	name: "gemini",
 	configure: func(s *agent) {
 		s.write("home/.gemini/settings.json", `{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false},
-"general":{"enableAutoUpdate":false,"enableAutoUpdateNotification":false}}`)
+"general":{"enableAutoUpdate":false,"enableAutoUpdateNotification":false},"tools":{"shell":{"enableInteractiveShell":false}}}`)
 		s.write("home/.gemini/trustedFolders.json", fmt.Sprintf(`{%q:"TRUST_FOLDER"}`, s.path("work")))
 		s.variables = append(s.variables, "GEMINI_API_KEY="+madeUpKey, "GOOGLE_GEMINI_BASE_URL="+s.url)
 	},
@@ -197,6 +212,7 @@ var opencode = host{
 	},
 	terminal: []string{"--prompt", "Go."},
 	headless: []string{"run", "Go."},
+	delegate: call{"task", `{"description":"work","subagent_type":"general","prompt":"` + secondPrompt + `"}`},
 	execute:  toolCall("bash", `,"description":"run"`),
 }
 

@@ -3,6 +3,7 @@
 package tests
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -17,10 +18,13 @@ import (
 // A call is a tool call, with its arguments as JSON. The zero call ends the turn.
 type call struct{ tool, arguments string }
 
+// apiError is the answer of a service that is down.
+var apiError = call{tool: "no tool"}
+
 // A step answers one request of the conversation.
 type step func(request string) call
 
-var sideRequest = regexp.MustCompile(`Write an ultra-short dashboard line|\[SUGGESTION MODE`)
+var sideRequest = regexp.MustCompile(`Write an ultra-short dashboard line|\[SUGGESTION MODE|Generate a concise, single-line task title`)
 
 // A host lists a skill with its description, or its file.
 var skillListing = regexp.MustCompile(`Wait for long work|evt/SKILL\.md`)
@@ -28,6 +32,9 @@ var skillListing = regexp.MustCompile(`Wait for long work|evt/SKILL\.md`)
 func say(c call) step { return func(string) call { return c } }
 
 const secondPrompt = "Be the second."
+
+// A parent's conversation has both prompts.
+var firstPrompt = regexp.MustCompile(`"Go\.("|\\n)`)
 
 // model is a scripted language model that speaks the four APIs of the hosts.
 type model struct {
@@ -75,11 +82,16 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		m.knowsSkill.Store(true)
 	}
 	id, reply := 0, call{}
+	hasTools := len(request.Tools) > 1
 	var conversation strings.Builder
 	for _, message := range slices.Concat(request.Messages, request.Input, request.Contents) {
+		if bytes.Contains(message, []byte(`"type":"additional_tools"`)) {
+			// That is where Codex's default model gets them.
+			hasTools = true
+			continue
+		}
 		conversation.Write(message)
 	}
-	hasTools := len(request.Tools) > 1
 	if r.URL.Path == geminiPath {
 		// All its tools are one entry.
 		hasTools = len(request.Tools) > 0
@@ -87,7 +99,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	// Hosts also ask for titles, summaries and suggestions, in which no tool is to be used.
 	if hasTools && request.Stream && !sideRequest.MatchString(conversation.String()) {
-		if strings.Contains(conversation.String(), secondPrompt) {
+		if strings.Contains(conversation.String(), secondPrompt) && !firstPrompt.MatchString(conversation.String()) {
 			m = m.second
 		}
 		var next step
@@ -101,6 +113,8 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == "/v1/models":
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, `{"object":"list","data":[{"id":"mock","object":"model"}]}`)
+	case reply == apiError:
+		http.Error(w, `{"type":"error","error":{"type":"invalid_request_error","message":"the service is down"}}`, http.StatusBadRequest)
 	case events == nil || !request.Stream:
 		http.NotFound(w, r)
 	default:
@@ -133,8 +147,10 @@ func messagesEvents(id int, c call) []string {
 
 func responsesEvents(id int, c call) []string {
 	item := `{"type":"message","role":"assistant","content":[{"type":"output_text","text":"Noted."}]}`
-	if c.tool != "" {
-		item = fmt.Sprintf(`{"type":"function_call","call_id":"call_%d","name":%q,"arguments":%s}`, id, c.tool, jsonText(c.arguments))
+	if namespace, name, found := strings.Cut(c.tool, "."); found {
+		item = fmt.Sprintf(`{"type":"function_call","call_id":"call_%d","namespace":%q,"name":%q,"arguments":%s}`, id, namespace, name, jsonText(c.arguments))
+	} else if c.tool != "" {
+		item = fmt.Sprintf(`{"type":"custom_tool_call","call_id":"call_%d","name":%q,"input":%s}`, id, c.tool, jsonText(c.arguments))
 	}
 	response := fmt.Sprintf(`"response":{"id":"resp_%d"}}`, id)
 	return []string{`{"type":"response.created",` + response, `{"type":"response.output_item.done","item":` + item + `}`, `{"type":"response.completed",` + response}
@@ -163,4 +179,10 @@ func geminiEvents(_ int, c call) []string {
 	}
 	return []string{`{"candidates":[{"content":{"role":"model","parts":[` + part + `]},"finishReason":"STOP"}],` +
 		`"usageMetadata":{"promptTokenCount":1,"candidatesTokenCount":1,"totalTokenCount":2}}`}
+}
+
+func (m *model) setIdle(idle step) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.idle = idle
 }
