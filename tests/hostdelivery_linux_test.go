@@ -33,17 +33,17 @@ func (s *agent) endJobs() {
 	settle()
 }
 
-// expectDelivered checks that the model has a verdict with its cause, and that a further turn does not repeat it.
-func (s *agent) expectDelivered(verdict string, most int) {
+// expectDelivered checks that the model has the verdict of train with its cause, and that a further turn does not repeat it.
+func (s *agent) expectDelivered(most int) {
 	s.Helper()
-	s.receive(verdict, "batch_size")
+	s.receive(trainFails, "batch_size")
 	settle()
 	requests := len(s.model.seen())
 	s.enter("again")
 	s.awaitRequests(requests + 1)
 	s.expectRequests(requests + 1)
-	if count := strings.Count(s.conversation(), verdict); count < 1 || count > most {
-		s.Errorf("the model has %q %d times", verdict, count)
+	if count := strings.Count(s.conversation(), trainFails); count < 1 || count > most {
+		s.Errorf("the model has the verdict %d times", count)
 	}
 }
 
@@ -57,7 +57,7 @@ func TestHostGetsTheVerdictAfterEscInTheTurn(t *testing.T) {
 			// It starts no turn after Esc until the user does.
 			s.enter("again")
 		}
-		s.expectDelivered(trainFails, 1)
+		s.expectDelivered(1)
 	})
 }
 
@@ -69,7 +69,7 @@ func TestHostGetsTheVerdictAfterEscInAHeldTurn(t *testing.T) {
 		s.pressEscape()
 		s.endJobs()
 		s.enter("again")
-		s.expectDelivered(trainFails, 1)
+		s.expectDelivered(1)
 	})
 }
 
@@ -85,7 +85,7 @@ func TestHostGetsBothVerdictsAfterAnErrorInAWakeUp(t *testing.T) {
 		settle()
 		s.model.setIdle(say(call{}))
 		s.write("work/go", "")
-		s.expectDelivered(trainFails, 1)
+		s.expectDelivered(1)
 		if count := strings.Count(s.conversation(), "DONE: first"); count != 1 {
 			s.Errorf("the model has the first verdict %d times", count)
 		}
@@ -101,7 +101,7 @@ func TestHostGetsAVerdictWhoseWakeUpMetAnError(t *testing.T) {
 		settle()
 		s.enter("again")
 		s.awaitRequests(4)
-		s.expectDelivered(trainFails, 2)
+		s.expectDelivered(2)
 	})
 }
 
@@ -119,7 +119,7 @@ func TestHostGetsTheVerdictWhenResumed(t *testing.T) {
 			s.awaitScreen("Noted")
 			s.typePrompt()
 		}
-		s.expectDelivered(trainFails, 1)
+		s.expectDelivered(1)
 	})
 }
 
@@ -165,7 +165,7 @@ func TestHostDoesNotTakeAJobsNameForItsVerdict(t *testing.T) {
 		s.write("work/train.py", "# FAILED: train\n")
 		s.write("work/job", "sleep 2; "+crash)
 		s.playAtTerminal(say(s.leaveRunning("evt run --name train -- sh job; echo >over")), s.when("work/over", s.runCommand("cat train.py")))
-		s.expectDelivered(trainFails, 1)
+		s.expectDelivered(1)
 	})
 }
 
@@ -178,7 +178,7 @@ func TestHostGetsAVerdictThatOnlyAScriptHasRead(t *testing.T) {
 		s.awaitRequests(2)
 		settle()
 		s.write("work/go", "")
-		s.expectDelivered(trainFails, 1)
+		s.expectDelivered(1)
 	})
 }
 

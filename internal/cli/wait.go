@@ -26,7 +26,6 @@ var waitCommand = command{manual.Command{
 	Examples: []manual.Example{
 		{Does: "Get its true result, now or tomorrow", Line: "evt wait train"},
 		{Does: "Wait for two of three", Line: "evt wait shard1 shard2 shard3 --need 2"},
-		{Does: "Have one wake-up for several jobs", Line: "evt wait -d --name shards shard1 shard2 shard3"},
 		{Does: "Wait for a database", Line: "evt wait --port 5432"},
 	},
 }, func() grammar { return new(waitFlags) }}

@@ -47,8 +47,8 @@ func geminiUnseen(_ string, response json.RawMessage) *Output {
 		return nil
 	}
 	_, text, _ := strings.Cut(result.LLMContent, "Output: ")
-	text, _, _ = cutLast(text, "\nProcess Group PGID: ")
-	printed, code, _ := cutLast(text, "\nExit Code: ")
+	text, _ = cutLast(text, "\nProcess Group PGID: ")
+	printed, code := cutLast(text, "\nExit Code: ")
 	if exit, _ := strconv.Atoi(firstLine(code)); exit != 0 {
 		return &Output{Text: printed, Failed: true, EndShown: true}
 	}
@@ -60,12 +60,12 @@ func firstLine(text string) string {
 	return line
 }
 
-func cutLast(text, separator string) (before, after string, found bool) {
+func cutLast(text, separator string) (before, after string) {
 	i := strings.LastIndex(text, separator)
 	if i < 0 {
-		return text, "", false
+		return text, ""
 	}
-	return text[:i], text[i+len(separator):], true
+	return text[:i], text[i+len(separator):]
 }
 
 // opencodeUnseen reads what evt's plugin sends for a result that was cut.
