@@ -16,8 +16,8 @@ GOBIN=$scratch/git go -C clone install .
 rm -rf clone
 
 for scripts in deb/usr/share/doc/evt/scripts archive/scripts; do
-	test -x "$scripts/watch-workers.sh"
-	test -f "$scripts/claude-plugin/skills/evt/scripts/watch-slurm.sh"
+	test -x "$scripts/watch-k8s-job.sh"
+	test -f "$scripts/claude-plugin/skills/evt/scripts/watch-k8s-job.sh"
 done
 
 for bin in deb/usr/bin archive git; do
@@ -30,6 +30,6 @@ for bin in deb/usr/bin archive git; do
 		grep "^FAILED: exit 3" <<<"$verdict"
 		evt setup claude
 		grep -q "hook claude" "$HOME/.claude/settings.json"
-		test -x "$HOME/.claude/skills/evt/scripts/watch-slurm.sh"
+		test -x "$HOME/.claude/skills/evt/scripts/watch-k8s-job.sh"
 	'
 done

@@ -33,16 +33,6 @@ func TestProbeThatTimesOutIsKilledOnTheFarSide(t *testing.T) {
 	b.awaitNothingLeft()
 }
 
-func TestWatchWorkersRefusesFlagsAboutOutput(t *testing.T) {
-	b := newBox(t)
-	for _, flag := range []string{"--failed-if", "--stall", "--kill"} {
-		r := b.script("watch-workers.sh", nearby, ".", "--every", "1s", flag, "x").wait()
-		if r.has("USAGE: it cannot honour "+flag, "evt run --on"); r.exit != 2 {
-			t.Errorf("got exit %d", r.exit)
-		}
-	}
-}
-
 // keepers returns the box's keepers.
 func (b *box) keepers() (ids []proc.Identity) {
 	for _, pid := range b.leftovers() {

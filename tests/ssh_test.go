@@ -3,52 +3,61 @@
 package tests
 
 import (
-	"fmt"
 	"os"
-	"regexp"
+	"slices"
+	"strings"
 	"testing"
 )
 
-const workFolder = "it's my work"
+const (
+	workFolder = "it's my work"
+	workerLog  = "far/" + workFolder + "/a.log"
+)
 
-// awaitAnswer waits until a poll has stored an answer in the file "state".
-func (s *sshd) awaitAnswer() {
+// followWorker follows a worker as docs/recipes.md says.
+func (s *sshd) followWorker(flags ...string) (watch, worker *running) {
 	s.Helper()
-	answered := regexp.MustCompile(`"answer":[1-9]`)
-	s.until("an answer", func() bool { return answered.MatchString(s.read("state")) })
+	worker = s.worker()
+	s.write(workerLog, numbered("step %d", 1, 50))
+	return s.followFar("gpu1", append([]string{"--cwd", "~/" + workFolder, "a.log", "--pid", worker.pid()}, flags...)...), worker
 }
 
-func (s *sshd) watchWorkers(flags ...string) (watch *running, workers []*running) {
-	s.Helper()
-	for i := range 4 {
-		workers = append(workers, s.worker())
-		s.write(fmt.Sprintf("far/%s/%d.pid", workFolder, i), workers[i].pid()+"\n")
-		s.write(fmt.Sprintf("far/%s/%d.log", workFolder, i), numbered("step %d", 1, 50))
+func TestFarFollowLosesAndRepeatsNoLineAcrossCutLinks(t *testing.T) {
+	for _, shell := range []string{"dash", "busybox"} {
+		t.Run(shell, func(t *testing.T) {
+			const rounds, lines = 4, 30_000
+			s := newSSHD(newBox(t), shell)
+			watch, _ := s.followWorker("--match", "^line", "--done", "finished", "--failed", "FATAL", "--no-limits")
+			text := numbered("line %d", 1, rounds*lines)
+			// The pieces end in the middle of lines, and the link is cut while they are read.
+			for piece := range slices.Chunk([]byte(text), len(text)/rounds+1) {
+				shown := len(watch.stdout.String())
+				s.append(workerLog, string(piece))
+				s.until("some lines", func() bool { return len(watch.stdout.String()) > shown })
+				s.outage()
+				s.up()
+			}
+			s.append(workerLog, "finished\n")
+			if got := watch.wait().is("DONE", 0).lines(); got != text+"finished\n" {
+				t.Errorf("got %d bytes, want %d", len(got), len(text+"finished\n"))
+			}
+			if folders := s.farFolders(); len(folders) > 0 {
+				t.Errorf("left behind: %v", folders)
+			}
+			s.until("the end of all but the worker", func() bool { return len(s.leftovers()) == 1 })
+		})
 	}
-	watch = s.script("watch-workers.sh", append([]string{"gpu1", "~/" + workFolder, "--every", "50ms", "--state", "state"}, flags...)...)
-	s.awaitAnswer()
-	return watch, workers
 }
 
-func TestWorkersFinishThroughAnOutageAndAHang(t *testing.T) {
+func TestFarFollowTakesAHangingLinkForNoStall(t *testing.T) {
 	s := newSSHD(newBox(t), "dash")
-	watch, workers := s.watchWorkers("--probe-timeout", "3s")
-	finish := func(i int) {
-		s.write(fmt.Sprintf("far/%s/%d.done", workFolder, i), "")
-		workers[i].kill()
-	}
-	finish(0)
+	watch, worker := s.followWorker("--stall", "3s", "--done-file", "a.done")
 	s.freeze()
-	s.awaitFile("state", "failing_since")
-	finish(1)
+	s.run("follow", "--pid", watch.pid(), "-t", "5s").is("EXPIRED", 124)
+	s.append(workerLog, "step 51\n")
+	s.write("far/"+workFolder+"/a.done", "")
+	worker.kill()
 	s.thaw()
-	s.outage()
-	finish(2)
-	finish(3)
-	if watch.stdout.String() != "" {
-		t.Errorf("it spoke too soon: %s", &watch.stdout)
-	}
-	s.up()
 	watch.wait().is("DONE", 0)
 }
 
@@ -56,34 +65,43 @@ func TestWorkerDiesDuringAnOutage(t *testing.T) {
 	for _, shell := range farShells {
 		t.Run(shell, func(t *testing.T) {
 			s := newSSHD(newBox(t), shell)
-			watch, workers := s.watchWorkers()
+			watch, worker := s.followWorker("--done", "finished")
 			s.outage()
-			s.append("far/"+workFolder+"/2.log", "RuntimeError: CUDA out of memory\n"+numbered("cleaning up %d", 1, 20))
-			workers[2].kill()
+			s.append(workerLog, "RuntimeError: CUDA out of memory\n"+numbered("cleaning up %d", 1, 20))
+			worker.kill()
 			s.up()
-			watch.wait().is("FAILED", 1).has("worker 2 dead\n", "CUDA out of memory")
+			watch.wait().is("FAILED", 1).has("without success", "CUDA out of memory")
 		})
 	}
 }
 
-func TestWorkersInAContainer(t *testing.T) {
+func TestWorkerInAContainer(t *testing.T) {
 	c := newSSHD(newBox(t), "dash").newContainer("1m")
 	// Nobody reaps the worker, so it stays a zombie.
-	c.bash(`cd far; enter sh -c '(echo Killed by the OOM killer >a.log & echo $! >a.pid)'`)
-	c.script("watch-workers.sh", c.link, ".", "--every", "50ms").wait().is("FAILED", 1).has("worker a dead", "OOM killer")
+	pid := c.bash(`cd far; echo >a.log; enter sh -c '(` + untilGo + `; echo Killed by the OOM killer) >>a.log 2>&1 & echo $!'`).stdout
+	watch := c.followFar(c.link, "a.log", "--pid", strings.TrimSpace(pid), "--done", "finished")
+	c.write("far/go", "")
+	watch.wait().is("FAILED", 1).has("OOM killer")
 }
 
 func TestLastingOutageIsUnknown(t *testing.T) {
 	s := newSSHD(newBox(t), "dash")
-	watch, _ := s.watchWorkers("--grace", "1s")
+	watch, _ := s.followWorker("--grace", "1s")
 	s.down()
 	watch.wait().is("UNKNOWN", 3).has("exit status 255", "127.0.0.1")
 }
 
-func TestWrongFolderIsUnknown(t *testing.T) {
-	s := newSSHD(newBox(t), "dash")
-	s.script("watch-workers.sh", "gpu1", ".", "--every", "20ms", "--grace", "20ms").wait().is("UNKNOWN", 3).has("*.pid")
-	s.script("watch-workers.sh", "gpu1", "wrok").wait().is("UNKNOWN", 3).has("no such folder", "wrok")
+func TestFarFileThatCannotBeReadIsUnknown(t *testing.T) {
+	b := newBox(t)
+	b.needRoot("another user")
+	b.must(os.Chmod(b.dir, 0o755))
+	b.write("private/a.log", "")
+	b.write("b.log", "")
+	b.must(os.Chmod(b.path("private"), 0o700))
+	b.must(os.Chmod(b.path("b.log"), 0o600))
+	for _, file := range []string{"private/a.log", "b.log"} {
+		b.run("follow", "--on", b.need("setpriv")+" --reuid nobody", file).is("UNKNOWN", 3).has(file, "permission denied")
+	}
 }
 
 func TestWorkerWhoseFirstThreadHasEndedIsRunning(t *testing.T) {
@@ -91,10 +109,9 @@ func TestWorkerWhoseFirstThreadHasEndedIsRunning(t *testing.T) {
 	worker := s.launch(s.command(s.need("python3"), "-c",
 		"import ctypes, threading, time; threading.Thread(target=time.sleep, args=[600]).start(); ctypes.CDLL(None).pthread_exit(0)"))
 	s.awaitFile("/proc/"+worker.pid()+"/status", "zombie")
-	s.write("far/a.pid", worker.pid())
-	watch := s.script("watch-workers.sh", "gpu1", ".", "--every", "20ms", "--state", "state")
-	s.awaitAnswer()
-	watch.stop()
+	watch := s.followFar("gpu1", "--pid", worker.pid())
+	worker.kill()
+	watch.wait().is("UNKNOWN", 3).has("ended").lacks("not found")
 }
 
 func TestPollTellsTheProbesExitCodeFromSSHs(t *testing.T) {

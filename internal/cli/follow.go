@@ -28,15 +28,17 @@ var followCommand = command{manual.Command{
 	Examples: []manual.Example{
 		{Does: "Watch a log, losing nothing between watches", Line: "evt follow app.log --match ERROR --crashes --state app.evt"},
 		{Does: "Wait for a result, a death or a hang", Line: "evt follow train.log --pid 4711 --done-file out/final.json --stall 10m"},
+		{Does: "Watch a job on an ssh host that evt did not start", Line: "evt follow --on gpu1 work/train.log --pid 4711 --done finished"},
 	},
 }, func() grammar { return new(followFlags) }}
 
 type followFlags struct {
-	Files    []path  `arg:"" optional:"" sep:"none"`
-	Pid      pids    `placeholder:"PID" group:"Following" help:"Judge the files when all these are gone."`
-	DoneFile []path  `sep:"none" placeholder:"FILE" group:"Following" help:"End as DONE once each FILE is written."`
-	From     *string `enum:"start,end" placeholder:"start|end" group:"Following" help:"Accept, or ignore, what is there already."`
-	Need     *need   `placeholder:"all|any|N" group:"Following" help:"How many files need their done line (any)."`
+	Files    []path           `arg:"" optional:"" sep:"none"`
+	Pid      pids             `placeholder:"PID" group:"Following" help:"Judge the files when all these are gone."`
+	DoneFile []path           `sep:"none" placeholder:"FILE" group:"Following" help:"End as DONE once each FILE is written."`
+	From     *string          `enum:"start,end" placeholder:"start|end" group:"Following" help:"Accept, or ignore, what is there already."`
+	Need     *need            `placeholder:"all|any|N" group:"Following" help:"How many files need their done line (any)."`
+	Place    followPlaceFlags `embed:"" group:"Following"`
 	stateFlag
 	watchFlags
 	onceFlag
@@ -59,6 +61,10 @@ func (f *followFlags) execute([]string) (int, error) {
 		followed.Need = int(*f.Need)
 		p.options.Select.ReadsOn = true
 	}
+	watched, err := f.Place.subject(followed, &sources)
+	if err != nil {
+		return 0, err
+	}
 	if f.isJob() {
 		return f.runAsJob(f, p, true)
 	}
@@ -71,7 +77,7 @@ func (f *followFlags) execute([]string) (int, error) {
 	p.connect()
 	followed.Options = p.options
 	followed.State = p.state
-	return p.watch(followed), nil
+	return p.watch(watched), nil
 }
 
 func (f *followFlags) from() follow.From {
@@ -107,7 +113,7 @@ func (f *followFlags) check(paths []string, selection *scan.Options) error {
 			return err
 		}
 	}
-	if err := checkReadable(paths); err != nil {
+	if err := checkReadable(paths); err != nil && f.Place.On == nil {
 		return err
 	}
 	for _, path := range f.DoneFile {

@@ -8,9 +8,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/internal/agent/host"
+	"evt/internal/keeper/slurm"
 	"evt/internal/record/state"
 	"evt/internal/sys/remote"
+	"evt/internal/watch/farfollow"
+	"evt/internal/watch/follow"
 	"evt/internal/watch/poll"
+	"evt/internal/watch/subject"
 )
 
 // placeFlags say where a program runs.
@@ -42,20 +46,32 @@ const defaultLinkGrace = 5 * time.Minute
 type jobPlaceFlags struct {
 	placeFlags
 	Grace *duration `hidden:"" placeholder:"TIME" help:"With --on, end as UNKNOWN when the link is lost this long (5m)."`
+	Login *bool     `hidden:"" negatable:"" help:"With --on, use your login shell's environment there; the default for an ssh host."`
 }
 
 func (f *jobPlaceFlags) applyTo(run *state.Run) error {
 	run.Cwd = f.Cwd
-	if f.On == nil {
-		if f.Grace != nil {
-			return errors.New("--grace is for the link to another machine, so it needs --on; to give a job time to end, use evt stop --grace")
-		}
+	submits := slurm.Submits(run.Command)
+	switch {
+	case f.On == nil && f.Login != nil:
+		return errors.New("--login and --no-login are for a job on another machine, so they need --on")
+	case f.On == nil && f.Grace != nil && !submits:
+		return errors.New("--grace is for the link to another machine, so it needs --on; to give a job time to end, use evt stop --grace")
+	case f.On == nil && !submits:
 		return nil
 	}
-	run.Link = &state.Link{On: *f.On, Grace: defaultLinkGrace, InSandbox: host.InSandbox()}
+	if err := slurm.CheckRules(run.Command, run.Rules); err != nil {
+		return err
+	}
+	run.Link = &state.Link{Grace: defaultLinkGrace, InSandbox: host.InSandbox()}
 	override(&run.Link.Grace, f.Grace)
 	// A sandbox ends only its keeper.
 	run.Sandboxed = false
+	if f.On == nil {
+		return nil
+	}
+	run.Link.On = *f.On
+	run.Link.Login = f.Login
 	if _, err := remote.ParseLink(*f.On); err != nil {
 		return err
 	}
@@ -64,6 +80,33 @@ func (f *jobPlaceFlags) applyTo(run *state.Run) error {
 		return errors.New("a job on another machine gets no standard input; pass a script as -- sh -c \"$(cat FILE)\", or add </dev/null if the input is not meant for it")
 	}
 	return nil
+}
+
+// followPlaceFlags say where followed files and processes are.
+type followPlaceFlags struct {
+	On    *string   `placeholder:"HOST" help:"The files and pids are on this ssh host, or link."`
+	Cwd   string    `hidden:"" placeholder:"DIR" help:"With --on, the folder of relative paths."`
+	Grace *duration `hidden:"" placeholder:"TIME" help:"With --on, end as UNKNOWN when the link is lost this long (5m)."`
+}
+
+// subject returns followed, or the same on another machine, whose sources it then changes.
+func (f *followPlaceFlags) subject(followed *follow.Subject, sources *state.Sources) (subject.Subject, error) {
+	if f.On == nil {
+		if f.Cwd != "" || f.Grace != nil {
+			return nil, errors.New("--cwd and --grace are for files on another machine, so they need --on")
+		}
+		return followed, nil
+	}
+	link, err := remote.ParseLink(*f.On)
+	if err != nil {
+		return nil, err
+	}
+	sources.Files = followed.Paths
+	sources.DoneFiles = followed.DoneFiles
+	sources.Place = []string{*f.On, f.Cwd}
+	far := &farfollow.Subject{Subject: followed, Link: link, Dir: f.Cwd, Grace: defaultLinkGrace}
+	override(&far.Grace, f.Grace)
+	return far, far.Check()
 }
 
 // hasText reports a file, or a pipe, with something to read. input may be nil.

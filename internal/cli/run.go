@@ -99,7 +99,7 @@ func (f *runFlags) execute(argv []string) (int, error) {
 	}
 	s := f.subject(started, p)
 	s.Remarks = unread
-	if f.Detach {
+	if f.Detach && !started.NeverQueued() {
 		f.began.await(started)
 		return p.settle(startedOutcome(s)), nil
 	}

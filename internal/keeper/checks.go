@@ -87,7 +87,11 @@ func (c *remoteChecker) run(ctx context.Context, shellCommand string) error {
 		c.runner = &remote.Runner{Link: link}
 	}
 	var output bytes.Buffer
-	command := remote.Command{Argv: []string{"sh", "-c", shellCommand}, Dir: c.job.Cwd}
+	var place remote.Place
+	if status, err := c.job.Status(); err == nil && status.Remote != nil {
+		place.Folder = status.Remote.Folder
+	}
+	command := remote.Command{Argv: place.Shell(shellCommand), Dir: c.job.Cwd}
 	code, err := c.runner.Run(ctx, command, &output, &output)
 	switch {
 	case err != nil:
@@ -104,7 +108,11 @@ func linkOf(j *record.Job) (remote.Link, error) {
 	if err := j.MayRunLink(); err != nil {
 		return remote.Link{}, err
 	}
-	link, err := remote.ParseLink(j.Link.On)
+	link := remote.Here("", nil, nil)
+	var err error
+	if j.Link.On != "" {
+		link, err = remote.ParseLink(j.Link.On)
+	}
 	// A link may name a file by a relative path, as ssh -i does.
 	link.Dir = j.Folder
 	if _, err := os.Stat(link.Dir); err != nil && link.Dir != "" {

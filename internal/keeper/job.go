@@ -17,6 +17,7 @@ import (
 	"evt/internal/sys/local"
 	"evt/internal/sys/proc"
 	"evt/internal/sys/ready"
+	"evt/internal/sys/remote"
 	"evt/internal/text/rules"
 )
 
@@ -74,7 +75,9 @@ func keepJob(s *spec, lifeline *bufio.Reader, frames *frameWriter, signals <-cha
 	}
 	config.MayBuffer = !program.HasTerminal()
 	writer.Status.Process = state.Process(program.Identity())
-	newJobKeeper(writer, config, program, frames, freshJudge).keep(s, config.Checks, lifeline, signals)
+	pid := func() int { return program.Identity().Pid }
+	kept := throughScancel(program, s.argv(), &remote.Runner{Link: remote.Here("", nil, nil)}, pid, func() {})
+	newJobKeeper(writer, config, kept, frames, freshJudge).keep(s, config.Checks, lifeline, signals)
 	return nil
 }
 

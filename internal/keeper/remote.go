@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evt/internal/keeper/judge"
+	"evt/internal/keeper/slurm"
 	"evt/internal/record"
 	"evt/internal/record/state"
 	"evt/internal/sys/proc"
@@ -27,11 +28,21 @@ const (
 	copyPatience = 20 * time.Second
 )
 
+// A farJob is a program behind a link, or a Slurm job.
+type farJob interface {
+	proc.Process
+	// Remaining counts what is left of it, and Remove deletes evt's own files there.
+	Remaining() (int, error)
+	Remove() error
+}
+
 // A remoteProcess is a job behind a link. It gives the judge the link's news
 // itself, so that the rest of the keeper sees only output and an end.
 type remoteProcess struct {
-	*remote.Process
-	keeper *jobKeeper
+	// Process is the program, unless that is sbatch.
+	Process farJob
+	program *remote.Process
+	keeper  *jobKeeper
 	// tellCaughtUp lets the evt that has started a new keeper go on.
 	tellCaughtUp func()
 	// cleared closes when nothing of the job is left there.
@@ -46,6 +57,9 @@ func keepRemoteJob(s *spec, writer *record.Writer, config judge.Config, lifeline
 	if err != nil {
 		return err
 	}
+	if writer.Job.Link.On == "" {
+		link = remote.Here(link.Dir, s.input, s.inheritedByNumber())
+	}
 	config.MayBuffer = true
 
 	var far *remote.Process
@@ -54,38 +68,66 @@ func keepRemoteJob(s *spec, writer *record.Writer, config judge.Config, lifeline
 		far, err = attach(link, writer)
 		prepare = takeOver(writer)
 	} else {
-		far, err = startRemote(link, remote.Command{Argv: s.argv(), Dir: s.Cwd}, writer)
+		far, err = startRemote(link, remote.Command{Argv: s.argv(), Dir: s.Cwd, Login: usesLogin(writer.Job, link)}, writer)
 	}
 	if err != nil {
 		return err
 	}
 	defer far.Close()
 
-	p := &remoteProcess{Process: far, cleared: make(chan struct{}), stopped: make(chan struct{}, 1)}
+	p := &remoteProcess{Process: far, program: far, cleared: make(chan struct{}), stopped: make(chan struct{}, 1)}
 	p.tellCaughtUp = sync.OnceFunc(func() {
 		if s.Resumes {
 			frames.send(caughtUp, nil)
 		}
 	})
-	k := newJobKeeper(writer, config, p, frames, prepare)
+	if writer.Status.Remote.Slurm != nil {
+		p.Process = newSlurmJob(p, far, link, writer, s.Resumes)
+	}
+	if writer.Status.Remote.Slurm != nil && !s.Resumes {
+		prepare = func(j *judge.Judge, now time.Time) { j.Queued("PENDING", now) }
+	}
+	runner := &remote.Runner{Link: link, Login: usesLogin(writer.Job, link)}
+	pid := func() int { return far.Place().Pid }
+	k := newJobKeeper(writer, config, throughScancel(p, s.Job.Command, runner, pid, p.beforeSignal), frames, prepare)
 	p.keeper = k
 	// A job that had ended unseen when a stop was asked for keeps its own result.
 	k.recorder.unsignalled.Store(true)
-	far.BeforeSignal = func() { k.recorder.unsignalled.Store(false) }
+	far.BeforeSignal = func() {
+		if p.Process == far {
+			p.beforeSignal()
+		}
+	}
 	go p.clear()
 	k.keep(s, config.Checks, lifeline, signals)
 	return nil
 }
 
+// usesLogin is false by default for a link of several words: /etc/profile would drop the PATH of a container's image.
+func usesLogin(j *record.Job, link remote.Link) bool {
+	if j.Link.Login != nil {
+		return *j.Link.Login
+	}
+	return link.IsHost()
+}
+
 // startRemote stores where the job is before it starts, so that it never runs unrecorded.
 func startRemote(link remote.Link, command remote.Command, writer *record.Writer) (*remote.Process, error) {
 	ctx := context.Background()
+	var submission *state.Slurm
+	if command.Submits = slurm.Submits(command.Argv); command.Submits {
+		submission = slurm.Begin(command.Argv)
+		command.Argv = slurm.Parsable(command.Argv)
+	}
 	far, err := remote.Prepare(ctx, link, command)
 	if err != nil {
 		return nil, err
 	}
 	place := far.Place()
-	writer.Status.Remote = &state.Remote{Machine: place.Machine, Folder: place.Folder}
+	writer.Status.Remote = &state.Remote{Machine: place.Machine, Folder: place.Folder, Slurm: submission}
+	if err := far.LoginError(); err != nil {
+		writer.Status.Remote.LoginError = err.Error()
+	}
 	writer.Status.MayBuffer = true
 	err = writer.Save()
 	if err != nil {
@@ -109,6 +151,10 @@ func attach(link remote.Link, writer *record.Writer) (*remote.Process, error) {
 	}
 	stored := writer.Status.Remote
 	place := remote.Place{Machine: stored.Machine, Folder: stored.Folder, Pid: stored.Pid}
+	if stored.Slurm != nil {
+		// The log is the Slurm job's, and what sbatch has said is read again.
+		return remote.Attach(link, place, 0), nil
+	}
 	return remote.Attach(link, place, writer.LogSize()+stored.Skew), nil
 }
 
@@ -119,7 +165,7 @@ func (p *remoteProcess) Next(buffer []byte) proc.Event {
 		switch event := p.Process.Next(buffer); event.Kind {
 		case proc.CaughtUp:
 			r.step(func(j *judge.Judge, now time.Time) {
-				r.writer.Status.Remote.Pid = p.Place().Pid
+				r.writer.Status.Remote.Pid = p.program.Place().Pid
 				j.Heard(event.At, now)
 			})
 			p.tellCaughtUp()
@@ -132,6 +178,19 @@ func (p *remoteProcess) Next(buffer []byte) proc.Event {
 		default:
 			return event
 		}
+	}
+}
+
+// Activity implements proc.Process.
+func (p *remoteProcess) Activity() proc.Activity { return p.Process.Activity() }
+
+func (p *remoteProcess) beforeSignal() { p.keeper.recorder.unsignalled.Store(false) }
+
+// lookAgain ends clear's pause, since the job may be gone.
+func (p *remoteProcess) lookAgain() {
+	select {
+	case p.stopped <- struct{}{}:
+	default:
 	}
 }
 
@@ -168,10 +227,10 @@ func (p *remoteProcess) clear() {
 	<-p.keeper.drained
 	answeredAt := time.Now()
 	for pause := time.Second; ; pause = min(2*pause, clearInterval) {
-		left, err := p.Remaining()
+		left, err := p.Process.Remaining()
 		if err == nil {
 			answeredAt = time.Now()
-			err = p.Remove()
+			err = p.Process.Remove()
 		}
 		if err == nil && left == 0 {
 			break
@@ -189,4 +248,10 @@ func (p *remoteProcess) clear() {
 		r.save(now)
 	})
 	close(p.cleared)
+}
+
+// NeverQueued reports an sbatch that has submitted no job, or none that is known. Its verdict is about to come.
+func (s *Started) NeverQueued() bool {
+	status, _ := s.Status()
+	return status.Remote.NeverQueued()
 }

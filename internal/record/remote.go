@@ -106,12 +106,18 @@ func (j *Job) loseRemote(end *state.Verdict, place *state.Remote) {
 		end.Reason = "its keeper on this machine is gone, but it may well be running on " + place.Machine
 		end.Unsure = true
 	}
+	if end.Word == emit.Unknown && place.Slurm != nil {
+		end.Reason = "its keeper on this machine is gone, but Slurm may well have the job"
+	}
 	if j.resumeError != nil {
 		end.Details = append(end.Details, "a new keeper was not started: "+j.resumeError.Error())
 	} else {
 		end.Details = append(end.Details, "evt wait "+j.Handle()+" starts a new keeper")
 	}
 }
+
+// Received counts all output, logged or not.
+func (w *Writer) Received() int64 { return w.received }
 
 // Resume takes over the status that an earlier keeper has left.
 func (w *Writer) Resume() error {

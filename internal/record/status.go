@@ -56,12 +56,14 @@ func (s Status) goesByBuild(word emit.Word) bool {
 	return word == emit.Done && s.Role == state.Watcher && len(s.Obstacles) == 0
 }
 
-// State is the job's state in a word: running, ready or stopped, or else its Current verdict in lower case.
+// State is the job's state in a word: queued, running, ready or stopped, or else its Current verdict in lower case.
 func (s Status) State() string {
 	builds := s.End == nil && s.Role == state.Watcher && slices.ContainsFunc(s.Builds, watcher.Build.Awaited)
 	switch verdict := s.Current(); {
 	case builds && (verdict == nil || verdict.Word == emit.Done):
 		return "building"
+	case verdict == nil && s.Queued != "":
+		return "queued"
 	case verdict == nil:
 		return "running"
 	case s.WasStopped():

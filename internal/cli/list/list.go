@@ -112,6 +112,11 @@ func (row *Row) describeActivity(status record.Status) {
 	now := time.Now()
 	row.Quiet = new(int(now.Sub(cmp.Or(status.OutputAt, row.Started)).Seconds()))
 	row.Progress = status.Progress.Text
+	if status.Queued != "" {
+		row.Quiet = nil
+		row.Reason = status.Queued
+		row.trouble = status.Remote.Title() + ": " + status.Queued
+	}
 	if status.LinkError != "" {
 		row.trouble = "no link: " + secret.Mask(status.LinkError)
 	}

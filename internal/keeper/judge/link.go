@@ -19,6 +19,8 @@ type link struct {
 	heardAt time.Time
 	// lostAt is zero unless the link is lost.
 	lostAt time.Time
+	// unseen says why the job's output is not judged.
+	unseen string
 }
 
 // Heard says that all output which a remote job had written by a time has come.
@@ -51,7 +53,7 @@ func (j *Judge) GivesUpLink(now time.Time) bool {
 // LinkRestored ends an outage.
 func (j *Judge) LinkRestored(now time.Time) {
 	j.link.lostAt = time.Time{}
-	j.silence.clock.Continue(now)
+	j.setClock(now)
 	j.drop(state.Unreachable)
 	j.verdicts.LinkError = ""
 	j.changed = true
@@ -60,7 +62,11 @@ func (j *Judge) LinkRestored(now time.Time) {
 // FollowLink is for a Judge that reads a remote job's log. It leaves out of a
 // stall the time in which, by the keeper's verdicts, output could not come.
 func (j *Judge) FollowLink(stored state.Verdicts, now time.Time) {
-	if stored.LinkError != "" {
+	if stored.DequeuedAt.After(j.silence.clock.ActiveAt()) {
+		j.silence.clock.Progress(now)
+		j.silence.clock.Resume(stored.DequeuedAt)
+	}
+	if stored.LinkError != "" || stored.Queued != "" {
 		j.silence.clock.Pause(now)
 	} else {
 		j.silence.clock.Continue(now)

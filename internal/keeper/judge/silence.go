@@ -8,6 +8,7 @@ import (
 	"evt/internal/sys/proc"
 	"evt/internal/sys/ready"
 	"evt/internal/sys/times"
+	"evt/internal/text/argv"
 	"evt/internal/text/spell"
 	"evt/valve"
 )
@@ -104,6 +105,9 @@ func (j *Judge) standStall(now time.Time) {
 	if j.verdicts.MayBuffer {
 		f.Details = append(f.Details, "it has no terminal, so its output may only be buffered")
 		f.Unsure = true
+	}
+	if argv.Program(argv.Whole(j.config.Command)) == "srun" {
+		f.Details = append(f.Details, "srun's time in the queue counts as silence, and that of evt run -- sbatch does not")
 	}
 	if j.verdicts.OutputError != "" {
 		f.Details = append(f.Details, j.verdicts.OutputError)

@@ -85,6 +85,9 @@ type Verdicts struct {
 	// LinkError is set while the link to a remote job is lost, and OutputError once its disk has refused some output.
 	LinkError   string `json:"link_error,omitempty"`
 	OutputError string `json:"output_error,omitempty"`
+	// Queued says why a Slurm job does not run now, and DequeuedAt when it last left the queue.
+	Queued     string    `json:"queued,omitempty"`
+	DequeuedAt time.Time `json:"dequeued_at,omitzero"`
 	// Obstacles is what stands in the way of success.
 	Obstacles []string `json:"obstacles,omitempty"`
 }

@@ -12,6 +12,8 @@ type Sources struct {
 	Pids      []int
 	DoneFiles []string
 	Probe     []string
+	// Place has the link and the folder of files on another machine, whose paths are as they were given.
+	Place []string
 }
 
 // names spells the sources as the file stores them.
@@ -26,13 +28,20 @@ func (s Sources) names() (names []string) {
 		names = append(names, "done-file "+path)
 	}
 	if len(s.Probe) > 0 {
-		// Arguments may hold a secret, so the state has only their hash.
-		digest := sha256.Sum256([]byte(strings.Join(s.Probe, "\x00")))
-		names = append(names, fmt.Sprintf("probe %x", digest[:8]))
+		names = append(names, "probe "+digest(s.Probe))
+	}
+	if len(s.Place) > 0 {
+		names = append(names, "place "+digest(s.Place))
 	}
 	for i, name := range names {
 		// JSON holds nothing else, and they must compare equal when read back.
 		names[i] = strings.ToValidUTF8(name, "\ufffd")
 	}
 	return names
+}
+
+// digest stands for arguments, which may hold a secret.
+func digest(words []string) string {
+	sum := sha256.Sum256([]byte(strings.Join(words, "\x00")))
+	return fmt.Sprintf("%x", sum[:8])
 }

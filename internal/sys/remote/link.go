@@ -9,6 +9,7 @@ package remote
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,6 +27,9 @@ type Link struct {
 	Dir string
 	// host is set for a link that was given as an ssh host.
 	host string
+	// files and environment are set for a link that stays here, whose shell would not pass them on.
+	files       map[int]*os.File
+	environment Environment
 }
 
 // IsHost reports a link that was given as an ssh host, and not as a command.

@@ -70,7 +70,7 @@ type Process struct {
 func Attach(link Link, place Place, offset int64) *Process {
 	return &Process{
 		BeforeSignal: func() {},
-		link:         link, place: place, offset: offset,
+		link:         link, environment: link.environment, place: place, offset: offset,
 		patience: defaultPatience, persistence: persistence,
 		dialer: dialer{answered: place.Folder != ""},
 		turn:   make(chan struct{}, 1), told: map[proc.EventKind]bool{},

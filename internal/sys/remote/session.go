@@ -105,6 +105,7 @@ func spawn(link Link) (*session, error) {
 	}
 	s.link.Args = append(s.link.Args, "sh")
 	s.link.Dir = link.Dir
+	s.link.ExtraFiles = link.extraFiles()
 	s.link.Stdin = theirInput
 	s.link.Stdout = theirOutput
 	s.link.Stderr = s.complaints
@@ -244,7 +245,8 @@ func (s *session) explain(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		reason = fmt.Errorf("%w for %s", errSilent, spell.Duration(s.patience))
-	case s.link.ProcessState.Success():
+	// The keeper of a local job reaps all of its children, so the state may be lost.
+	case s.link.ProcessState != nil && s.link.ProcessState.Success():
 		reason = errEndedWell
 	}
 	if complaint := lastLines(s.complaints.take()); complaint != "" {

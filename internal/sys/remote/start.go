@@ -27,6 +27,8 @@ type Command struct {
 	Dir string
 	// Login gives a job the environment of the user's login shell.
 	Login bool
+	// Submits says that the job hands its environment to a scheduler, whose processes a stop must not take for the job's daemons.
+	Submits bool
 }
 
 // program returns what to look for before the start, or "" if only env can find it.
@@ -60,6 +62,9 @@ func (p Place) String() string {
 
 // Shell returns the words that run a shell command in the job's environment.
 func (p Place) Shell(command string) []string {
+	if p.Folder == "" {
+		return []string{"sh", "-c", command}
+	}
 	return []string{"sh", "-c", `if [ -r "$0" ]; then . "$0"; fi; exec sh -c "$1"`, p.Folder + "/environment.sh", command}
 }
 
@@ -133,8 +138,14 @@ func (p *Process) prepare(ctx context.Context, s *session, command Command, name
 	if err != nil {
 		return err
 	}
-	words := slices.Concat(p.environment.functions(), []string{"PYTHONUNBUFFERED=1", Place{Folder: name}.mark()}, command.Argv)
-	script := fmt.Sprintf(`cd %s && exec "$evt_env" -- %s`, quote(dir), quote(words...))
+	words := append(p.environment.functions(), "PYTHONUNBUFFERED=1")
+	if !command.Submits {
+		words = append(words, Place{Folder: name}.mark())
+	}
+	script := fmt.Sprintf(`cd %s && exec "$evt_env" -- %s`, quote(dir), quote(append(words, command.Argv...)...))
+	if p.link.files[inputFd] != nil {
+		script += fmt.Sprintf(" <&%d %[1]d<&-", inputFd)
+	}
 	folder, err := s.ask(ctx, "evt_make", slices.Concat([]string{name, keepScript, script, p.environment.exports()}, abandoned)...)
 	if err != nil {
 		return err

@@ -194,7 +194,7 @@ func (s *Subject) undecided(ctx context.Context, result subject.Result) (outcome
 	case status.End != nil && s.Job.Unrecorded == nil:
 		outcome.Details = append(outcome.Details, "the job has ended, but its output was still being read", "evt wait "+s.Job.Name)
 	case signal != 0 && s.tied():
-		outcome.Details = append(outcome.Details, "waiting for the signalled job"+asPid(", pid ", status))
+		outcome.Details = append(outcome.Details, "waiting for the signalled job"+asPid(", ", status))
 	default:
 		outcome.Stopping = s.kills(signal)
 		outcome.Details = append(outcome.Details, s.fate(status, outcome.Stopping)...)
@@ -207,6 +207,9 @@ func (s *Subject) obstacles(status record.Status, result subject.Result) (obstac
 	obstacles = s.withConditionProblems(result.Obstacles(), status)
 	if stall := status.Find(state.Stall); stall != nil && !s.Own.replaces(state.Stall) {
 		obstacles = append(obstacles, "it is still stalled, with "+s.stored(status, stall).Reason)
+	}
+	if status.Queued != "" {
+		obstacles = append(obstacles, "it is queued: "+status.Queued)
 	}
 	if status.LinkError != "" {
 		obstacles = append(obstacles, "the link to the job is lost: "+status.LinkError)
@@ -255,8 +258,7 @@ func (s *Subject) tail(size int64) *scan.Stream {
 func (s *Subject) JustStarted() subject.Outcome {
 	j := s.Job
 	status, _ := j.Status()
-	if status.Remote != nil && status.Remote.Pid == 0 {
-		reason := "the link was lost before the start was confirmed, so the job may or may not be running"
+	if reason := status.Remote.Unconfirmed(); reason != "" {
 		return s.sign(subject.Says(emit.Unknown, reason, "evt wait "+j.Handle()+" finds out"), status)
 	}
 	return s.sign(subject.Says(emit.Started, j.Name, s.fate(status, false)...), status)
@@ -280,21 +282,21 @@ func (s *Subject) fate(status record.Status, killed bool) []string {
 	case status.LinkError != "":
 		return []string{"the job may well be fine, and the link is still being tried", "evt wait " + s.Job.Handle()}
 	case s.Job.Unrecorded != nil:
-		return []string{"the job goes on" + asPid(" as pid ", status)}
+		return []string{"the job goes on" + asPid(" as ", status)}
 	case answersCheck(s.Job, status):
-		return []string{"the job goes on" + asPid(" as pid ", status), "after an edit: evt check " + s.Job.Handle()}
+		return []string{"the job goes on" + asPid(" as ", status), "after an edit: evt check " + s.Job.Handle()}
 	}
-	return []string{"the job goes on" + asPid(" as pid ", status), "evt wait " + s.Job.Handle()}
+	return []string{"the job goes on" + asPid(" as ", status), "evt wait " + s.Job.Handle()}
 }
 
 func asPid(lead string, status record.Status) string {
-	if place := status.Remote; place != nil && place.Pid != 0 {
-		return fmt.Sprint(lead, place.Pid, " on ", place.Machine)
+	if title := status.Remote.Title(); title != "" {
+		return lead + title
 	}
 	if status.Pid() == 0 {
 		return ""
 	}
-	return fmt.Sprint(lead, status.Pid())
+	return fmt.Sprint(lead, "pid ", status.Pid())
 }
 
 // sign adds which job it is, and where its output is.
@@ -308,6 +310,9 @@ func (s *Subject) sign(outcome subject.Outcome, status record.Status) subject.Ou
 		return outcome
 	}
 	add := func(detail string) { outcome.Details = append(outcome.Details, detail) }
+	if status.Remote != nil && status.Remote.LoginError != "" {
+		add(status.Remote.LoginError)
+	}
 	if status.CopyError != "" {
 		add("output not saved in " + j.Log + ": " + status.CopyError)
 	}
