@@ -86,7 +86,7 @@ func TestConditionDecidesOnABarThatHangs(t *testing.T) {
 	b.write("bar", "\r 10%|#  | 1/10 [00:01<00:09, loss=0.3]\r 20%|## | 2/10 [00:02<00:08, loss=nan]")
 	signs := []string{"--failed-if", "lr > 1", "--failed-if", "loss == nan"}
 	const reason = "a line matched --failed-if 'loss == nan'"
-	b.job("cat bar; exec sleep 600", signs...).wait().is("FAILED", 1).has(reason)
+	b.job("cat bar; exec sleep 600", signs...).wait().is("FAILED", 1).has(reason, " 20% 2/10 [")
 	b.run(append([]string{"follow", "bar", "--from", "start"}, signs...)...).is("FAILED", 1).has(reason)
 	b.filter("b\n", "--done", "a", "--done", "b|c").is("DONE", 0).has("matched --done 'b|c'")
 	b.filter(`{"version":"1.1"}`, "--done-if", `version == "1.10"`).is("UNKNOWN", 3)

@@ -18,10 +18,10 @@ func TestByteOrderMarkHidesNoLaterOutputOfAJob(t *testing.T) {
 
 func TestBarLosesItsFillInLogsAndJobs(t *testing.T) {
 	b := newBox(t)
-	b.write("bar", "\r 40%|"+strings.Repeat("█", 80)+strings.Repeat(" ", 120)+"| 4/10 [00:04<00:06, loss=0.31]")
+	b.write("bar", "\r 40%|"+strings.Repeat("█", 80)+strings.Repeat(" ", 120)+"| 4/10 [00:04<00:06,  1.00it/s, loss=0.31]")
 	b.speaker("a")("cat bar")
-	b.until("the loss", func() bool { return strings.Contains(b.run("jobs").stdout, "loss=0.31") })
-	b.run("logs", "a").prints(" 40% 4/10 [00:04<00:06, loss=0.31]\n")
+	b.until("the loss", func() bool { return strings.Contains(b.run("jobs").stdout, "40% 4/10 [loss=0.31]") })
+	b.run("logs", "a").prints(" 40% 4/10 [00:04<00:06,  1.00it/s, loss=0.31]\n")
 }
 
 func TestLogsNotesWhereTheDiskCutTheOutput(t *testing.T) {

@@ -40,7 +40,7 @@ func (j *Judge) summarizeOutput() {
 	tail := slices.Concat(r.lines, line.Clean(r.unfinished), []byte{'\n'})
 	for _, text := range line.Backward(tail) {
 		if !line.Blank(text) {
-			masked := secret.MaskOutput(string(line.ValidUTF8(bytes.TrimSpace(progress.WithoutFill(text)))))
+			masked := secret.MaskOutput(string(line.ValidUTF8(bytes.TrimSpace(progress.Brief(text)))))
 			j.verdicts.LastLine = string(batch.Clip([]byte(masked), 0, 0, lineWidth))
 			break
 		}

@@ -21,6 +21,8 @@ const (
 	// shownBytes bounds all that is shown, and lineWidth one line of it.
 	shownBytes = 600
 	lineWidth  = 240
+	// shownLines leaves out the frames of libraries, which rank last.
+	shownLines = 6
 	// firstOffset puts the lines after any of the job's own.
 	firstOffset = 1 << 50
 )
@@ -86,7 +88,7 @@ func (o *Others) candidates() []other {
 			rest = append(rest, j)
 		}
 	}
-	all = append(servers, rest...)
+	all = slices.Concat(servers, rest)
 	return all[:min(len(all), maxJobs)]
 }
 
@@ -128,7 +130,7 @@ func labelled(name string, ranked []batch.Line) []batch.Line {
 	lines := []batch.Line{heading}
 	room := shownBytes - len(heading.Text) - len("(… )\n")
 	// A cut must not leave half of a secret, which would no longer be known as one.
-	for _, l := range batch.Masked(ranked) {
+	for _, l := range batch.Masked(ranked[:min(len(ranked), shownLines)]) {
 		text := append([]byte(name+": "), batch.Clip(l.Text, 0, 0, lineWidth)...)
 		room -= len(text) + len("\n")
 		if room < 0 {

@@ -40,3 +40,15 @@ func mayHaveFill(text []byte) bool {
 	_, inBrackets, _ := bytes.Cut(text, []byte("["))
 	return len(inBrackets) > 0 && bytes.IndexByte([]byte("=#>"), inBrackets[0]) >= 0
 }
+
+// timing finds the times and the rate of tqdm's bar, if values such as the loss follow them.
+var timing = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[\d:]+<[\d:?]+, [^,\]]+, `) })
+
+// Brief is WithoutFill for a narrow column, where "4/10 [00:04<00:06, 1.0it/s, loss=0.3]" becomes "4/10 [loss=0.3]".
+func Brief(text []byte) []byte {
+	short := WithoutFill(text)
+	if len(short) == len(text) {
+		return text
+	}
+	return timing().ReplaceAll(short, []byte("["))
+}

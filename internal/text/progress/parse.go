@@ -2,6 +2,7 @@ package progress
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -19,6 +20,8 @@ type count struct {
 	fraction float64
 	// total is M, or 0 for a percentage.
 	total float64
+	// steps is the N/M beside the percentage of tqdm's bar.
+	steps string
 	// kind is the same for the frames of one bar.
 	kind string
 	// left is the bar's own estimate, if it has one.
@@ -31,8 +34,9 @@ type count struct {
 
 // A round is one of the passes that a job makes, such as "epoch 1/30" or "fold 2".
 type round struct {
-	text     string
-	hasTotal bool
+	text string
+	// isWhole says that it has a name and a total, and so says enough without the count within it.
+	isWhole bool
 }
 
 // progress words how far a job has come whose count within the round is inner.
@@ -40,7 +44,7 @@ func (r round) progress(inner string) string {
 	switch {
 	case r.text == "":
 		return inner
-	case r.hasTotal:
+	case r.isWhole:
 		return r.text
 	}
 	return r.text + ": " + inner
@@ -52,7 +56,7 @@ const roundNames = `(epoch|fold|round|trial|pass|stage|shard|part)`
 
 var patterns = sync.OnceValue(func() patternSet {
 	return patternSet{
-		bar: regexp.MustCompile(`(\d+)%\|[^|]*\| *[^ /]+/([^ ]+)`),
+		bar: regexp.MustCompile(`(\d+)%\|[^|]*\| *([^ /]+/([^ ]+))`),
 		// What may stand around them keeps out dates, paths, networks and acc=93%.
 		ratio:    regexp.MustCompile(`(?:^|[ \t[(])(\d+) ?/ ?(\d+)(?:$|[ \t\]):,]|\.(?: |$)|\.\.)`),
 		percent:  regexp.MustCompile(`(?:^|[ \t[(|])(\d+(?:\.\d+)?) ?%(?:$|[^\w])`),
@@ -72,7 +76,7 @@ func parse(text []byte) (count, bool) {
 	if !found || c.fraction > 1 {
 		return count{}, false
 	}
-	c.round = findRound(s, start)
+	c.round = cmp.Or(findRound(s, start), c.round)
 	c.nested = c.nested || patterns().round.MatchString(s[:start])
 	if estimate := patterns().estimate.FindStringSubmatch(s[start:]); estimate != nil {
 		c.left = parseEstimate(estimate[1])
@@ -89,8 +93,8 @@ func findRound(s string, countStart int) round {
 	if at == nil || at[0] >= countStart {
 		return round{}
 	}
-	r := round{text: strings.ToLower(s[at[2]:at[3]]) + " " + s[at[4]:at[5]], hasTotal: at[6] >= 0}
-	if r.hasTotal {
+	r := round{text: strings.ToLower(s[at[2]:at[3]]) + " " + s[at[4]:at[5]], isWhole: at[6] >= 0}
+	if r.isWhole {
 		r.text += "/" + s[at[6]:at[7]]
 	} else if at[4] >= countStart {
 		// In "stage 45%" the number is no round's.
@@ -105,8 +109,12 @@ func findCount(s string) (c count, start int, found bool) {
 	if at := patterns().bar.FindStringSubmatchIndex(s); at != nil {
 		percent := s[at[2]:at[3]]
 		c = count{text: percent + "%", fraction: number(percent) / 100, total: 100}
-		c.kind = letters(s[:at[0]]) + s[at[4]:at[5]]
-		c.nested = patterns().ratio.MatchString(s[:at[0]])
+		c.steps = s[at[4]:at[5]]
+		c.kind = letters(s[:at[0]]) + s[at[6]:at[7]]
+		if outer := patterns().ratio.FindStringSubmatch(s[:at[0]]); outer != nil {
+			c.nested = true
+			c.round = round{text: outer[1] + "/" + outer[2]}
+		}
 		return c, at[0], true
 	}
 	ratios := patterns().ratio.FindAllStringSubmatchIndex(s, 2)

@@ -134,13 +134,16 @@ func roundOf(counts []count, restarted bool) round {
 		return newest.round
 	}
 	for _, earlier := range counts[1:] {
-		if !earlier.round.hasTotal {
-			continue
-		}
-		if earlier.fraction < 1 || restarted {
+		isOuterBar := earlier.steps != "" && earlier.kind != newest.kind
+		switch {
+		case earlier.round.isWhole && (earlier.fraction < 1 || restarted):
 			return earlier.round
+		case earlier.round.isWhole:
+			return round{}
+		case isOuterBar && !completed(counts, earlier.kind):
+			// It may also be a bar that was left unfinished, so both counts are shown.
+			return round{text: earlier.steps}
 		}
-		break
 	}
 	return round{}
 }

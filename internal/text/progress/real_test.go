@@ -58,14 +58,14 @@ func TestRealTqdm(t *testing.T) {
 }
 
 func TestRealEpochsGetNoEstimate(t *testing.T) {
-	for name, loop := range map[string]string{
-		"in the label": "for e in 1, 2: work(desc=f'Epoch {e}')",
-		"above":        "for e in 1, 2: print(f'Epoch {e}/3', flush=True); work()",
-		"an outer bar": "for e in tqdm.trange(2, bar_format='{l_bar}{bar}| {n}/{total}'): work(leave=False)",
+	for name, c := range map[string]struct{ loop, want string }{
+		"in the label": {"for e in 1, 2: work(desc=f'Epoch {e}')", "epoch 2: 10%"},
+		"above":        {"for e in 1, 2: print(f'Epoch {e}/3', flush=True); work()", "epoch 2/3"},
+		"an outer bar": {"for e in tqdm.trange(2, bar_format='{l_bar}{bar}| {n}/{total}'): work(leave=False)", "1/2: 10%"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			seen := replay(t, withTqdm, map[string]string{"a.py": slowly + loop})
-			expect(t, seen, "10%")
+			seen := replay(t, withTqdm, map[string]string{"a.py": slowly + c.loop})
+			expect(t, seen, c.want)
 			if strings.Contains(strings.Join(seen, ""), "left") {
 				t.Errorf("got %q", seen)
 			}

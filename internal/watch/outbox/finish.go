@@ -9,6 +9,7 @@ import (
 
 	"evt/batch"
 	"evt/emit"
+	"evt/internal/text/progress"
 	"evt/internal/text/spell"
 	"evt/internal/watch/subject"
 )
@@ -89,10 +90,7 @@ func (q *queue) cutLastEvent(deadlineCtx context.Context, last Last) {
 	if q.window.Len() > 0 {
 		q.events++
 	}
-	if !last.HasMatches {
-		last.Deciding = batch.Masked(last.Deciding)
-	}
-	for _, line := range last.Deciding {
+	for _, line := range last.shownDeciding() {
 		q.window.Add(line)
 	}
 	named := namedTotals
@@ -126,6 +124,18 @@ func awaitRoom(deadlineCtx context.Context, roomAt time.Time) bool {
 	}
 	time.Sleep(time.Until(roomAt))
 	return true
+}
+
+// shownDeciding returns the deciding lines without secrets or a bar's fill, unless the user asked for them.
+func (l Last) shownDeciding() []batch.Line {
+	if l.HasMatches {
+		return l.Deciding
+	}
+	lines := batch.Masked(l.Deciding)
+	for i := range lines {
+		lines[i].Text = progress.WithoutFill(lines[i].Text)
+	}
+	return lines
 }
 
 // shownVerdict returns a copy of the verdict with the time that it took, or nil if it is not to be shown.
