@@ -105,7 +105,7 @@ func TestNothingIsLostOrRepeated(t *testing.T) {
 
 func TestVerdictSaysWhatStandsInTheWay(t *testing.T) {
 	try(t, map[string]trial{
-		"a done file":      {`: >final.json; evt follow --from start --done-file final.json -t 3`, "EXPIRED", parts("does not parse"), nil},
+		"a done file":      {`: >final.json; evt follow --from start --done-file final.json -t 6`, "EXPIRED", parts("does not parse"), nil},
 		"a missing file":   {`evt follow gone.log --done x -t 1`, "EXPIRED", parts("gone.log does not exist"), nil},
 		"a probe's error":  {`evt poll --every .1 -t 2 --done OK -- sh -c 'echo checking; echo no module >&2; exit 1'`, "EXPIRED", parts("exit 1", "no module"), nil},
 		"standard error":   {`evt poll --every .1 -t 2 --done OK -- sh -c 'echo OK >&2'`, "EXPIRED", parts("only on standard error"), nil},

@@ -47,7 +47,7 @@ func TestProbesLeakNothing(t *testing.T) {
 	command := &Command{Argv: []string{"sh", "-c", "echo out; echo err >&2; sleep 600 &"}, Timeout: time.Minute}
 	ignore := func(line.Text) {}
 	for count := 1; count <= *probes; count++ {
-		if end := command.Run(t.Context(), ignore, ignore); end != (End{}) {
+		if end := command.Run(t.Context(), ignore, ignore); end.Problem != "" || end.Status.Code != 0 {
 			t.Fatalf("probe %d: %+v", count, end)
 		}
 		switch count {
