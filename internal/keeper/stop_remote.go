@@ -22,10 +22,7 @@ func (p *remoteProcess) Stop(plan proc.StopPlan, hurry <-chan struct{}) proc.Sto
 	if result.Err != nil {
 		return result
 	}
-	select {
-	case p.stopped <- struct{}{}:
-	default:
-	}
+	p.lookAgain()
 	select {
 	case <-p.cleared:
 	case <-time.After(copyPatience):

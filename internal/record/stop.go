@@ -66,6 +66,8 @@ func (j *Job) StopWith(ctx context.Context, signal unix.Signal, grace time.Durat
 		return j.stopWithoutKeeper(proc.Identity(status.Process), proc.Orderly(signal, grace))
 	case status.StopError != "":
 		return StopReport{}, errors.New(status.StopError)
+	case status.Remote.InDoubt():
+		return StopReport{}, errors.New("sbatch gave no job id, so evt cannot cancel what it may have submitted; look at squeue")
 	case kept:
 		return StopReport{Found: status.StopFound, Killed: status.StopKilled}, nil
 	}
