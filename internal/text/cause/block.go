@@ -147,9 +147,21 @@ type testLines struct {
 }
 
 func (p *page) readTest(b *block) {
+	if last := p.lastStackedTitle(b.start); last > b.start {
+		shared := p.newBlock(p.readReport(last))
+		if shared.explains() {
+			b.needed = append([]int{b.start}, slices.DeleteFunc(shared.needed, func(i int) bool { return i == last })...)
+			b.wanted = shared.wanted
+			b.message = shared.message
+			b.key = shared.key
+			b.placed = shared.placed
+			return
+		}
+	}
 	b.needed = append([]int{b.start}, b.headlines()...)
 	if next := b.message + 1; next < b.end && p.formats.is(announcement, p.entries[b.message].body) {
 		b.message = next
+		b.needed = append(b.needed, next)
 	}
 	lines := p.sortTestLines(b)
 	if p.isBareHeading(b) {
@@ -179,6 +191,17 @@ func (p *page) readTest(b *block) {
 		// Above its message, pytest quotes the whole test.
 		b.wanted = slices.Concat(b.wanted, head(lines.earlier, 1), tail(lines.earlier, 3))
 	}
+}
+
+// lastStackedTitle serves vitest, which stacks the titles of tests that fail alike above one message.
+func (p *page) lastStackedTitle(first int) (last int) {
+	isTitle := func(i int) bool {
+		return i < len(p.entries) && p.entries[i].is(failedTest) && isTitleOfVitest(p.entries[i].body)
+	}
+	for last = first; isTitle(last) && isTitle(last+1); {
+		last++
+	}
+	return last
 }
 
 // isList reports a heading such as "Failed tests:", under which each line may be another cause.

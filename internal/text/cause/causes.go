@@ -30,7 +30,6 @@ func (p *page) blocks(likely, all []*report, tests testList) []*block {
 			blocks = append(blocks, b)
 		}
 	}
-	p.shareMessages(blocks)
 	blocks = p.withoutListings(blocks)
 	blocks = p.withInnerCauses(blocks)
 
@@ -70,17 +69,6 @@ func (p *page) blocks(likely, all []*report, tests testList) []*block {
 		return first
 	})
 	return moveToFront(distinct, func(b *block) bool { return b.likely && b.explains() })
-}
-
-// shareMessages serves vitest, which stacks the names of tests that fail alike above one message.
-func (p *page) shareMessages(blocks []*block) {
-	for i := len(blocks) - 2; i >= 0; i-- {
-		b, next := blocks[i], blocks[i+1]
-		if next.start == b.start+1 && next.explains() && isTitleOfVitest(p.entries[b.start].body) {
-			b.needed = append([]int{b.start}, next.needed[1:]...)
-			b.wanted, b.message, b.key, b.placed = next.wanted, next.message, next.key, next.placed
-		}
-	}
 }
 
 // withoutListings drops the lines that only list a test, or a file of tests, that is explained elsewhere.
@@ -157,8 +145,4 @@ func (p *page) withInnerCauses(blocks []*block) []*block {
 		}
 	}
 	return blocks
-}
-
-func isTitleOfVitest(body []byte) bool {
-	return bytes.HasPrefix(bytes.TrimSpace(body), []byte("FAIL  ")) && (bytes.Contains(body, []byte(" > ")) || bytes.HasSuffix(body, []byte(" ]")))
 }

@@ -1,6 +1,7 @@
 package cause
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 )
@@ -32,7 +33,9 @@ func (p *page) failuresOfOnlyRun() (failed int) {
 	for i := range p.entries {
 		t, ok := parseTally(p.entries[i].body)
 		goesOn := lines != nil && i-last <= near
-		if !ok || !t.ofTests && !goesOn {
+		// vitest's "⎯⎯⎯ Failed Tests 6 ⎯⎯⎯" is a heading.
+		isHeading := bytes.HasPrefix(p.entries[i].body, []byte("⎯"))
+		if !ok || !t.ofTests && !goesOn || isHeading {
 			continue
 		}
 		countsFiles := strings.Contains(t.label, "suites") || strings.Contains(t.label, "files")

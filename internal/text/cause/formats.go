@@ -43,7 +43,7 @@ var formatTable = sync.OnceValue(func() map[string]map[shape]patterns {
 			failedTest:  {`^_+ .*\S.* _+$`, `^(FAILED|ERROR) \S+(::|\.py)`, `^(FAIL|ERROR): \S+ \(`},
 			assertion:   {`^E {3}`},
 			tally:       {`^=+ .*\d+ (passed|failed|errors?)\b.* in [\d.]+`, `^FAILED \(|^Ran \d+ tests? in `},
-			boilerplate: {`^[=!]+ (FAILURES|ERRORS|short test summary info|warnings summary) `, `^-+ Captured `},
+			boilerplate: {`^[=!]+ (FAILURES|ERRORS|short test summary info|warnings summary) `, `^-+ Captured `, `^E +Use -v+ to `},
 			harmless:    {`^_+ (_ )+_?$|^_+ (summary|coverage.*) _+$`},
 		},
 		"Go": {
@@ -104,7 +104,7 @@ var formatTable = sync.OnceValue(func() map[string]map[shape]patterns {
 			location:     {`^\s{8,}at \S+:\d+:\d+$`},
 			link:         {`^(stack backtrace|Caused by):$`, `^note: (run with .RUST_BACKTRACE|Some details are omitted)`},
 			library:      {`/rustc/|[:-] <*(std|core|alloc|__rustc)(\[\w+\])?::`},
-			failedTest:   {`^---- \S+ stdout ----$`, `^test \S+ \.\.\. FAILED$`},
+			failedTest:   {`^---- .+ stdout ----$`, `^test .+ \.\.\. FAILED$`},
 			boilerplate:  {`^error: (could not compile|aborting due to|test failed)|^failures:$|^note: run with .RUST_BACKTRACE`},
 		},
 		"C and C++": {

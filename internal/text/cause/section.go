@@ -12,11 +12,10 @@ const maxParagraphs = 3
 // addSection adds what stands under the name of a failed test, or under a heading.
 func (p *page) addSection(r *report) {
 	r.end = p.sectionEnd(r.start)
-	section := indexRange(r.start+1, r.end)
+	section := slices.DeleteFunc(indexRange(r.start+1, r.end), p.saysNothing)
 	if len(section) == 0 {
-		section = p.earlierOutput(r.start)
+		section = slices.DeleteFunc(p.earlierOutput(r.start), p.saysNothing)
 	}
-	section = slices.DeleteFunc(section, func(i int) bool { return !wordy(p.entries[i].body) || p.entries[i].is(boilerplate) })
 	if len(section) == 0 {
 		if r.shape == failureHeading {
 			// A heading over nothing says little.
@@ -54,6 +53,13 @@ func (p *page) addSection(r *report) {
 		}
 		r.parts = append(r.parts, part{index: i, detail: detail})
 	}
+}
+
+// saysNothing reports a line of a section such as a rule, pytest's margin alone, or a subtest that passed.
+func (p *page) saysNothing(i int) bool {
+	e := &p.entries[i]
+	text := bytes.TrimSpace(e.body)
+	return !wordy(text) || string(text) == "E" || e.is(boilerplate) || e.is(harmless) && bytes.HasPrefix(text, []byte("--- "))
 }
 
 // messageIn returns the position in a section of the first line that sounds most like a failure.
@@ -204,4 +210,8 @@ func (p *page) earlierOutput(result int) (section []int) {
 		}
 	}
 	return section
+}
+
+func isTitleOfVitest(body []byte) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(body), []byte("FAIL  ")) && (bytes.Contains(body, []byte(" > ")) || bytes.HasSuffix(body, []byte(" ]")))
 }

@@ -22,7 +22,7 @@ var testTitles = sync.OnceValue(func() []*regexp.Regexp {
 		`^_+ (?:ERROR (?:at \w+ of|collecting) )?(.+?) _+$`,
 		`^(?:FAILED|ERROR) (\S+(?:::|\.py)[^\[ ]*(?:\[.*?\])?)(?: - .*)?$`,
 		`^(?:--- FAIL:|FAIL:|ERROR:) (\S+(?: \([a-zA-Z_].*\))?)`,
-		`^(?:---- (\S+) stdout ----|test (\S+) \.\.\. FAILED)$`,
+		`^(?:---- (.+) stdout ----|test (.+) \.\.\. FAILED)$`,
 		`^FAIL +(.+ > .+)$`,
 		`^(?:[●✕×✗✖]|not ok \d+(?: -)?|\d+\)|\[ +FAILED +\]|\[-\]|\[Fail\]|Failed|X) +(.+?)(?: [(\[]?(?:< )?[\d.]+ ?m?s[)\]]?)?$`,
 		`^(?:\[ERROR\] )?(.+?)(?: --|  Time elapsed.*| FAILED$| \*\*\* FAILED| \[FAIL\]$)`,
