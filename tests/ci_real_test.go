@@ -35,13 +35,16 @@ func shopWith(head, state string, jobs ...citest.Job) citest.Repo {
 	}
 }
 
-func TestCIAsAJobKeepsItsCommitAndItsCause(t *testing.T) {
+func TestCIAsAJobKeepsItsCommitAndWakesTheModel(t *testing.T) {
 	b := newBox(t)
 	hub, head := b.onGitHub()
 	hub.Set(shopWith(head, "in_progress", citest.Job{Name: "test", State: "failure"}, citest.Job{Name: "e2e", State: "in_progress"}))
-	b.run("ci", "-d").is("STARTED", 0)
+	b.startHook("grok", "A", newSession).wait().isSilent()
+	b.with(grokID+"=A").run("ci", "-d", "--name", "ci").is("STARTED", 0).has(wakesYou)
 	b.commit()
-	b.run("wait").is("FAILED", 1).has(citest.Cause, head[:7], "CI / test failed", citest.Step, "/actions/runs/1/job/1000", "1 still running")
+	verdict := []string{citest.Cause, head[:7], "CI / test failed", citest.Step, "/actions/runs/1/job/1000", "1 still running"}
+	b.startHook("grok", "A", endOfTurn).wait().reason().has(verdict...)
+	b.run("wait", "ci").is("FAILED", 1).has(verdict...)
 }
 
 func TestCIWaitsForTwoPullRequests(t *testing.T) {

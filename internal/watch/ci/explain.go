@@ -89,8 +89,9 @@ func (w *watcher) explainRun(ctx context.Context, failure item) (item, subject.O
 		return failure, outcome.Showing(w.readAnnotations(ctx, j))
 	}
 	outcome.More = "the log: " + command
-	outcome.OutputLines = log.lines
-	return failure, outcome.Showing(log.cause)
+	outcome.OutputLines = log.length
+	log.SetCommand(command + " | evt why --no-limits")
+	return failure, outcome.Showing(log.Lines)
 }
 
 // failedJob returns the job that a failure is, or else the one that failed first. A check that a test reporter adds is no job.
@@ -167,10 +168,10 @@ func (w *watcher) readAnnotations(ctx context.Context, j job) []batch.Line {
 	return linesOf(text.String())
 }
 
-// A digest is what is kept of a log.
+// A digest is what is kept of a log. Its length is in lines.
 type digest struct {
-	cause []batch.Line
-	lines int
+	cause.Explanation
+	length int
 }
 
 // digestOf reads a log as evt why does.
@@ -178,18 +179,18 @@ func digestOf(log io.Reader) (d digest, err error) {
 	sample := cause.New().NewLogSample(match.New())
 	err = line.DrainAll(log, true, func(text line.Text) bool {
 		sample.Add(text.Block)
-		d.lines += bytes.Count(text.Block, []byte("\n"))
+		d.length += bytes.Count(text.Block, []byte("\n"))
 		return true
 	})
 	if !errors.Is(err, io.EOF) {
 		return d, err
 	}
-	d.cause = sample.Explain().Lines
+	d.Explanation = sample.Explain()
 	return d, nil
 }
 
 // linesOf takes a text from GitHub as a small log, so that it is cleaned and cut like one.
 func linesOf(text string) []batch.Line {
 	d, _ := digestOf(strings.NewReader(text))
-	return d.cause
+	return d.Lines
 }
