@@ -1,6 +1,9 @@
 package tests
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 // greenCommit stands in for git and gh: HEAD, and any pull request, passed long ago.
 func (b *box) greenCommit() {
@@ -59,4 +62,17 @@ func TestCIMasksTheErrorOfGH(t *testing.T) {
 	b.greenCommit()
 	b.program("gh", "echo HTTP 403 from http://me:hunter2@127.0.0.1:3128 >&2; exit 1")
 	b.run("ci").is("UNKNOWN", 3).has("HTTP 403").lacks("hunter2")
+}
+
+// A watch that runs as a job has already picked its lines.
+func TestAJobThatIsEvtPassesItsEventOnAsItIs(t *testing.T) {
+	b := newBox(t)
+	var log string
+	for i := range 60 {
+		name := fmt.Sprintf("%c%c", 'a'+i/26, 'a'+i%26)
+		log += fmt.Sprintf("--- FAIL: Test%[1]s (0.00s)\n    %[1]s_test.go:9: no %[1]s\n%[2]s", name, numbered("noise %d", 1, 20))
+	}
+	b.write("log", log+"FAIL\n")
+	b.run("run", "--name", "outer", "--", "evt", "run", "--name", "inner", "--", "sh", "-c", "cat log; exit 1").is("FAILED", 1).
+		has("--- FAIL: Testaa", "\n(… 60 tests failed").lacks("> (…").shows(b.run("wait", "inner").lines())
 }

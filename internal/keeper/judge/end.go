@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"evt/batch"
 	"evt/emit"
 	"evt/internal/record/state"
 	"evt/internal/sys/proc"
@@ -255,7 +254,7 @@ func (j *Judge) passedVerdict() (f finding, ok bool) {
 	if !agrees || word == emit.Usage {
 		return f, false
 	}
-	evidence := slices.DeleteFunc(j.stream.Explain().Lines, func(l batch.Line) bool { return l.Offset >= offset })
+	evidence := j.stream.Relayed(offset)
 	// The job's own verdict says how long it took.
 	reason = regexp.MustCompile(` \(after \d[^()]*\)`).ReplaceAllString(reason, "")
 	return says(state.Exit, word, reason).showing(evidence), true
