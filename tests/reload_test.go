@@ -116,3 +116,16 @@ func TestDeathThatNobodyKnowsOfIsNews(t *testing.T) {
 	b.write("app/page.txt", "panic boom")
 	b.start("jobs", "--watch").await("no longer answers")
 }
+
+func TestServerThatExitsAtAnEditShowsOnlyThatError(t *testing.T) {
+	b := newBox(t)
+	say := b.speaker("web", "--ready", "test -e up")
+	say("touch up")
+	b.run("wait", "web").is("DONE", 0)
+	say("echo 'a.go:1:1: error: mended'")
+	b.run("check", "web").is("UNKNOWN", 3).has("mended")
+	b.write("a.go", "")
+	say("echo 'a.go:2:1: error: fatal'; exit 3")
+	b.awaitState("web", "failed")
+	b.run("check", "web").is("FAILED", 1).has("exit 3", "error: fatal").lacks("mended")
+}

@@ -24,8 +24,9 @@ type Census struct {
 type ServerMemory struct {
 	// Reloads says that it has reacted to an edit.
 	Reloads bool `json:"reloads,omitempty"`
-	// Restarts has the files whose edit has replaced the listening process. It is true if a line announced that.
-	Restarts map[string]bool `json:"restarts,omitempty"`
+	// Restarts has the files whose edit has replaced the listening process, and Announces those whose edit has brought a line.
+	Restarts  []string `json:"restarts,omitempty"`
+	Announces []string `json:"announces,omitempty"`
 	// Changed has the files that an error may be blamed on.
 	Changed []string `json:"changed,omitempty"`
 	// Trouble is set if the answer was an error that came after an edit.
@@ -39,6 +40,8 @@ type Trouble struct {
 	// Failed tells FAILED from UNKNOWN, and Held says that the checks held all the same.
 	Failed bool `json:"failed,omitempty"`
 	Held   bool `json:"held,omitempty"`
+	// InBuild says that an announced build failed, which only the next can mend.
+	InBuild bool `json:"in_build,omitempty"`
 }
 
 // ReadLastCheck fails with fs.ErrNotExist before the first check.

@@ -2,7 +2,6 @@ package devserver
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -79,7 +78,7 @@ func (q *Inquiry) holds() bool { return q.hasRound() && q.round.Holds() }
 // findings are those since the server last took an edit. If there are none, an earlier error may still stand.
 func (q *Inquiry) findings() findings {
 	trouble := q.Last.Server.Trouble
-	if trouble != nil && !trouble.Held && !q.reacted() {
+	if trouble != nil && !trouble.Held && !trouble.InBuild && !q.reacted() {
 		// Next prints nothing when it reloads, and until then any request brings the old error again.
 		if probed := q.findErrors(q.firstProbe); probed.any || q.holds() {
 			return probed
@@ -117,7 +116,7 @@ func (q *Inquiry) sinceReload(edit, line, restart time.Time) findings {
 	case !all.traced && !line.IsZero():
 		// After a compiler's error, air starts the old binary again.
 		return all
-	case q.holds():
+	case q.holds() && !all.repeated:
 		// This may be the crash of the process for the edit before.
 		all.cited = ""
 		return all
@@ -127,7 +126,7 @@ func (q *Inquiry) sinceReload(edit, line, restart time.Time) findings {
 
 // stands reports an earlier answer that still holds, if the server has not reacted since.
 func (q *Inquiry) stands(trouble *state.Trouble) bool {
-	if trouble == nil || trouble.Held != q.holds() {
+	if trouble == nil || trouble.Held != q.holds() && !trouble.InBuild {
 		return false
 	}
 	// Some servers print nothing when they reload, so any edit clears an error that was never tied to the code.
@@ -137,16 +136,10 @@ func (q *Inquiry) stands(trouble *state.Trouble) bool {
 // blamed has the files of the latest edits, and those of a failure that they may not have mended.
 func (q *Inquiry) blamed() files {
 	memory := q.Last.Server
-	blamed := files{root: q.Root, paths: slices.Clone(q.fresh.paths)}
 	if q.edit != nil && (memory.Trouble == nil || !memory.Trouble.Failed) {
-		return blamed
+		return q.fresh
 	}
-	for _, path := range memory.Changed {
-		if len(blamed.paths) < maxChanged && !slices.Contains(blamed.paths, path) {
-			blamed.paths = append(blamed.paths, path)
-		}
-	}
-	return blamed
+	return files{root: q.Root, paths: union(q.fresh.paths, memory.Changed)}
 }
 
 // missedEdit returns an edit that the server has not taken, so that what it says is of the code from before.
@@ -156,25 +149,26 @@ func (q *Inquiry) missedEdit(found findings) *edits.Edit {
 	if mended >= 0 {
 		return &q.Edits[mended]
 	}
+	memory := q.Last.Server
+	// Under air, the old binary answers after a build that failed.
+	buildFailed := found.sure() && !found.repeated
 	for i, edit := range q.Edits {
-		announces, restarts := q.Last.Server.Restarts[edit.Path]
-		if !restarts || q.listener.After(edit.At) {
-			continue
+		if q.listener.After(edit.At) {
+			break
 		}
+		announces := slices.Contains(memory.Announces, edit.Path) || slices.Contains(q.named, edit.Path)
 		unannounced := announces && edit.At.After(q.Last.Asked) && times.Later(q.reactedAt, q.earlierReaction).Before(edit.At)
-		// Under air, the old binary answers after a build that failed.
-		oldProcess := !q.listener.IsZero() && !found.sure()
+		oldProcess := slices.Contains(memory.Restarts, edit.Path) && !q.listener.IsZero() && !buildFailed
 		if unannounced || oldProcess {
 			return &q.Edits[i]
 		}
-		return nil
 	}
 	return nil
 }
 
 func (q *Inquiry) missed(edit edits.Edit, found findings, now time.Time) (Answer, bool) {
 	wait := quietTime
-	if q.reactedAtAll() && !found.any {
+	if q.reactedAtAll() && (!found.any || found.repeated) {
 		wait = idleTime
 	}
 	if now.Sub(edit.At) < missTime || !q.hasRested(wait, now) {
@@ -287,22 +281,37 @@ func (q *Inquiry) sinceWhen() string {
 // memory returns what the next check is to know after an answer.
 func (q *Inquiry) memory(found findings, word emit.Word) *state.ServerMemory {
 	last := q.Last.Server
-	memory := &state.ServerMemory{Reloads: last.Reloads || q.reactedAtAll(), Restarts: map[string]bool{}, Changed: q.blamed().paths}
-	maps.Copy(memory.Restarts, last.Restarts)
+	memory := &state.ServerMemory{
+		Reloads:   last.Reloads || q.reactedAtAll(),
+		Restarts:  last.Restarts,
+		Announces: union(q.named, last.Announces),
+		Changed:   q.blamed().paths,
+	}
 	if q.WasReady && !q.restartedAt.IsZero() && q.edit.At.After(q.Last.Answered) {
 		// Of several edits, any may have brought the restart.
 		causes := q.named
 		if len(q.fresh.paths) == 1 {
 			causes = q.fresh.paths
 		}
-		for _, path := range causes {
-			memory.Restarts[path] = !q.reactedAt.IsZero()
-		}
+		memory.Restarts = union(causes, last.Restarts)
 	}
 	// An error that no edit came before, such as a database's at a bad query, is told once.
 	stands := q.edit != nil || last.Trouble != nil || !q.holds()
 	if word != emit.Done && stands {
 		memory.Trouble = &state.Trouble{Since: found.since, Failed: word == emit.Failed, Held: q.holds()}
+		announced := !q.reactedAt.IsZero() || !q.earlierReaction.IsZero() || last.Trouble != nil && last.Trouble.InBuild
+		memory.Trouble.InBuild = announced && found.cited != "" && !found.traced
 	}
 	return memory
+}
+
+// union keeps the newer paths if there are too many.
+func union(newer, older []string) []string {
+	all := slices.Clone(newer)
+	for _, path := range older {
+		if len(all) < maxChanged && !slices.Contains(all, path) {
+			all = append(all, path)
+		}
+	}
+	return all
 }

@@ -20,6 +20,8 @@ type findings struct {
 	text []byte
 	// any says that there is an error, and crash that it is a crash report or a compiler's. Only a crash report is traced.
 	any, crash, traced bool
+	// repeated says that the same crash report came before the edit, so an old process may still be printing it.
+	repeated bool
 	// cited is a changed file that the error gives with a line number.
 	cited string
 	// failed is a line of the run's --failed.
@@ -49,7 +51,7 @@ func (q *Inquiry) findErrors(since time.Time) findings {
 }
 
 func (q *Inquiry) judge(since time.Time, blamed files) findings {
-	output := q.outputSince(since)
+	output := q.outputWhen(func(at time.Time) bool { return !at.Before(since) })
 	f := findings{since: since, text: withoutHarmless(output), failed: q.Rules.FirstFailed(output)}
 	errors := q.Rules.Formats.Errors(f.text, nil)
 	for _, l := range errors.Lines {
@@ -61,18 +63,20 @@ func (q *Inquiry) judge(since time.Time, blamed files) findings {
 	if f.cited == "" && errors.Crash {
 		f.cited = blamed.citedIn(bytes.Join(barePlace().FindAll(f.text, -1), []byte{' '}))
 	}
-	f.any = f.sure() || !q.cameAtStartup(errors.Lines)
+	// What a server also printed on its way to being ready, it can live with.
+	f.any = f.sure() || !areAllIn(errors.Lines, q.Startup)
 	f.crash = f.any && errors.Crash
+	f.repeated = f.traced && areAllIn(errors.Lines, q.outputWhen(q.start().After))
 	return f
 }
 
-// cameAtStartup reports lines that the server also printed on its way to being ready, and so can live with.
-func (q *Inquiry) cameAtStartup(lines []batch.Line) bool {
+// areAllIn reports lines that differ at most in numbers from some of the output.
+func areAllIn(lines []batch.Line, output []byte) bool {
 	if len(lines) == 0 {
 		return true
 	}
 	known := map[kind.Kind]bool{}
-	for _, text := range line.Forward(q.Startup) {
+	for _, text := range line.Forward(output) {
 		lineKind, _ := kind.Of(text)
 		known[lineKind] = true
 	}

@@ -28,6 +28,8 @@ const (
 	// worked on, and logged, has the longer one, in which the server can come to rest.
 	retryInterval  = 250 * time.Millisecond
 	repeatInterval = 2 * time.Second
+	// lookBack is how long before an edit the output shows whether the job tells of edits to that file.
+	lookBack = 30 * time.Second
 	// maxChanged bounds the files that an error may be blamed on, as after a change of branch.
 	maxChanged = 500
 	// MaxOutput bounds the output that is judged, and maxKinds the kinds of line that are remembered.
@@ -114,7 +116,7 @@ func New(question Question) *Inquiry {
 func (q *Inquiry) ReadFrom() time.Time {
 	from := q.Last.Answered
 	if q.edit != nil {
-		from = q.firstEdit
+		from = times.Earlier(q.firstEdit, times.Later(from, q.firstEdit.Add(-lookBack)))
 	}
 	if trouble := q.Last.Server.Trouble; trouble != nil {
 		return times.Earlier(trouble.Since, from)
@@ -142,7 +144,7 @@ func (q *Inquiry) Output(block []byte, at time.Time) {
 			q.keep(kept, at.Add(-time.Nanosecond))
 			kept = nil
 		}
-		if lineKind, _ := kind.Of(text); !q.kinds[lineKind] {
+		if lineKind, _ := kind.Of(text); !q.kinds[lineKind] && !at.Before(q.start()) {
 			q.kinds[lineKind] = true
 			q.newsAt = at
 		}
@@ -170,10 +172,20 @@ func (q *Inquiry) Missed() { q.cut = true }
 
 func (q *Inquiry) takeReaction(text []byte, at time.Time) bool {
 	file, reacts := q.fresh.reaction(text)
+	if !reacts {
+		return false
+	}
+	if len(q.fresh.paths) == 1 && at.After(q.Last.Answered) {
+		// Whatever the line says, only this file has changed.
+		file = q.fresh.paths[0]
+	}
+	if file != "" && !slices.Contains(q.named, file) {
+		q.named = append(q.named, file)
+	}
 	switch {
-	case reacts && !at.Before(q.start()):
+	case !at.Before(q.start()):
 		q.reactedAt = at
-	case reacts && q.edit != nil && !at.Before(q.firstEdit):
+	case q.edit != nil && !at.Before(q.firstEdit):
 		q.earlierReaction = at
 	default:
 		return false
@@ -181,16 +193,14 @@ func (q *Inquiry) takeReaction(text []byte, at time.Time) bool {
 	q.newsAt = at
 	// The lines of each restart are the same, and are news each time.
 	clear(q.kinds)
-	if file != "" && !slices.Contains(q.named, file) {
-		q.named = append(q.named, file)
-	}
 	return true
 }
 
-func (q *Inquiry) outputSince(since time.Time) []byte {
+// outputWhen returns the pieces whose time fits.
+func (q *Inquiry) outputWhen(fits func(time.Time) bool) []byte {
 	var text bytes.Buffer
 	for _, p := range q.output {
-		if !p.at.Before(since) {
+		if fits(p.at) {
 			text.Write(p.text)
 		}
 	}

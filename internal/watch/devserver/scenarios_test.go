@@ -230,6 +230,12 @@ func TestGoodEdits(t *testing.T) {
 		"even after the line on the reload": {
 			events: []event{edited, noticed, prints(0.3, traceback("a.py", "x")), restarts(0.4), asks(10)}, want: list("…UNKNOWN: …", "…UNKNOWN: …"),
 		},
+		"the old process repeats its crash report during the build": {
+			events: []event{
+				restartsOnEdit, prints(-1, traceback("a.py", "x")), edited, noticed, prints(1, traceback("a.py", "x")), restarts(8),
+			},
+			want: list("8.5s DONE: reloaded…"),
+		},
 		"a fix that is compiled by the probe": {
 			events: []event{
 				saves(-20, "a.py"), gives(-20, gets500), prints(-17.4, traceback("a.py", "x")), asks(-20),
@@ -314,7 +320,9 @@ func TestMissedEdits(t *testing.T) {
 		"a fix that it did not take": {
 			events: []event{edited, noticed, prints(0.2, traceback("a.py", "old")), saves(10, "a.py"), asks(10)}, want: list("…" + missed), lacks: "old",
 		},
-		"a file that needs no restart": {events: []event{restartsOnEdit, saves(0, "a.html"), asks(0)}, want: list("…DONE…")},
+		"it has told of edits to that file, and not of this one": {events: []event{reloadsInPlace, edited}, want: list("3s " + missed)},
+		"even if no check came between the two":                  {events: []event{prints(-1, "a.py has changed"), edited}, want: list("3s " + missed)},
+		"a file that needs no restart":                           {events: []event{restartsOnEdit, saves(0, "a.html"), asks(0)}, want: list("…DONE…")},
 		"one of two may have brought the restart": {
 			events: []event{saves(-30.1, "a.html"), restartsMutely, saves(0, "a.html"), asks(0)}, want: list("…DONE…"),
 		},
@@ -334,6 +342,10 @@ func TestAnswerStands(t *testing.T) {
 				saves(20, "a.py"), prints(20.1, traceback("a.py", "x")), gives(20.2, holds), asks(20),
 			},
 			want: list("…FAILED…", "…FAILED: …NameError…", "…DONE…"),
+		},
+		"a build that failed, whatever the probe gives": {
+			events: []event{edited, noticed, dies(0.1), prints(0.2, "./a.py:3:1: error: bad"), restarts(5), asks(10), asks(20)},
+			want:   list("…FAILED…", "…FAILED…", "…FAILED: …bad…"),
 		},
 		"a request's error, until the next edit": {
 			events: []event{edited, prints(1, "ERROR odd"), asks(10), saves(20, "a.py"), asks(20)}, want: list("…UNKNOWN…", "…UNKNOWN…", "…DONE…"),
@@ -364,6 +376,7 @@ func TestLinesThatNameAFile(t *testing.T) {
 		"[tsx] change in ./src/update.ts Restarting...":                           "reacts",
 		"main.go has changed":                                                     "reacts",
 		"Failed running 'main.go'. Waiting for file changes before restarting...": "",
+		"Watcher Process failed. Restarting on file change...":                    "",
 		"GET /src/update.ts 200":                                                  "",
 		"other.go has changed":                                                    "",
 		"domain.go:3:1: undefined":                                                "",

@@ -19,8 +19,8 @@ var (
 	reactionWord = lazily(`(?i)\b(chang|reload|restart|updat)`)
 	// nodemon names no file: "restarting due to changes".
 	restartForChange = lazily(`(?i)\b(restart|reload).*\bchange|\bchange.*\b(restart|reload)`)
-	// After a crash, node is "Waiting for file changes before restarting".
-	awaitsChange = lazily(`(?i)\b(waiting|watching)\b`)
+	// After a crash, node is "Waiting for file changes before restarting", and deno says "Process failed. Restarting on file change".
+	awaitsChange = lazily(`(?i)\b(waiting|watching|failed|crashed)\b`)
 	// Node puts the place of an error on a line of its own, above the message.
 	barePlace = lazily(`(?m)^\S+:\d+$`)
 )

@@ -113,7 +113,7 @@ func (a *asker) ask(ctx context.Context) subject.Outcome {
 func (a *asker) answer(ctx context.Context, status record.Status) (subject.Outcome, bool) {
 	switch {
 	case status.End != nil:
-		return a.ended(status), true
+		return a.ended(ctx, status), true
 	case status.LinkError != "":
 		return a.sign(subject.Says(emit.Unknown, "the link to the job is lost: "+status.LinkError), status), true
 	case a.checksErr != nil:
@@ -147,12 +147,17 @@ func (a *asker) mayYetBeAWatcher() bool {
 	return runsScripts && time.Since(a.Job.Started) < scriptStartTime
 }
 
-func (a *asker) ended(status record.Status) subject.Outcome {
+func (a *asker) ended(ctx context.Context, status record.Status) subject.Outcome {
 	outcome := a.tell(status, status.End)
 	if status.Role == state.Watcher && outcome.Word == emit.Done {
 		// esbuild --watch exits 0 when its input ends. That says nothing of the last edit.
 		outcome.Word = emit.Unknown
 		outcome.Reason = "the watcher has ended, so it builds no more edits"
+	}
+	if status.WasReady && status.End.Kind == state.Exit && outcome.Word == emit.Failed {
+		if latest := a.causeSinceEdit(ctx, status.End.At); latest != nil {
+			outcome.Evidence = latest
+		}
 	}
 	return outcome
 }

@@ -6,10 +6,12 @@ import (
 	"sync"
 	"time"
 
+	"evt/batch"
 	"evt/emit"
 	"evt/internal/keeper/watcher"
 	"evt/internal/record"
 	"evt/internal/record/state"
+	"evt/internal/sys/edits"
 	"evt/internal/sys/ready"
 	"evt/internal/sys/times"
 	"evt/internal/text/rules"
@@ -43,8 +45,6 @@ type serverLook struct {
 
 func (a *asker) newServerLook(ctx context.Context, status record.Status, builtAt time.Time) *serverLook {
 	j := a.Job
-	// The keeper has parsed the same rules.
-	options, _ := rules.Select(j.Rules)
 	found := a.findEdits(ctx)
 	question := devserver.Question{
 		Asked:    a.began,
@@ -54,7 +54,7 @@ func (a *asker) newServerLook(ctx context.Context, status record.Status, builtAt
 		Last:     a.last,
 		WasReady: status.WasReady,
 		BuiltAt:  builtAt,
-		Rules:    scan.NewRules(options),
+		Rules:    a.lineRules(),
 	}
 	question.Last.Asked = times.Later(a.last.Asked, j.Started)
 	question.Last.Answered = times.Later(a.last.Answered, j.Started)
@@ -125,6 +125,35 @@ func (a *asker) answerByChecks(ctx context.Context, status record.Status, builtA
 		}
 	}
 	return a.worded(answer, status), true
+}
+
+// causeSinceEdit explains a server's end without the errors that earlier edits have mended.
+// It is nil if it has printed no error since the last edit before that end.
+func (a *asker) causeSinceEdit(ctx context.Context, end time.Time) []batch.Line {
+	if !a.Job.Rules.HasChecks() {
+		return nil
+	}
+	all := a.findEdits(ctx).all
+	last := slices.IndexFunc(all, func(edit edits.Edit) bool { return edit.At.Before(end) })
+	if last < 0 {
+		return nil
+	}
+	log := a.Job.OpenTimedLog(all[last].At, devserver.MaxOutput)
+	defer log.Close()
+	var text []byte
+	log.Read(func(block []byte, _ time.Time) { text = append(text, block...) })
+	stream := scan.NewStream(a.lineRules(), scan.StreamOptions{Source: a.label(), History: true})
+	stream.Skip(text)
+	if explanation := stream.Explain(); explanation.Trouble {
+		return explanation.Lines
+	}
+	return nil
+}
+
+func (a *asker) lineRules() *scan.Rules {
+	// The keeper has parsed the same rules.
+	options, _ := rules.Select(a.Job.Rules)
+	return scan.NewRules(options)
 }
 
 // probeBriefly is for a check whose time is up.
