@@ -118,6 +118,8 @@ func (a *asker) answer(ctx context.Context, status record.Status) (subject.Outco
 		return a.sign(subject.Says(emit.Unknown, "the link to the job is lost: "+status.LinkError), status), true
 	case a.checksErr != nil:
 		return a.sign(subject.Says(emit.Unknown, "cannot try its checks: "+a.checksErr.Error()), status), true
+	case status.Queued != "":
+		return a.pending(ctx, status), true
 	case status.Coming == state.Failure:
 		return subject.Outcome{}, false
 	case len(a.builds(status)) > 0 && !isBeyondBuilds(status):
@@ -194,6 +196,9 @@ func (a *asker) pending(ctx context.Context, status record.Status) subject.Outco
 	outcome.Untimed = true
 	unfinished := status.Find(state.Build)
 	switch {
+	case status.Queued != "":
+		outcome.Reason = fmt.Sprintf("queued for %s as %s: %s", spell.Duration(time.Since(a.Job.Started)), status.Remote.Title(), status.Queued)
+		return a.sign(outcome, status)
 	case a.server != nil:
 		return a.worded(a.server.inquiry.Expired(a.probeBriefly, time.Now()), status)
 	case unfinished != nil && unfinished.Word == emit.Pending:
