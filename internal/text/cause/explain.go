@@ -93,7 +93,11 @@ func (s *LogSample) ExplainAfter(failedBefore func() []string) Explanation {
 	selection := p.newSelection()
 	var blocks []*block
 	if !selection.fits {
-		blocks = p.blocks(found.likely, reports, p.failedTests(step{to: len(p.entries)}))
+		everywhere := tests
+		if found.inCI {
+			everywhere = p.failedTests(step{to: len(p.entries)})
+		}
+		blocks = p.blocks(found.likely, reports, everywhere)
 	}
 	if !p.isClear(found, blocks) {
 		explanation.Lines = selection.choose(found, tests)

@@ -71,6 +71,9 @@ type page struct {
 	size  int
 	// families counts the entries that tell of no failure.
 	families map[kind.Kind]int
+	// stack is the titles that sharedBlock was last asked about, and stacked its answer.
+	stack   span
+	stacked *block
 }
 
 func (f *Formats) newPage(pieces []piece, exclude *match.Matcher) *page {

@@ -78,7 +78,7 @@ func (p *page) reports() (all []*report) {
 			e := &p.entries[at]
 			e.reported = r.isClear()
 			e.inner = at > i
-			e.inTrace = r.traced && r.weight >= strong
+			e.inTrace = r.traced && (r.weight >= strong || r.softened && r.shape == crash)
 		}
 		known.last = i
 		known.repeats++

@@ -67,10 +67,15 @@ func (p *page) messageIn(section []int) (position int) {
 	if marked := slices.IndexFunc(section, func(i int) bool { return margin(p.entries[i].body) == "E  " }); marked >= 0 {
 		return marked
 	}
-	gravity := func(e *entry) int { return min(e.weight, crashWeight) }
+	gravity := func(e *entry) int {
+		if e.is(crash) && p.formats.is(pythonHeader, e.body) {
+			return 0
+		}
+		return min(e.weight, crashWeight)
+	}
 	for n, i := range section {
 		e := &p.entries[i]
-		if e.weight > troubleWeight && gravity(e) > gravity(&p.entries[section[position]]) && !e.softened && !p.formats.is(pythonHeader, e.body) {
+		if e.weight > troubleWeight && gravity(e) > gravity(&p.entries[section[position]]) && !e.softened {
 			position = n
 		}
 	}

@@ -59,6 +59,7 @@ func TestErrorsThatAJobSurvived(t *testing.T) {
 	const traceback = "Traceback (most recent call last):\n  File \"gen.py\", line 4, in <module>\n    load()\nKeyError: 'icons'\n"
 	for name, c := range map[string]struct{ log, want string }{
 		"a traceback":           {traceback, "gen.py\", line 4, in <module>\n    load()\nKeyError: 'icons'"},
+		"after many errors":     {each("Error: no %s\n", 0, 400) + traceback, "KeyError"},
 		"a thread":              {"Exception in thread Thread-1 (save):\n" + traceback, "KeyError: 'icons'"},
 		"a compiler":            {"a.ts(3,1): error TS2304: Cannot find name 'x'.\n", "TS2304"},
 		"a compiler, and tests": {"a.c:3:1: error: no x\n3 passed in 0.10s\n", "no x"},
@@ -72,7 +73,7 @@ func TestErrorsThatAJobSurvived(t *testing.T) {
 		"indented":               {"    a.c:3:1: error: no x\n  Traceback (most recent call last):\n", ""},
 		"quoted":                 {"> a.c:3:1: error: no x\nfound \"Traceback (most recent call last):\" in a.md\n", ""},
 		"an error with no trace": {"Error: no cache\nERROR cannot upload\n", ""},
-		"ignored":                {"Exception ignored in: <function close>\n" + traceback, ""},
+		"ignored":                {strings.Repeat("Exception ignored in: <function close>\n"+traceback, 2), ""},
 		"go's optimiser":         {"./a.go:3:6: can inline f\n./a.go:4:2: x escapes to heap\n", ""},
 	} {
 		log := []byte(each("made %s\n", 0, 40) + c.log + each("12:00:00 packed %s\n", 0, 40))

@@ -3,6 +3,7 @@ package cause
 import (
 	"bytes"
 	"slices"
+	"sync"
 
 	"evt/batch"
 	"evt/internal/text/kind"
@@ -13,8 +14,8 @@ import (
 const (
 	// survivedBytes bounds what is shown of an error that a job survived.
 	survivedBytes = 600
-	// maxSuspects bounds the different lines that are judged, so that DONE is not kept waiting.
-	maxSuspects = 300
+	// So that DONE is not kept waiting, so many different lines are judged, and so many reports are read.
+	maxSuspects, maxReports = 1000, 20
 )
 
 // A search is what was found in the output of a job that went on.
@@ -37,39 +38,58 @@ func (f *Formats) search(log []byte, exclude *match.Matcher) search {
 	if f.errorHints == nil {
 		f.errorHints = match.New(match.MustParse(errorWords...)...)
 	}
-	passedAt := -1
-	// isError remembers lines by their kind.
-	isError := map[kind.Kind]bool{}
-	judged := 0
+	passedAt := sync.OnceValue(func() int { return f.lastPassingTally(log) })
+	signals := map[kind.Kind]signal{}
+	reports := 0
 	for _, span := range f.errorHints.Lines(log) {
 		text := log[span.Start:span.End]
-		key, _ := kind.Of(head(text, shapeReach))
-		key = key.Then(punctuationAndZeros(text)).Then(kind.Kind(indentOf(text)))
-		if known, seen := isError[key]; seen && !known || exclude.Match(text) {
+		if exclude.Match(text) {
 			continue
 		}
-		if judged++; judged > maxSuspects {
+		key, _ := kind.Of(head(text, shapeReach))
+		key = key.Then(punctuationAndZeros(text)).Then(kind.Kind(indentOf(text)))
+		signal, seen := signals[key]
+		if !seen && len(signals) == maxSuspects {
 			found.cleanUpTo = span.Start
 			break
 		}
-		body := f.bodyOf(text)
-		signal := f.signalOf(body)
-		isError[key] = signal.weight >= errorWeight || signal.shape == wrapper
-		if !isError[key] {
+		if !seen {
+			signal = f.signalOf(f.bodyOf(text))
+			signals[key] = signal
+		}
+		if signal.weight >= errorWeight || signal.shape == wrapper {
+			found.errors = append(found.errors, span.Start)
+		}
+		if found.survived != nil || reports == maxReports || signal.weight < strong || isQuotation(f.bodyOf(text)) {
 			continue
 		}
-		found.errors = append(found.errors, span.Start)
-		if found.survived != nil || signal.weight < strong || isQuotation(body) {
-			continue
-		}
-		if signal.shape != diagnosis && passedAt < 0 {
-			passedAt = f.lastPassingTally(log)
-		}
-		if signal.shape == diagnosis || span.Start >= passedAt && f.Crash(text) != Ends {
+		if signal.shape == diagnosis || span.Start >= passedAt() && f.startsCrash(log[span.Start:]) {
 			found.survived = f.reportAt(log, span.Start, exclude)
+			reports++
 		}
 	}
 	return found
+}
+
+// startsCrash reports text whose first line starts a crash report, or does so if frames follow, and they do.
+func (f *Formats) startsCrash(text []byte) bool {
+	var tracer *Tracer
+	for _, one := range line.Forward(text) {
+		var step Step
+		switch {
+		case tracer == nil:
+			step = f.Crash(one)
+			tracer = new(f.Follow(one))
+		case line.Blank(one):
+			continue
+		default:
+			step, _ = tracer.Next(one)
+		}
+		if step != MayJoin {
+			return step == Joins
+		}
+	}
+	return false
 }
 
 // errorWords are in nearly every line that tells of an error. Most output has none, and then no other pattern is compiled.
@@ -103,7 +123,7 @@ func (f *Formats) lastPassingTally(log []byte) int {
 
 // reportAt returns the lines of the crash report or compiler's error that starts at an offset, or nil if there is none.
 func (f *Formats) reportAt(log []byte, offset int, exclude *match.Matcher) []batch.Line {
-	const above = 4
+	const above = 60
 	from, to := offset, offset
 	for range above {
 		from = lineStart(log, from-1)
@@ -117,9 +137,12 @@ func (f *Formats) reportAt(log []byte, offset int, exclude *match.Matcher) []bat
 	if start < 0 {
 		return nil
 	}
+	p.reports()
 	r := p.readReport(start)
-	isCrash := r.traced || f.Crash(p.entries[start].text) == Joins
-	if r.softened || r.shape != diagnosis && !isCrash {
+	// The last line of a traceback that was ignored looks like the first of another crash.
+	e := &p.entries[start]
+	endsTraceback := e.inner && e.inTrace && e.is(exception) && p.entries[start-1].indent > 0
+	if r.softened || endsTraceback {
 		return nil
 	}
 	s := p.newSelection()

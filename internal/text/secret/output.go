@@ -33,12 +33,16 @@ func MaskOutput(text string) string {
 	if maskTokens(text) == text {
 		return text
 	}
-	// The token of a .NET assembly is public.
-	parts := strings.Split(text, "PublicKeyToken")
+	// The token of a .NET assembly is public, and a test's name follows "PASS:".
+	harmless := "PublicKeyToken"
+	if strings.Contains(text, "PASS:") && !strings.Contains(text, "_PASS:") {
+		harmless = "PASS:"
+	}
+	parts := strings.Split(text, harmless)
 	for i, part := range parts {
 		parts[i] = apply(assigned(), apply(byContext(), part, maskValue), maskValue)
 	}
-	return strings.Join(parts, "PublicKeyToken")
+	return strings.Join(parts, harmless)
 }
 
 // maskValue masks the tokens in what follows a name and its sign. After "==" or "::" that is no value.

@@ -47,6 +47,7 @@ func TestOrdinaryOutputIsKept(t *testing.T) {
 		"credentials: service-account-123.json",
 		"auth: example.com/shop/v2/internal/auth",
 		"FAILED test_login.py::TestToken::test_refresh_after_401",
+		"--- PASS: TestDecodeBase64WithPadding (0.00s)",
 		"token = make_token_for_user_v2(user)",
 		"npm_config_registry_mirror is not set, and hf_hub_download_timeout is 10",
 		"GET http://localhost:5173/@vite/client 404",
