@@ -19,7 +19,7 @@ func TestRecordsImportNothingThatJudgesConnectsOrRuns(t *testing.T) {
 	}
 	for _, path := range []string{
 		"evt/internal/keeper", "evt/internal/keeper/judge", "evt/internal/text/scan", "evt/internal/text/rules", "evt/internal/text/cause",
-		"evt/internal/sys/ready", "evt/internal/sys/remote", "evt/internal/sys/endpoint", "evt/internal/sys/local",
+		"evt/internal/sys/ready", "evt/internal/sys/remote", "evt/internal/sys/endpoint", "net", "os/exec",
 	} {
 		if slices.Contains(imported, path) {
 			t.Errorf("it imports %s", path)
