@@ -17,7 +17,7 @@ var (
 	// Every block marked sh in the docs is run. Those marked bash install or build.
 	example = regexp.MustCompile("(?s)```sh\n(.*?)```")
 	// The skill has its commands in a table.
-	skillRow = regexp.MustCompile("(?m)^\\| [a-z][^|]* \\| `(evt .*)` \\|$")
+	skillRow = regexp.MustCompile("(?m)^\\| [a-z][^|]* \\| `((?:git push && )?evt .*)` \\|$")
 )
 
 // stage gives the examples a world in which all work succeeds at once, and returns what moves their addresses to loopback.
@@ -47,6 +47,9 @@ exit $code`)
 		"ssh":        `case "$*" in *' sh') exec sh ;; *check) echo ALL_DONE ;; *) echo state=ok ;; esac`,
 		"kubectl":    "echo pod/web",
 		"pg_isready": "",
+		"sbatch":     "echo 4711",
+		"squeue":     "echo '4711|COMPLETED|0|1|2|node1|0|None'",
+		"scontrol":   `printf 'JobId=4711\n   StdOut=%s/app.log\n' "$TMPDIR"`,
 		"shard":      "",
 		// tail would outlive evt until the next line, and hold the shell.
 		"tail": "echo ERROR",
@@ -100,6 +103,20 @@ func tryExamples(t *testing.T, shells ...string) {
 					}
 				}
 			})
+		}
+	}
+}
+
+func TestTheSkillIsShortAndAllItsCommandsAreRun(t *testing.T) {
+	skill := newBox(t).run("skill").stdout
+	if len(skill) >= 5000 {
+		t.Errorf("it has %d bytes", len(skill))
+	}
+	_, table, _ := strings.Cut(skill, "| Need | Command |\n|---|---|\n")
+	table, _, _ = strings.Cut(table, "\n\n")
+	for row := range strings.SplitSeq(table, "\n") {
+		if !skillRow.MatchString(row) {
+			t.Errorf("TestExamplesInTheDocsWork does not run %q", row)
 		}
 	}
 }
