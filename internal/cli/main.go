@@ -12,7 +12,7 @@ import (
 )
 
 // version is replaced at link time in a release.
-var version = "0.3.0"
+var version = "0.4.0"
 
 // Main runs evt and returns its exit code.
 func Main(args []string) int {
