@@ -114,3 +114,12 @@ func TestRecordsOfFormat2GetTheirRoles(t *testing.T) {
 	b.run("wait", "-t", "0.3").is("EXPIRED", 124).has("evt wait e2e")
 	b.run("wait", "types").is("DONE", 0).has("build 1 passed")
 }
+
+func TestARecordsQuotedNumberStillOpens(t *testing.T) {
+	b := newBox(t)
+	b.withOldRecords("0.3.0")
+	record := b.record("nosign")
+	b.write(record, strings.Replace(b.read(record), `"rules":{`, `"rules":{"failed_if":["loss > \"1.5\""],`, 1))
+	b.run("wait", "nosign").is("UNKNOWN", 3).has("without a --done line")
+	b.run("wait", "nosign", "--failed-if", `loss > "1.5"`).refused("leave out the quotes")
+}

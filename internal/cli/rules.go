@@ -54,6 +54,11 @@ func optionsOf(r state.Rules, extra awaiting, window time.Duration) (o subject.O
 	if err != nil {
 		return o, err
 	}
+	for _, condition := range o.Select.Conditions() {
+		if err := condition.Vet(); err != nil {
+			return o, err
+		}
+	}
 	o.AwaitsSuccess = extra.success || o.DoneKey != 0
 	o.AwaitsVerdict = extra.verdict || o.AwaitsSuccess || o.Select.Failed.Given()
 	o.Select.All = !o.AwaitsVerdict && !o.Select.Reports()

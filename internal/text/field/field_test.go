@@ -116,8 +116,7 @@ func TestMistakesNameThePlaceAndTheFix(t *testing.T) {
 	for expression, want := range map[string]string{
 		"": "at the end: expected a field", "loss": "at the end: expected one of", "loss = 1": "column 6, `=`: expected one of ==", "loss >": "expected a value",
 		"a > b": "needs a plain number", "a > 1 && b > 1": "write and", "(a > 1": "closing bracket", "a > 1)": "no bracket", "a == b c": "in quotes",
-		`v >= "3.11"`: "leave out the quotes",
-		"a == 'b":     "never closed", "a[0] == 1": "items.0", "a == 1 and": "expected a field", strings.Repeat("(", 1e6): "nest 100 deep",
+		"a == 'b": "never closed", "a[0] == 1": "items.0", "a == 1 and": "expected a field", strings.Repeat("(", 1e6): "nest 100 deep",
 	} {
 		if _, err := Parse(expression, false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: got %v, want %q", expression, err, want)
@@ -167,4 +166,13 @@ func FuzzChecker(f *testing.F) {
 			t.Errorf("%q: got %v", text, got)
 		}
 	})
+}
+
+func TestOnlyAQuotedDecimalCannotBeOrdered(t *testing.T) {
+	for text, refused := range map[string]bool{`a == 1 or v >= "3.11"`: true, `v >= "3"`: false, `v == "3.11"`: false, `v >= 3.11`: false} {
+		c, err := Parse(text, false)
+		if err != nil || (c.Vet() != nil) != refused {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
 }

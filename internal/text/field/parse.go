@@ -36,6 +36,17 @@ func Parse(text string, forSuccess bool) (*Condition, error) {
 	return c, nil
 }
 
+// Vet refuses what Parse takes only because a job's record may have it. As numbers, version 3.9 would be above "3.11".
+func (c *Condition) Vet() error {
+	for _, part := range c.comparisons() {
+		isDecimal := part.scale == numbers && strings.Contains(part.text, ".")
+		if part.quoted && part.ordered() && isDecimal {
+			return fmt.Errorf("%#.200q: a value in quotes is text, which only == and != take; for a number, leave out the quotes", c.source)
+		}
+	}
+	return nil
+}
+
 type parser struct {
 	text       string
 	forSuccess bool
@@ -169,12 +180,8 @@ func (p *parser) value(c *comparison) {
 	switch {
 	case !ok || strings.EqualFold(p.token, "and") || strings.EqualFold(p.token, "or"):
 		p.fail("expected a value; put one that is and, or or punctuation in quotes")
-	case !c.ordered():
-	case c.scale == words || math.IsNaN(c.amount):
+	case c.ordered() && (c.scale == words || math.IsNaN(c.amount)):
 		p.fail(c.operator + " needs a plain number, or a time such as 500ms; compare words and nan with == or !=")
-	case c.quoted && c.scale == numbers && strings.Contains(text, "."):
-		// As numbers, version 3.9 would be above "3.11".
-		p.fail("a value in quotes is text, which only == and != take; for a number, leave out the quotes")
 	}
 	p.advance()
 }
