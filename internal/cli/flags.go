@@ -76,7 +76,7 @@ type stateFlag struct {
 // jobFlags belong to the commands that watch a job.
 type jobFlags struct {
 	Port  texts `placeholder:"[HOST:]PORT" group:"The job" help:"DONE needs this port to accept a connection."`
-	HTTP  texts `name:"http" placeholder:"URL" group:"The job" help:"DONE needs this URL to answer with 2xx. A path alone is on the local URL that the job prints."`
+	HTTP  texts `name:"http" placeholder:"URL" group:"The job" help:"DONE needs 2xx from this URL, or the job's /PATH."`
 	Ready texts `placeholder:"COMMAND" group:"The job" help:"DONE needs this shell command to exit 0."`
 	Kill  bool  `group:"The job" help:"Stop the job at its verdict, or after --timeout."`
 	Tee   bool  `group:"The job" help:"Also show the raw output, on standard error."`

@@ -88,8 +88,8 @@ func (o *Others) candidates() []other {
 			rest = append(rest, j)
 		}
 	}
-	all = slices.Concat(servers, rest)
-	return all[:min(len(all), maxJobs)]
+	ranked := slices.Concat(servers, rest)
+	return ranked[:min(len(ranked), maxJobs)]
 }
 
 func (j other) newOutput() (log []byte) {
