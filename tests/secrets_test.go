@@ -29,6 +29,9 @@ func TestSecretsReachNothingThatEvtPicks(t *testing.T) {
 	masked(job.job("seq 100; sh leaky.sh").wait().is("DONE", 0))
 	masked(job.job("sh leaky.sh", "--failed", "vault").wait().is("FAILED", 1))
 	masked(job.bash("sh leaky.sh | evt why"))
+	masked(job.bash("sh leaky.sh | evt --failed vault").is("FAILED", 1))
+	masked(job.run("poll", "--failed", "vault", "--", "sh", "leaky.sh").is("FAILED", 1))
+	masked(job.run("wait", "--ready", "sh leaky.sh; exit 1", "-t", "3s").is("EXPIRED", 124))
 
 	job.startNamed("leak", "sh leaky.sh; exit 1")
 	b.until("the job has failed", func() bool { return strings.Contains(b.run("jobs").stdout, "exit 1") })

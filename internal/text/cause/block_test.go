@@ -65,6 +65,9 @@ func TestWhatABlockKeeps(t *testing.T) {
 			"JIT ERROR: no such rounding\n" + each("  %%%s = load f16\n", 0, 300) + "Traceback (most recent call last):\n  File \"a.py\", line 1, in f\nRuntimeError: pass failed\n",
 			[]string{"JIT ERROR", "pass failed"}, nil,
 		},
+		"no part of a timestamp": {
+			"[2026-01-02 08:14:52 +0000] a.c:1:1: error: no x\nleaving\n", []string{"a.c:1:1"}, []string{"0000"},
+		},
 		"a run of rows within a block": {
 			"--- FAIL: TestRows (0s)\n" + numbered("    a_test.go:4: row %d is wrong\n", 30),
 			[]string{"row 1 is wrong\n(… 27 lines like that)\n    a_test.go:4: row 29"}, nil,

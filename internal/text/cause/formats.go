@@ -243,6 +243,7 @@ var timestamps = []string{
 	`\[?\d?\d:\d\d:\d\d[ \x{202f}][AP]M\] `,
 	// The shortest match is taken, so "08:14:52 AM - " goes in two steps.
 	`(?:\d?\d:\d\d:\d\d[ \x{202f}])?[AP]M - `,
+	`[+-]\d{4}\] `, // the zone of "[2026-01-02 08:14:52 +0000] "
 	`\[?\d\d:\d\d:\d\d(?:[.,]\d+)?\]?(?: |$)`,
 	`[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d `,        // syslog
 	`\[ *\d+\.\d+\] `,                              // dmesg

@@ -64,7 +64,7 @@ func (f *Formats) Summary(log []byte, options SummaryOptions, exclude *match.Mat
 		s.noteAtEnd(total)
 	}
 	s.add(p.lastIndexes(lastLines), bestWidth)
-	summary.Lines = append(s.lines, f.notesAtCuts(log, s.lines, found, options.Partial, exclude)...)
+	summary.Lines = slices.Concat(s.lines, f.notesAtCuts(log, s.lines, found, options.Partial, exclude))
 	return summary
 }
 
