@@ -77,7 +77,7 @@ func TestErrorsThatAJobSurvived(t *testing.T) {
 		"go's optimiser":         {"./a.go:3:6: can inline f\n./a.go:4:2: x escapes to heap\n", ""},
 	} {
 		log := []byte(each("made %s\n", 0, 40) + c.log + each("12:00:00 packed %s\n", 0, 40))
-		survived := render(New().Survived(log, nil))
+		survived := render(New().search(log, nil).survived)
 		summary := New().Summary(log, SummaryOptions{FindsErrors: true}, nil)
 		if summary.Survived != (c.want != "") || !strings.Contains(render(summary.Lines), c.want) || len(survived) > survivedBytes {
 			t.Errorf("%s: Survived is %v, with:\n%s", name, summary.Survived, render(summary.Lines))

@@ -27,12 +27,8 @@ type search struct {
 	cleanUpTo int
 }
 
-// Survived returns the first crash report or compiler's error in the output of a job that went on, in at
-// most 600 bytes, or nil. A report that is indented or quoted does not count, nor a crash before a passing tally.
-func (f *Formats) Survived(log []byte, exclude *match.Matcher) []batch.Line {
-	return f.search(log, exclude).survived
-}
-
+// search looks through the output of a job that went on. A report that is indented or
+// quoted is none that the job survived, nor is a crash before a passing tally.
 func (f *Formats) search(log []byte, exclude *match.Matcher) search {
 	found := search{cleanUpTo: len(log)}
 	if f.errorHints == nil {
