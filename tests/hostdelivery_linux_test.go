@@ -95,7 +95,8 @@ func TestHostGetsBothVerdictsAfterAnErrorInAWakeUp(t *testing.T) {
 func TestHostGetsAVerdictWhoseWakeUpMetAnError(t *testing.T) {
 	eachSetUp(t, "gemini opencode", func(s *agent) {
 		s.playAtTerminal(s.runCommand(startTrain), say(call{}), say(apiError))
-		s.awaitWaiter()
+		s.awaitRequests(2)
+		settle()
 		s.endJobs()
 		s.awaitRequests(3)
 		settle()

@@ -33,6 +33,7 @@ type input struct {
 	StopReason string `json:"stopReason,omitempty"`
 	Reason     string `json:"reason,omitempty"`
 	Prompt     string `json:"prompt,omitempty"`
+	Response   string `json:"prompt_response,omitempty"`
 	Transcript string `json:"transcript_path,omitempty"`
 	// AgentID is set for the tools of a subagent. The session is then its parent's.
 	AgentID string `json:"agent_id,omitempty"`

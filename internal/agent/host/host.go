@@ -63,8 +63,10 @@ type Hook struct {
 	// ResultMark is set if it runs the hook at the end of each command. It is in each
 	// line of its transcript that gives the model a tool's result.
 	ResultMark string
-	// EchoesDropped says that it runs the hook for a prompt with an answer that it has dropped, as after Esc.
-	EchoesDropped bool
+	// DropsPrompts says that it forgets a prompt at Esc or an API error, though it runs the hook for it.
+	// At the end of a turn it gives all that the model has said in it, or else NoResponse.
+	DropsPrompts bool
+	NoResponse   string
 	// SharedProcess says that one process serves all the user's terminals.
 	SharedProcess bool
 	// HidesSkill says that the model is not told what evt's skill is for.
@@ -128,7 +130,14 @@ var All = []Host{
 		Title:     "Gemini CLI",
 		ShellMark: "GEMINI_CLI",
 		Folder:    Folder{Default: ".gemini", Variable: "GEMINI_CLI_HOME", Below: ".gemini"},
-		Hook:      &Hook{File: "settings.json", Entries: geminiEntries, EchoesDropped: true, Unseen: geminiUnseen, Route: blockingRoute},
+		Hook: &Hook{
+			File:         "settings.json",
+			Entries:      geminiEntries,
+			DropsPrompts: true,
+			NoResponse:   "[no response text]",
+			Unseen:       geminiUnseen,
+			Route:        blockingRoute,
+		},
 	},
 	{
 		Name:     "qwen",
