@@ -321,6 +321,24 @@ func TestADroppedReportIsAddedToOnePrompt(t *testing.T) {
 	prompt("claude", "Well?").isSilent()
 }
 
+func TestAReportIsKeptUntilAModelThatMayDropItHasAnswered(t *testing.T) {
+	b := newBox(t)
+	end := func(response string) result {
+		return b.startHook("gemini", "A", "AfterAgent", fmt.Sprintf(`"prompt_response":%q`, response)).wait()
+	}
+	prompt := func(text string) result {
+		return b.startHook("gemini", "A", "BeforeAgent", fmt.Sprintf(`"prompt":%q`, text)).wait()
+	}
+	b.with("GEMINI_CLI=1").startNamed("train", "exit 7")
+	prompt(end("Started.").reason().stdout).isSilent()
+	end("Started.").isSilent()
+	prompt("Well?").has("FAILED: train")
+	end("[no response text]").isSilent()
+	prompt("Well?").has("FAILED: train")
+	end("It failed.").isSilent()
+	prompt("Well?").isSilent()
+}
+
 func TestTheNextConversationInheritsJobsOnlyFromOneThatWasLeft(t *testing.T) {
 	b := newBox(t)
 	b.startHook("claude", "A", newSession).wait().isSilent()
@@ -344,7 +362,7 @@ func TestHookShowsTheHostWhatEvtWouldRun(t *testing.T) {
 		return b.startHook("claude", "A", "PreToolUse", `"tool_input":`+input).wait()
 	}
 	use(`{"command":"evt run -di --name x -t 5 make all","timeout":9}`).
-		has(`"command":"true || 'make' all; evt run -di --name x -t 5 make all","timeout":9}`).lacks("permissionDecision")
+		has(`"command":"true || timeout 1 make all; evt run -di --name x -t 5 make all","timeout":9}`).lacks("permissionDecision")
 	for _, input := range []string{`{"command":"make"}`, `{"command":"evt run -- ("}`, `{"command":"evt wait x"}`, `{"command":7}`, `null`} {
 		use(input).isSilent()
 	}

@@ -28,11 +28,12 @@ const (
 type agent struct {
 	*box
 	host
-	model     *model
-	url       string
-	variables []string
-	process   *running
-	keyboard  io.Writer
+	model      *model
+	url        string
+	variables  []string
+	searchPath string
+	process    *running
+	keyboard   io.Writer
 }
 
 func newAgent(b *box, h host) *agent {
@@ -52,13 +53,14 @@ func newAgent(b *box, h host) *agent {
 	b.Cleanup(s.explainFailure)
 	// Only the suite's own copy of a host is on the PATH.
 	path := []string{filepath.Dir(evt), filepath.Dir(s.programPath()), os.Getenv("EVT_HOSTS") + "/node/bin", "/usr/bin", "/bin"}
+	s.searchPath = strings.Join(path, ":")
 	s.variables = []string{
 		"HOME=" + b.path("home"),
 		"TMPDIR=" + b.dir,
 		"SHELL=/bin/bash",
 		"TERM=xterm-256color",
 		"LANG=C.UTF-8",
-		"PATH=" + strings.Join(path, ":"),
+		"PATH=" + s.searchPath,
 	}
 	h.configure(s)
 	return s

@@ -32,7 +32,9 @@ func (s *agent) prepareMarks() {
 	s.program("mark", `touch "`+s.path("work")+`/$1${2:+-$2}"; [ $1 != up ] || sleep 5`)
 	s.program("link", `shift; exec "$@"`)
 	s.program("ssh", `until [ "$1" = box ]; do shift; done; shift; exec sh -c "$*"`)
-	s.variables = append(s.variables, strings.Replace(s.variables[5], "=", "="+s.path("bin")+":", 1))
+	s.variables = append(s.variables, "PATH="+s.path("bin")+":"+s.searchPath)
+	// A job behind ssh gets the login shell's.
+	s.write("home/.profile", "PATH="+s.path("bin")+":$PATH\n")
 }
 
 func (s *agent) markSteps(kinds ...string) (steps []step) {
@@ -96,6 +98,15 @@ func TestHostClaudeAsksAboutACommandInsideEvt(t *testing.T) {
 		s.expectMarks("asked", false)
 		s.enter("")
 		s.receive("DONE: exit 0")
+	})
+}
+
+func TestHostClaudeLetsOnlyAnExcludedCommandOutOfItsSandbox(t *testing.T) {
+	eachSetUp(t, "claude-sandbox", func(s *agent) {
+		const path = "home/.claude/settings.json"
+		s.write(path, strings.Replace(s.read(path), `"failIf`, `"excludedCommands":["evt *","true","sleep *"],"failIf`, 1))
+		s.playHeadless(s.runCommand("evt run -d --name out -- sleep 1"), s.runCommand(startTrain))
+		s.receive("STARTED: out", "nothing was started")
 	})
 }
 

@@ -50,10 +50,11 @@ func (c Command) Args() (args []string) {
 	return args
 }
 
-// String returns the command as shell. Its program is in quotes, so that it is no keyword or alias.
-func (c Command) String() string { return c.format(true) }
+// String returns the command as shell.
+func (c Command) String() string { return c.behind("") }
 
-func (c Command) format(quotesProgram bool) string {
+// behind puts a wrapper, if there is one, between the variables and the program.
+func (c Command) behind(wrapper string) string {
 	var parts []string
 	rest := c.words
 	for ; len(rest) > 0; rest = rest[1:] {
@@ -64,16 +65,17 @@ func (c Command) format(quotesProgram bool) string {
 		parts = append(parts, name+"="+value.shell)
 	}
 	for i, w := range rest {
-		text := w.shell
 		switch {
-		case i > 0 || strings.ContainsAny(text[:1], `'"$~/`):
-		case w.known && !quotesProgram && !syntax.IsKeyword(text):
-		case w.known:
-			text = "'" + text + "'"
+		case i > 0:
+			parts = append(parts, w.shell)
+		case wrapper != "":
+			parts = append(parts, wrapper, w.shell)
+		case syntax.IsKeyword(w.shell) || !w.known && !strings.ContainsAny(w.shell[:1], `'"$~/`):
+			// The quotes keep a word such as if or { from being syntax.
+			parts = append(parts, "''"+w.shell)
 		default:
-			text = "''" + text
+			parts = append(parts, w.shell)
 		}
-		parts = append(parts, text)
 	}
 	return strings.Join(slices.Concat(parts, c.redirects), " ")
 }
@@ -83,7 +85,8 @@ func (c Command) format(quotesProgram bool) string {
 func Expose(commands []Command, line string) string {
 	var exposed strings.Builder
 	for _, command := range commands {
-		exposed.WriteString("true || " + command.String() + "; ")
+		// Rules look past timeout, and behind it the program is no alias, whose second command would run.
+		exposed.WriteString("true || " + command.behind("timeout 1") + "; ")
 	}
 	return exposed.String() + line
 }
@@ -92,7 +95,7 @@ func Expose(commands []Command, line string) string {
 func ExposeBare(commands []Command, line string) string {
 	var exposed strings.Builder
 	for _, command := range commands {
-		exposed.WriteString("case run in never) " + command.format(false) + ";; esac; ")
+		exposed.WriteString("case run in never) " + command.String() + ";; esac; ")
 	}
 	return exposed.String() + line
 }
