@@ -20,6 +20,8 @@ const (
 	// A file that cannot be read is worth a word after fileTime, or lastFileTime after the job's end. NFS can be that slow to show it.
 	fileTime     = time.Minute
 	lastFileTime = 3 * time.Second
+	// launchTime is how long Slurm may take to truncate the files of a job that has started at once.
+	launchTime = 5 * time.Second
 	// longLine is the length from which a line of one file no longer waits for its end.
 	longLine = 16 << 10
 	// remarks stands in Slurm.Writing for text that is from no file.
@@ -228,14 +230,17 @@ func (j *Job) checkAge(stored *state.SlurmFile) error {
 	if stored.OldBefore == 0 || completed {
 		return nil
 	}
-	modified, err := j.cluster.run("stat", "-L", "-c", "%Y", stored.Path)
+	answer, err := j.cluster.run("stat", "-L", "-c", "%Y", stored.Path)
+	modified := int64(number(strings.TrimSpace(answer)))
+	// With --replace, the old job's last line and this one's start can fall in one second.
+	tooEarlyToTell := modified <= j.progress.SubmittedAt && j.tasks.goesOn() && time.Since(j.begunAt) < launchTime
 	switch {
 	case errors.As(err, new(*slurmError)):
 		// The reading says what is wrong with it.
 		return nil
 	case err != nil:
 		return err
-	case int64(number(strings.TrimSpace(modified))) < stored.OldBefore:
+	case modified < stored.OldBefore, tooEarlyToTell:
 		return errOld
 	}
 	stored.OldBefore = 0

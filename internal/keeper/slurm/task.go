@@ -154,10 +154,13 @@ func (r *roll) takeQueue(tasks []task) {
 // takeAccounts fills in the tasks that the controller has forgotten. Accounting
 // also keeps older jobs that had the same id, which were submitted before since.
 func (r *roll) takeAccounts(tasks []task, since int64) {
+	listed := map[string]bool{}
+	for _, t := range r.listed {
+		listed[t.id] = true
+	}
 	for _, t := range tasks {
 		_, known := r.ended[t.id]
-		isListed := slices.ContainsFunc(r.listed, func(other task) bool { return other.id == t.id })
-		if !known && t.ended() && t.submittedAt >= since && !isListed {
+		if !known && !listed[t.id] && t.ended() && t.submittedAt >= since {
 			r.ended[t.id] = t
 		}
 	}
