@@ -1,6 +1,6 @@
 // Command bench measures evt beside its peers and prints Markdown tables.
 //
-//	go run ./scripts/bench speed|fields|jobs|living|edits|watches|resources|remote|hook|verdicts|ci
+//	go run ./scripts/bench speed|fields|jobs|living|edits|watches|resources|remote|slurm|hook|verdicts|ci
 //	go run ./scripts/bench storms LOG
 //
 // Run it from the project's root, on Linux. It needs ripgrep, jq and GNU grep.
@@ -17,7 +17,7 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	benchmarks := map[string]func(){"speed": speed, "watches": watches, "resources": resources, "jobs": jobs, "living": living, "edits": editLoop, "fields": fields, "remote": remoteJobs, "hook": hook, "verdicts": verdicts, "ci": ci}
+	benchmarks := map[string]func(){"speed": speed, "watches": watches, "resources": resources, "jobs": jobs, "living": living, "edits": editLoop, "fields": fields, "remote": remoteJobs, "slurm": slurm, "hook": hook, "verdicts": verdicts, "ci": ci}
 	if len(os.Args) == 3 {
 		own := must(filepath.Abs(os.Args[2]))
 		benchmarks = map[string]func(){"storms": func() {
@@ -27,7 +27,7 @@ func main() {
 		}}
 	}
 	if len(os.Args) < 2 || len(os.Args) > 3 || benchmarks[os.Args[1]] == nil {
-		log.Fatal("usage: go run ./scripts/bench speed|fields|jobs|living|edits|watches|resources|remote|hook|verdicts|ci, or storms LOG")
+		log.Fatal("usage: go run ./scripts/bench speed|fields|jobs|living|edits|watches|resources|remote|slurm|hook|verdicts|ci, or storms LOG")
 	}
 	root = must(os.Getwd())
 	dir := must(os.MkdirTemp("", "evt"))

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -64,8 +65,14 @@ func remoteJobs() {
 		row("output copied, start included, with `"+flags+"`", fmt.Sprintf("%.0f MB/s, %.2f of ssh cat's", copied, copied/plain))
 	}
 
-	const jobs = 16
 	began := time.Now()
+	shell(`echo finished >>big.log; evt follow --on far '~/big.log' --from start --done finished`)
+	followed := megabytes / time.Since(began).Seconds()
+	row("a log read by `follow --on`, start included", fmt.Sprintf("%.0f MB/s, %.2f of ssh cat's", followed, followed/plain))
+	loginCost()
+
+	const jobs = 16
+	began = time.Now()
 	shell(fmt.Sprintf(`for i in $(seq %d); do evt run -d %s --name many$i -- sh -c 'touch started.$$; exec sleep 600' & done; wait`, jobs, on))
 	elapsed := time.Since(began)
 	// This lets the keepers slow down, too.
@@ -79,6 +86,32 @@ func remoteJobs() {
 	share := (treeTime(server.Process.Pid) - before).Seconds() / idleTime.Seconds() / float64(started)
 	row("an idle job's cost to the far side, sshd included", fmt.Sprintf("%.2f%% of a core", 100*share))
 	shell(fmt.Sprintf(`evt stop $(seq -f many%%g %d)`, jobs))
+}
+
+// loginCost compares starts with and without the login environment, and takes off what the login shell needs by itself.
+func loginCost() {
+	const rounds = 21
+	scripts := []string{
+		`evt run -d --on far --login -- true`,
+		`evt run -d --on far --no-login -- true`,
+		`HOME=$PWD setsid -w "$(getent passwd "$(id -u)" | cut -d: -f7)" -l -i -c true`,
+		// This is the last one, less the shell.
+		`setsid -w true "$(getent passwd "$(id -u)" | cut -d: -f7)"`,
+	}
+	times := make([][]time.Duration, len(scripts))
+	for range rounds {
+		for i, script := range scripts {
+			times[i] = append(times[i], timed(func() { shell(script) }))
+			// The keeper is still clearing up.
+			time.Sleep(150 * time.Millisecond)
+		}
+	}
+	middle := func(i int) time.Duration {
+		return slices.Sorted(slices.Values(times[i]))[rounds/2].Round(time.Millisecond)
+	}
+	loginShell := middle(2) - middle(3)
+	added := middle(0) - middle(1) - loginShell
+	row("reading the login environment", fmt.Sprintf("%s more than the shell's own %s, on a start of %s", added, loginShell, middle(1)))
 }
 
 // treeTime returns the CPU time of a process and its descendants, both living and reaped.
