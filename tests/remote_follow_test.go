@@ -136,3 +136,19 @@ func TestFarFollowDoesNotTakeAnotherMachinesPidForADeath(t *testing.T) {
 	b.must(os.Remove(b.path("down")))
 	watch.wait().is("UNKNOWN", 3).has("now leads to login2")
 }
+
+func TestFarWorkersAreOneWait(t *testing.T) {
+	b := newBox(t)
+	workers := map[string]*running{"a": b.worker(), "b": b.worker()}
+	for name, worker := range workers {
+		b.write("work/"+name+".log", "step 1\n")
+		b.run("follow", "-d", "--name", name, "--on", nearby, "--cwd", "work", name+".log",
+			"--pid", worker.pid(), "--done-file", name+".done", "--from", "start").is("STARTED", 0)
+	}
+	b.write("work/a.done", "")
+	workers["a"].kill()
+	b.run("wait", "a").is("DONE", 0)
+	b.append("work/b.log", "RuntimeError: CUDA out of memory\n")
+	workers["b"].kill()
+	b.run("wait", "a", "b").is("FAILED", 1).has("CUDA out of memory", "b.done does not exist")
+}

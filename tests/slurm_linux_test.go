@@ -142,6 +142,7 @@ func TestSlurmQueueArraysAndStops(t *testing.T) {
 		patient := s.detach("patient", "--stall 3s --kill", "--hold", "echo ran")
 		s.awaitState("patient", "queued")
 		s.run("wait", "patient", "--stall", "1s", "-t", "4s").is("EXPIRED", 124).has("JobHeldUser")
+		s.run("check", "patient").is("PENDING", 6).has("queued for", "JobHeldUser")
 		s.run("jobs").has("queued", "Slurm job "+patient+": JobHeldUser")
 		s.do("scontrol release " + patient)
 
@@ -172,6 +173,10 @@ func TestSlurmQueueArraysAndStops(t *testing.T) {
 		if saved := s.do("grep -lx saved " + s.home + "slurm-*.out | wc -l"); saved != "1" {
 			s.Errorf("%s steps have saved", saved)
 		}
+
+		s.submit("interrupted", "--done training", "-o third.log", "sh saver INT").wait().is("DONE", 0)
+		s.run("stop", "--signal", "INT", "interrupted").is("DONE", 0)
+		s.run("wait", "interrupted").is("FAILED", 1).has("stopped", "saved")
 
 		s.run(slices.Concat([]string{"run", "--name", "direct", "--done", "training"}, s.place, []string{"--", "srun", "sh", "saver", "TERM"})...).is("DONE", 0)
 		s.run("stop", "direct").is("DONE", 0)
@@ -255,4 +260,16 @@ func TestSlurmThatDoesNotAnswer(t *testing.T) {
 	s.must(syscall.Kill(controller, syscall.SIGCONT))
 	s.write("go", "")
 	s.run("wait", "a").is("DONE", 0).shows("from standard input\n")
+}
+
+func TestSlurmStopWithoutALinkIsUnknownAndCanBeRepeated(t *testing.T) {
+	s := newSlurm(t, "--on", "login1")
+	id := s.detach("a", "", "", "sleep 600")
+	s.awaitState("a", "running")
+	s.down()
+	s.run("stop", "a").is("UNKNOWN", 3).has("may still be running as Slurm job " + id)
+	s.wantQueue("a")
+	s.up()
+	s.run("stop", "a").is("DONE", 0)
+	s.wantQueue()
 }

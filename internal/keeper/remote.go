@@ -39,7 +39,7 @@ type farJob interface {
 // A remoteProcess is a job behind a link. It gives the judge the link's news
 // itself, so that the rest of the keeper sees only output and an end.
 type remoteProcess struct {
-	// Process is the program, unless that is sbatch.
+	// Process is the program, or the Slurm job that it has submitted.
 	Process farJob
 	program *remote.Process
 	keeper  *jobKeeper
@@ -83,6 +83,8 @@ func keepRemoteJob(s *spec, writer *record.Writer, config judge.Config, lifeline
 	})
 	if writer.Status.Remote.Slurm != nil {
 		p.Process = newSlurmJob(p, far, link, writer, s.Resumes)
+	} else {
+		far.BeforeSignal = p.beforeSignal
 	}
 	if writer.Status.Remote.Slurm != nil && !s.Resumes {
 		prepare = func(j *judge.Judge, now time.Time) { j.Queued("PENDING", now) }
@@ -93,11 +95,6 @@ func keepRemoteJob(s *spec, writer *record.Writer, config judge.Config, lifeline
 	p.keeper = k
 	// A job that had ended unseen when a stop was asked for keeps its own result.
 	k.recorder.unsignalled.Store(true)
-	far.BeforeSignal = func() {
-		if p.Process == far {
-			p.beforeSignal()
-		}
-	}
 	go p.clear()
 	k.keep(s, config.Checks, lifeline, signals)
 	return nil
@@ -115,7 +112,8 @@ func usesLogin(j *record.Job, link remote.Link) bool {
 func startRemote(link remote.Link, command remote.Command, writer *record.Writer) (*remote.Process, error) {
 	ctx := context.Background()
 	var submission *state.Slurm
-	if command.Submits = slurm.Submits(command.Argv); command.Submits {
+	if slurm.Submits(command.Argv) {
+		command.Submits = true
 		submission = slurm.Begin(command.Argv)
 		command.Argv = slurm.Parsable(command.Argv)
 	}

@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,8 +13,12 @@ import (
 	"evt/internal/text/spell"
 )
 
-// cancelPatience is how long a cancelled job may take to leave the queue. Slurm sends KILL after KillWait, by default 30 s.
-const cancelPatience = 60 * time.Second
+const (
+	// cancelPatience is how long a cancelled job may take to leave the queue. Slurm sends KILL after KillWait, by default 30 s.
+	cancelPatience = 60 * time.Second
+	// persistence is how long a stop goes on trying a link or a controller that fails.
+	persistence = 5 * time.Second
+)
 
 // Stop signals the job's steps if it has any, waits for the grace, and cancels it. So it is never harsher
 // than scancel, which ends all steps as soon as the batch script has gone. It needs Follow to be running.
@@ -72,8 +75,8 @@ func (j *Job) whileQueued(act func() error) error {
 	defer j.lookSoon()
 	j.waitingSince = time.Now()
 	err := j.ask()
-	if err != nil && !errors.As(err, new(*slurmError)) {
-		// The link may have ended while it was idle.
+	for err != nil && time.Since(j.waitingSince) < persistence {
+		time.Sleep(remote.RetryPause(time.Since(j.waitingSince)))
 		err = j.ask()
 	}
 	if err != nil || !j.tasks.inQueue() {
