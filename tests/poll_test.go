@@ -82,3 +82,8 @@ func TestPollPassesOnTheStallOfAnotherEvt(t *testing.T) {
 	b.run("run", "-d", "--name", "w", "--stall", "1s", "--", "sleep", "600").is("STARTED", 0)
 	b.poll("evt wait w -t 2", "--done-exit", "0", "--waiting-exit", "124", "--failed", "^FAILED:").wait().is("STALLED", 4).has("the probe says")
 }
+
+func TestAProbeThatIsDoneByItsExitShowsItsAnswer(t *testing.T) {
+	b := newBox(t)
+	b.run("poll", "--done-exit", "0", "--", "sh", "-c", "echo total 4821; echo noise >&2").is("DONE", 0).shows("total 4821\n")
+}

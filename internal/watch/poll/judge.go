@@ -149,6 +149,9 @@ func (s *Subject) judgeAnswer(a *answer) subject.Outcome {
 	switch {
 	case outcome.Word == emit.Failed, outcome.Word == emit.Stalled:
 		outcome.Evidence = a.cause()
+	case outcome.Word == emit.Done && a.done == nil && !s.Select.Reports():
+		// The exit code has decided, and what was waited for may well be in the answer.
+		outcome.Evidence = a.last(false)
 	case outcome.Word == "" && s.AwaitsVerdict:
 		outcome.Evidence = a.last(code != 0)
 	}
