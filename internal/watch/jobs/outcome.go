@@ -363,5 +363,9 @@ func (s *Subject) outputLines() (count int) {
 	if wide {
 		return math.MaxInt
 	}
+	if s.Job.PassesVerdict {
+		// Its last line is the verdict itself.
+		return count - 1
+	}
 	return count
 }
