@@ -44,3 +44,10 @@ func TestNoRecordHasThePasswordOfACommand(t *testing.T) {
 		t.Errorf("it is in %s", found)
 	}
 }
+
+func TestAVariableBeforeTheProgramIsMaskedInItsOutput(t *testing.T) {
+	b := newBox(t)
+	b.run("run", "--name", "a", "--", "API_TOKEN=Zq81-made.up", "sh", "-c", `echo "bad $API_TOKEN"; exit 1`).is("FAILED", 1).shows("bad ***\n")
+	b.run("wait", "a").is("FAILED", 1).shows("bad ***\n")
+	b.run("jobs", "--json").lacks("Zq81")
+}

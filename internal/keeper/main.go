@@ -12,6 +12,7 @@ import (
 
 	"evt/internal/sys/local"
 	"evt/internal/sys/proc"
+	"evt/internal/text/secret"
 )
 
 // IsKeeper reports whether this process was started to be a keeper.
@@ -35,6 +36,7 @@ func Main(args []string) {
 	case s.Job == nil:
 		err = keepProbe(s, lifeline, frames)
 	default:
+		secret.LearnCommand(s.argv())
 		err = keepJob(s, lifeline, frames, signals)
 	}
 	if err != nil {

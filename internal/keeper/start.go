@@ -35,6 +35,7 @@ type LaunchError struct{ error }
 func StartJob(project record.Project, r Request) (*Started, error) {
 	// Only the keeper gets the secrets in the command, through its pipe.
 	command := r.Job.Command
+	secret.LearnCommand(command)
 	r.Job.Command = secret.MaskCommand(command)
 	draft, err := project.Claim(r.Job)
 	if err != nil {

@@ -104,7 +104,13 @@ func isKeyMaterial(line string) bool {
 	return isBase64 && hasBothCases && strings.ContainsFunc(line, unicode.IsDigit) && strings.Count(line, "/") <= mostSlashes
 }
 
-var fromEnvironment = sync.OnceValue(func() []string { return secretValues(os.Environ()) })
+// jobWords is the command of the job that this process starts or keeps.
+var jobWords []string
+
+// LearnCommand makes the NAME=value words of a job's command count as its environment. It must come before any MaskOutput.
+func LearnCommand(command []string) { jobWords = command }
+
+var fromEnvironment = sync.OnceValue(func() []string { return secretValues(slices.Concat(os.Environ(), jobWords)) })
 
 // secretValues returns the lines of the variables whose names say that they are secret, the longest first.
 func secretValues(environment []string) (values []string) {
