@@ -1,6 +1,6 @@
 // Command bench measures evt beside its peers and prints Markdown tables.
 //
-//	go run ./scripts/bench speed|fields|jobs|living|edits|watches|resources|remote|slurm|hook|verdicts|ci
+//	go run ./scripts/bench NAME
 //	go run ./scripts/bench storms LOG
 //
 // Run it from the project's root, on Linux. It needs ripgrep, jq and GNU grep.
@@ -9,15 +9,32 @@ package main
 import (
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
+var benchmarks = map[string]func(){
+	"ci":        ci,
+	"edits":     editLoop,
+	"fields":    fields,
+	"hook":      hook,
+	"jobs":      jobs,
+	"living":    living,
+	"remote":    remoteJobs,
+	"resources": resources,
+	"slurm":     slurm,
+	"speed":     speed,
+	"verdicts":  verdicts,
+	"watches":   watches,
+}
+
 func main() {
 	log.SetFlags(0)
-	benchmarks := map[string]func(){"speed": speed, "watches": watches, "resources": resources, "jobs": jobs, "living": living, "edits": editLoop, "fields": fields, "remote": remoteJobs, "slurm": slurm, "hook": hook, "verdicts": verdicts, "ci": ci}
+	names := strings.Join(slices.Sorted(maps.Keys(benchmarks)), "|")
 	if len(os.Args) == 3 {
 		own := must(filepath.Abs(os.Args[2]))
 		benchmarks = map[string]func(){"storms": func() {
@@ -27,7 +44,7 @@ func main() {
 		}}
 	}
 	if len(os.Args) < 2 || len(os.Args) > 3 || benchmarks[os.Args[1]] == nil {
-		log.Fatal("usage: go run ./scripts/bench speed|fields|jobs|living|edits|watches|resources|remote|slurm|hook|verdicts|ci, or storms LOG")
+		log.Fatalf("usage: go run ./scripts/bench %s, or storms LOG", names)
 	}
 	root = must(os.Getwd())
 	dir := must(os.MkdirTemp("", "evt"))
