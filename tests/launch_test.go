@@ -1,6 +1,9 @@
 package tests
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestOnlyARepeatedRunIsRefused(t *testing.T) {
 	b := newBox(t)
@@ -50,4 +53,19 @@ func TestAVariableBeforeTheProgramIsMaskedInItsOutput(t *testing.T) {
 	b.run("run", "--name", "a", "--", "API_TOKEN=Zq81-made.up", "sh", "-c", `echo "bad $API_TOKEN"; exit 1`).is("FAILED", 1).shows("bad ***\n")
 	b.run("wait", "a").is("FAILED", 1).shows("bad ***\n")
 	b.run("jobs", "--json").lacks("Zq81")
+}
+
+func TestAJobsSecretIsMaskedForReadersWithoutItsEnvironment(t *testing.T) {
+	b := newBox(t)
+	const value = "Zq81-made.up"
+	crash := `printf 'Traceback (most recent call last):\n  File "a.py", line 1, in f\nKeyError: %s\n' "$API_TOKEN"; `
+	b.with("API_TOKEN="+value).job(afterFile("go")+crash+"exec sleep 600", "-d", "--name", "srv").wait().is("STARTED", 0)
+	b.job(`touch go; until evt logs srv | grep -q KeyError; do sleep 0.02; done; exit 1`).wait().is("FAILED", 1).has("srv: KeyError: ***")
+	for _, command := range []string{"check srv", "why srv", "wait srv -t 0.1", "wait srv --failed KeyError", "jobs --json"} {
+		b.run(strings.Fields(command)...).has("KeyError: ***").lacks(value)
+	}
+	b.run("logs", "srv").has(value)
+	if found := b.bash(`grep -rl ` + value + ` "$EVT_DIR" | grep -v output.log`).stdout; found != "" {
+		t.Errorf("it is in %s", found)
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"evt/emit"
 	"evt/internal/record/state"
 	"evt/internal/sys/proc"
+	"evt/internal/text/secret"
 )
 
 // The documents in a run's folder.
@@ -34,6 +35,8 @@ type Job struct {
 	resumeError error
 	// watchLock is held from LockShared until evt exits.
 	watchLock *os.File
+	// learned counts the secrets of its status that this evt knows.
+	learned atomic.Int64
 	// result is that of a record of evt 0.2.0 to which it could not be written.
 	result atomic.Pointer[oldResult]
 }
@@ -98,7 +101,21 @@ func (j *Job) readWhole() (state.JobStatus, error) {
 	if stored.Role == "" {
 		stored.Role = j.FirstRole()
 	}
+	j.learnSecrets(stored.Secrets)
 	return stored, err
+}
+
+// learnSecrets has this evt mask the job's secrets in whatever it picks from the log.
+func (j *Job) learnSecrets(spans []secret.Span) {
+	count := int64(len(spans))
+	for _, span := range spans[min(j.learned.Load(), count):] {
+		if span.Offset >= j.OldestKept() {
+			log := j.OpenLog(span.Offset, -1)
+			span.Learn(log)
+			log.Close()
+		}
+	}
+	j.learned.Store(count)
 }
 
 // readStatus tries again, since the keeper may be overwriting the file.

@@ -13,6 +13,7 @@ import (
 
 	"evt/internal/record/spool"
 	"evt/internal/record/state"
+	"evt/internal/text/secret"
 	"evt/internal/text/spell"
 )
 
@@ -35,6 +36,7 @@ type Writer struct {
 	// log is nil for a job with no record, and userLog once it has failed or if there is none.
 	log      *spool.File
 	userLog  *os.File
+	secrets  *secret.Finder
 	timeline timelineWriter
 	// received counts all output, logged or not.
 	received int64
@@ -56,6 +58,7 @@ func NewWriter(run state.Run, dir string, files Files, userLog *os.File) *Writer
 	if dir == "" {
 		return w
 	}
+	w.secrets = secret.NewFinder()
 	written, _ := j.LogEnd()
 	w.log = spool.Rotate(files.Log, j.LogPath(), written, spool.Rotation{
 		SegmentBytes: segmentBytes,
@@ -98,6 +101,7 @@ func (w *Writer) Log(output []byte, now time.Time) (afterGap []byte, changed boo
 	if w.lost == 0 {
 		var err error
 		written, err = w.writeLog(output)
+		changed = w.noteSecrets(output[:written]) || changed
 		if err != nil {
 			w.openGap(err, now)
 			changed = true
@@ -108,6 +112,16 @@ func (w *Writer) Log(output []byte, now time.Time) (afterGap []byte, changed boo
 		return output, changed
 	}
 	return output[written:], changed
+}
+
+// noteSecrets takes what has just been logged, and reports whether that has changed the Status.
+func (w *Writer) noteSecrets(logged []byte) bool {
+	if len(logged) == 0 {
+		return false
+	}
+	spans := w.secrets.Find(logged, w.LogSize()-int64(len(logged)))
+	w.Status.Secrets = append(w.Status.Secrets, spans...)
+	return len(spans) > 0
 }
 
 func (w *Writer) copyForUser(output []byte) (failed bool) {

@@ -10,6 +10,7 @@ import (
 	"evt/emit"
 	"evt/internal/keeper/watcher"
 	"evt/internal/text/progress"
+	"evt/internal/text/secret"
 )
 
 // A status of version 1 has no verdicts. Its log is judged once the job has exited; see Unjudged.
@@ -42,6 +43,8 @@ type JobStatus struct {
 	// Size is how much output had been logged at the end.
 	Size int64 `json:"size,omitempty"`
 
+	// Secrets says where the log first has each secret of the job's environment.
+	Secrets []secret.Span `json:"secrets,omitempty"`
 	// Gaps is set once some output could not be logged.
 	Gaps *Gaps `json:"gaps,omitempty"`
 	// LogError is why the log was last refused, and CopyError why the user's copy is incomplete.

@@ -1,9 +1,6 @@
 package secret
 
 import (
-	"cmp"
-	"os"
-	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -19,10 +16,9 @@ var assigned = sync.OnceValue(func() []rule {
 })
 
 // MaskOutput returns a line of a program's output with *** for its secrets. It is more careful than Mask,
-// so that "--password is required" stays whole. It also knows the secrets in this process's environment,
-// which a job, its keeper and its checks share.
+// so that "--password is required" stays whole. It also masks the values that this process knows to be secret.
 func MaskOutput(text string) string {
-	for _, value := range fromEnvironment() {
+	for _, value := range knownValues() {
 		text = strings.ReplaceAll(text, value, mask)
 	}
 	if isKeyMaterial(strings.TrimSpace(text)) {
@@ -102,47 +98,4 @@ func isKeyMaterial(line string) bool {
 	hasBothCases := strings.ContainsFunc(line, unicode.IsUpper) && strings.ContainsFunc(line, unicode.IsLower)
 	const mostSlashes = 5
 	return isBase64 && hasBothCases && strings.ContainsFunc(line, unicode.IsDigit) && strings.Count(line, "/") <= mostSlashes
-}
-
-// jobWords is the command of the job that this process starts or keeps.
-var jobWords []string
-
-// LearnCommand makes the NAME=value words of a job's command count as its environment. It must come before any MaskOutput.
-func LearnCommand(command []string) { jobWords = command }
-
-var fromEnvironment = sync.OnceValue(func() []string { return secretValues(slices.Concat(os.Environ(), jobWords)) })
-
-// secretValues returns the lines of the variables whose names say that they are secret, the longest first.
-func secretValues(environment []string) (values []string) {
-	for _, variable := range environment {
-		name, value, _ := strings.Cut(variable, "=")
-		if !isSecretName(name) {
-			continue
-		}
-		for line := range strings.Lines(value) {
-			line = strings.TrimSpace(line)
-			namesFile := slices.ContainsFunc([]string{"/", "./", "../", "~/"}, func(start string) bool { return strings.HasPrefix(line, start) })
-			if len(line) >= minValue && !namesFile && !isLowerCase(line) {
-				values = append(values, line)
-			}
-		}
-	}
-	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	return values
-}
-
-func isSecretName(name string) bool {
-	words := strings.Split(strings.ToUpper(name), "_")
-	switch words[len(words)-1] {
-	case "FILE", "PATH", "DIR", "NAME":
-		return false
-	case "KEY", "PASS", "PW", "AUTH", "PAT":
-		return true
-	case "PWD":
-		return len(words) > 1
-	}
-	endings := []string{"PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "CREDENTIAL", "CREDENTIALS", "APIKEY"}
-	return slices.ContainsFunc(words, func(word string) bool {
-		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
-	})
 }
