@@ -25,10 +25,11 @@ func TestOnlyARepeatedRunIsRefused(t *testing.T) {
 	b.job(gated("cut"), "--name", "cut").wait().is("FAILED", 1).lacks("last run")
 }
 
-func TestReplaceStopsNothingIfNoRecordCanBeWritten(t *testing.T) {
+func TestReplaceStopsNothingForAJobThatCannotStart(t *testing.T) {
 	b := newBox(t)
 	old := b.detach("web")
 	b.bash("ulimit -f 1; evt run --replace --name web -- true").is("UNKNOWN", 3).has("nothing was stopped")
+	b.run("run", "--replace", "--name", "web", "--cwd", "nope", "--", "true").is("UNKNOWN", 3).has("--cwd nope")
 	if !old.Alive() {
 		t.Error("the old job was stopped")
 	}

@@ -2,7 +2,9 @@
 package launch
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +18,7 @@ import (
 	"evt/internal/sys/ready"
 	"evt/internal/text/argv"
 	"evt/internal/text/rules"
+	"evt/internal/text/spell"
 )
 
 // A Request is a job that evt run is asked to start.
@@ -104,8 +107,11 @@ func (r *Request) Start(project record.Project) (started *keeper.Started, unread
 	return started, mention(last), nil
 }
 
-// findProgram fails if a local job's program is not there. folder is the job's, or "" for this one.
+// findProgram fails if a local job's folder or program is not there. folder is the job's, or "" for this one.
 func findProgram(command []string, folder string) error {
+	if _, err := os.Stat(cmp.Or(folder, ".") + "/."); err != nil {
+		return fmt.Errorf("--cwd %s: %s", folder, spell.Error(err))
+	}
 	if command[0] == "env" {
 		command = command[1:]
 	}
