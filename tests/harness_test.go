@@ -508,9 +508,4 @@ func (b *box) freePort() string {
 	return port
 }
 
-func (b *box) script(name string, args ...string) *running {
-	b.Helper()
-	return b.launch(b.command(filepath.Join(root, "scripts", name), args...))
-}
-
 func (b *box) project(name string) string { return b.read(filepath.Join(root, name)) }

@@ -192,3 +192,37 @@ func TestCheckLogsAndReplaceOfAJobBehindALink(t *testing.T) {
 	b.run("check", "far").is("FAILED", 1).has("exit 3")
 	b.awaitNothingLeft()
 }
+
+func TestAWaitForSeveralJobsShowsAnErrorThatOneSurvived(t *testing.T) {
+	b := newBox(t)
+	b.job(`seq 99; printf 'Traceback (most recent call last):\n  File "a.py", line 1, in f\nKeyError: 1\n'; seq 99`, "-d", "--name", "a").wait()
+	b.job("echo calm", "-d", "--name", "b").wait()
+	b.run("wait", "a", "b").is("DONE", 0).has("a: KeyError: 1\n").lacks("calm")
+}
+
+func TestABareWaitLeavesJobsToTheWaitThatCoversThem(t *testing.T) {
+	b := newBox(t)
+	b.detach("a")
+	b.detach("b")
+	b.run("wait", "-d", "--name", "a", "a").refused("another name")
+	b.run("wait", "-d", "--name", "both", "a", "b").is("STARTED", 0)
+	b.release("a", "exit 3")
+	b.run("wait").is("FAILED", 1).has("a: exit 3", "0 of 2 are done")
+	b.release("b", "exit 0")
+	b.run("wait").is("DONE", 0)
+}
+
+func TestARelayedVerdictHasOneTime(t *testing.T) {
+	b := newBox(t)
+	b.job("true", "--name", "a").wait()
+	b.run("wait", "-d", "--name", "again", "a").is("STARTED", 0)
+	b.awaitEnd("again")
+	if r := b.run("wait", "again").is("DONE", 0); strings.Count(r.stdout, "(ran ") != 1 {
+		t.Error(r.stdout)
+	}
+}
+
+func TestAReadyServersDoneNamesCheck(t *testing.T) {
+	b := newBox(t)
+	b.job("echo ready; exec sleep 600", "--name", "web", "--done", "ready").wait().is("DONE", 0).has("evt check web").lacks("evt wait")
+}

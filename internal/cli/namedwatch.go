@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -73,6 +74,9 @@ func (f *nameFlags) runAsJob(g grammar, p *plan, tellsBegan bool) (int, error) {
 // waitAsJob makes the wait for some jobs a job of its own, so that they cost one wake-up.
 func (f *waitFlags) waitAsJob(found []*record.Job, p *plan) (int, error) {
 	for _, j := range found {
+		if f.Name != nil && j.Name == *f.Name {
+			return 0, fmt.Errorf("--name %s is a job that it is to wait for; give the wait another name", j.Name)
+		}
 		f.covers = append(f.covers, j.ID)
 	}
 	if len(f.Names) == 0 {

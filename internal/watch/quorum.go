@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"evt/batch"
 	"evt/emit"
+	"evt/internal/record/state"
 	"evt/internal/text/cause"
 	"evt/internal/watch/subject"
 )
@@ -75,18 +77,24 @@ func combine(outcomes []*subject.Outcome, need int) (all subject.Outcome, states
 	// The earliest of those that brought the word speaks for all. After them come the
 	// failed and the unknown, since only the first maxStates are told one by one.
 	rank := func(o *subject.Outcome) int {
-		if o.Word == word {
+		switch o.Word {
+		case word:
 			return 2
+		case "":
+			return -2
 		}
 		return slices.Index([]emit.Word{emit.Unknown, emit.Failed}, o.Word)
 	}
 	slices.SortStableFunc(known, func(a, b *subject.Outcome) int {
+		if a.Word == "" && b.Word == "" {
+			return cmp.Compare(a.Name, b.Name)
+		}
 		return cmp.Or(cmp.Compare(rank(b), rank(a)), a.At.Compare(b.At), cmp.Compare(a.Name, b.Name))
 	})
 	tally := tallyOf(known, len(outcomes), need)
 	switch word {
 	case emit.Done:
-		all = subject.Says(word, tally)
+		all = subject.Says(word, tally).Showing(survivedErrors(known))
 	case "":
 		all = subject.Says(word, tally, tally)
 	default:
@@ -134,13 +142,24 @@ func withEachFailure(known []*subject.Outcome) subject.Outcome {
 	return all
 }
 
+// survivedErrors returns the lines of those that are done, but printed an error.
+func survivedErrors(known []*subject.Outcome) []batch.Line {
+	var errors []cause.Explanation
+	for _, o := range known {
+		if o.Word == emit.Done && strings.Contains(o.Reason, state.PrintedAnError) {
+			errors = append(errors, cause.Explanation{Lines: o.Evidence})
+		}
+	}
+	return subject.Merge(errors...)
+}
+
 func describe(outcomes []*subject.Outcome) (states []string) {
 	// The names past maxStates are listed by their state alone, in the order in which those come.
 	var shared []string
 	names := map[string][]string{}
 	for i, o := range outcomes {
 		state := cmp.Or(strings.ToLower(string(o.Word)), "running")
-		if o.Stopping {
+		if o.Stopping && o.Word != emit.Expired {
 			state += ", being stopped by --kill"
 		}
 		switch {

@@ -44,12 +44,15 @@ func (w *watch) sharedAdvice(word emit.Word) string {
 			running = append(running, i)
 		}
 	}
+	// The same wait would only give the same verdict at once.
+	isFinal := word == emit.Done || word == emit.Failed
 	switch {
 	case len(w.outcomes) == 1 || len(running) == 0 || w.Rearm == "":
 		return ""
-	case w.RearmRest != nil && (word == emit.Done || word == emit.Failed):
-		// The same wait would only give the same verdict at once.
+	case isFinal && w.RearmRest != nil:
 		return w.RearmRest(running)
+	case isFinal:
+		return ""
 	}
 	return w.Rearm
 }

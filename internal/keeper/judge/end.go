@@ -207,9 +207,6 @@ func (j *Judge) judgeSigns() finding {
 	return says(state.Exit, emit.Done, j.doneReason(summary.Survived)).showing(summary.Lines)
 }
 
-// printedAnError is in the reason of a DONE that shows a crash report or a compiler's error.
-const printedAnError = "but it printed an error"
-
 // ownsItsErrors is false for a viewer, which only quotes them, and for a watcher, whose builds have results of their own.
 func (j *Judge) ownsItsErrors() bool {
 	return !j.isWatcher() && !cause.IsViewer(j.config.Command)
@@ -224,7 +221,7 @@ func (j *Judge) doneReason(survived bool) string {
 	}
 	switch {
 	case survived:
-		parts = append(parts, printedAnError)
+		parts = append(parts, state.PrintedAnError)
 	case j.stream.NoTestsRan():
 		parts = append(parts, "but no tests ran")
 	}
@@ -256,7 +253,7 @@ func (j *Judge) passedVerdict() (f finding, ok bool) {
 	}
 	evidence := j.stream.Relayed(offset)
 	// The job's own verdict says how long it took.
-	reason = regexp.MustCompile(` \(after \d[^()]*\)`).ReplaceAllString(reason, "")
+	reason = regexp.MustCompile(` \((after|ran) \d[^()]*\)`).ReplaceAllString(reason, "")
 	return says(state.Exit, word, reason).showing(evidence), true
 }
 

@@ -115,7 +115,7 @@ func (j *Judge) standReady(now time.Time) {
 	reason := strings.Join(signs, ", and ")
 	summary := j.stream.Summary(cause.SummaryOptions{Brief: j.config.Select.Done.Given(), FindsErrors: j.ownsItsErrors()})
 	if summary.Survived {
-		reason += ", " + printedAnError
+		reason += ", " + state.PrintedAnError
 	}
 	j.verdicts.WasReady = true
 	j.server = server{}

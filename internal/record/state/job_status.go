@@ -180,6 +180,9 @@ const (
 	NeverReady = "exit 0 before it was ready"
 )
 
+// PrintedAnError is in the reason of a DONE that shows a crash report or a compiler's error.
+const PrintedAnError = "but it printed an error"
+
 // Unjudged reports a status from a keeper of evt 0.2.0, which stores no verdicts.
 func (s JobStatus) Unjudged() bool { return s.Version == 1 }
 

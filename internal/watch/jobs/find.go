@@ -55,11 +55,21 @@ func Awaited() (found []*record.Job, err error) {
 		}
 		return !owesVerdict(j, status, position)
 	})
+	found = withoutCovered(found)
 	if len(found) == 0 {
 		return nil, errors.New("no job here has a verdict left to report; name one, or give --port, --http or --ready; evt jobs lists the jobs")
 	}
 	slices.SortFunc(found, func(a, b *record.Job) int { return a.Started.Compare(b.Started) })
 	return found, nil
+}
+
+// withoutCovered leaves out the jobs that an evt wait -d among them reports on.
+func withoutCovered(all []*record.Job) []*record.Job {
+	var covered []string
+	for _, j := range all {
+		covered = append(covered, j.Covers...)
+	}
+	return slices.DeleteFunc(all, func(j *record.Job) bool { return slices.Contains(covered, j.ID) })
 }
 
 // IsOurs is false, inside an agent's conversation, for a job that another has started.

@@ -285,6 +285,8 @@ func (s *Subject) fate(status record.Status, killed bool) []string {
 		return []string{"the job goes on" + asPid(" as ", status)}
 	case answersCheck(s.Job, status):
 		return []string{"the job goes on" + asPid(" as ", status), "after an edit: evt check " + s.Job.Handle()}
+	case status.WasReady:
+		return []string{"the job goes on" + asPid(" as ", status), "evt check " + s.Job.Handle()}
 	}
 	return []string{"the job goes on" + asPid(" as ", status), "evt wait " + s.Job.Handle()}
 }
