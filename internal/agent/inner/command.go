@@ -113,7 +113,12 @@ func literal(text string) word { return word{text: text, known: true, shell: spe
 
 func newWord(w *syntax.Word) word {
 	text, known := valueOf(w.Parts, false)
-	if known {
+	// !(x) is a syntax error ahead of the line's own shopt -s extglob.
+	isExtended := slices.ContainsFunc(w.Parts, func(part syntax.WordPart) bool {
+		_, ok := part.(*syntax.ExtGlob)
+		return ok
+	})
+	if known || isExtended {
 		return literal(text)
 	}
 	return word{text: text, shell: printed(w)}

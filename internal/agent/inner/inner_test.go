@@ -134,3 +134,10 @@ eval "$1"`
 		t.Errorf("only %d lines had a command to expose", exposed)
 	}
 }
+
+func TestAnExtendedGlobIsExposedAsText(t *testing.T) {
+	const line = "shopt -s extglob\nevt run -- echo !(x)"
+	if got := Expose(grammar.Commands(line), line); got != "true || timeout 1 echo '!(x)'; "+line {
+		t.Errorf("got %q", got)
+	}
+}
