@@ -162,7 +162,7 @@ func TestRunsRacingForOneName(t *testing.T) {
 
 func TestServerIsReadyAndLaterDies(t *testing.T) {
 	b := newBox(t)
-	b.job("echo ready; "+gated("web"), "--name", "web", "--done", "ready", "-e", "ERROR").wait().is("DONE", 0).has("evt wait web")
+	b.job("echo ready; "+gated("web"), "--name", "web", "--done", "ready", "-e", "ERROR").wait().is("DONE", 0).has("evt check web")
 	b.run("wait", "web", "-t", "1.5").is("EXPIRED", 124)
 	r := b.start("wait", "web")
 	b.release("web", "echo ERROR one; until [ -e end ]; do sleep 0.01; done; echo 'panic: two'; exit 2")

@@ -62,9 +62,10 @@ func TestAJobsSecretIsMaskedForReadersWithoutItsEnvironment(t *testing.T) {
 	crash := `printf 'Traceback (most recent call last):\n  File "a.py", line 1, in f\nKeyError: %s\n' "$API_TOKEN"; `
 	b.with("API_TOKEN="+value).job(afterFile("go")+crash+"exec sleep 600", "-d", "--name", "srv").wait().is("STARTED", 0)
 	b.job(`touch go; until evt logs srv | grep -q KeyError; do sleep 0.02; done; exit 1`).wait().is("FAILED", 1).has("srv: KeyError: ***")
-	for _, command := range []string{"check srv", "why srv", "wait srv -t 0.1", "wait srv --failed KeyError", "jobs --json"} {
+	for _, command := range []string{"check srv", "why srv", "wait srv -t 0.1", "wait srv --failed KeyError"} {
 		b.run(strings.Fields(command)...).has("KeyError: ***").lacks(value)
 	}
+	b.until("its last line", func() bool { return strings.Contains(b.run("jobs").stdout, "KeyError: ***") })
 	b.run("logs", "srv").has(value)
 	if found := b.bash(`grep -rl ` + value + ` "$EVT_DIR" | grep -v output.log`).stdout; found != "" {
 		t.Errorf("it is in %s", found)

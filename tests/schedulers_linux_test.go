@@ -4,6 +4,7 @@ package tests
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -67,4 +68,9 @@ func TestKubernetesRecipe(t *testing.T) {
 		b.awaitOutput("kubectl get job brief --ignore-not-found -o name", "")
 	})
 	r.wait().is("UNKNOWN", 3).has("ttlSecondsAfterFinished")
+}
+
+func (b *box) script(name string, args ...string) *running {
+	b.Helper()
+	return b.launch(b.command(filepath.Join(root, "scripts", name), args...))
 }

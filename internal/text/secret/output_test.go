@@ -66,7 +66,7 @@ func TestWhichVariablesAreSecret(t *testing.T) {
 		"API_TOKEN=short1", "DB_PASSWORD=postgres", "TLS_KEY=/etc/tls/key.pem", "PWD=Somewhere1", "TOKEN_FILE=Somewhere1",
 		"SECRET_NAME=Something1", "TOKENIZERS_PARALLELISM=Something1", "MAX_TOKENS=12345678", "GIT_AUTHOR_EMAIL=a@example.com",
 	})
-	if want := []string{"Madeup-55555", "Madeup-4444", "Madeup-333", "Madeup-22", "Madeup-1"}; !slices.Equal(got, want) {
+	if want := []string{"Madeup-1", "Madeup-22", "Madeup-333", "Madeup-4444", "Madeup-55555"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
