@@ -125,7 +125,17 @@ func TestServerThatExitsAtAnEditShowsOnlyThatError(t *testing.T) {
 	say("echo 'a.go:1:1: error: mended'")
 	b.run("check", "web").is("UNKNOWN", 3).has("mended")
 	b.write("a.go", "")
-	say("echo 'a.go:2:1: error: fatal'; exit 3")
+	say("echo 'a.go:2:1: error: fatal'; exit 0")
 	b.awaitState("web", "failed")
-	b.run("check", "web").is("FAILED", 1).has("exit 3", "error: fatal").lacks("mended")
+	b.run("check", "web").is("FAILED", 1).has("exit 0", "error: fatal").lacks("mended")
+}
+
+func TestServerThatHasEndedIsNotDone(t *testing.T) {
+	b := newBox(t)
+	say := b.speaker("web", "--ready", "test -e up")
+	say("touch up")
+	b.run("wait", "web").is("DONE", 0)
+	say("exit 0")
+	b.awaitState("web", "done")
+	b.run("check", "web").is("UNKNOWN", 3).has("the server has ended")
 }

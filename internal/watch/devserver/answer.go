@@ -88,9 +88,18 @@ func (q *Inquiry) findings() findings {
 	if found.any || q.reacted() {
 		return found
 	}
+	earlier := q.earlierFindings(trouble)
+	mended := slices.ContainsFunc(q.Edits, func(edit edits.Edit) bool { return edit.Path == earlier.cited && edit.At.After(earlier.since) })
+	if mended || !earlier.any {
+		return found
+	}
+	return earlier
+}
+
+// earlierFindings are from before the newest edit, which may be one that the server has no use for, such as a test's.
+func (q *Inquiry) earlierFindings(trouble *state.Trouble) (found findings) {
 	switch {
 	case q.reactedAtAll():
-		// The newest edit may be one that the server has no use for, such as a test's.
 		return q.sinceReload(q.firstEdit, q.earlierReaction, q.earlierRestart())
 	case q.stands(trouble):
 		found = q.findErrors(trouble.Since)
@@ -144,14 +153,10 @@ func (q *Inquiry) blamed() files {
 
 // missedEdit returns an edit that the server has not taken, so that what it says is of the code from before.
 func (q *Inquiry) missedEdit(found findings) *edits.Edit {
-	// The error may be in a file that has changed again since.
-	mended := slices.IndexFunc(q.Edits, func(edit edits.Edit) bool { return edit.Path == found.cited && edit.At.After(found.since) })
-	if mended >= 0 {
-		return &q.Edits[mended]
-	}
 	memory := q.Last.Server
 	// Under air, the old binary answers after a build that failed.
-	buildFailed := found.sure() && !found.repeated
+	// One that only hangs, as uvicorn's reloader does, prints no errors of its own.
+	buildFailed := found.sure() && (!found.repeated || !q.hasRound())
 	for i, edit := range q.Edits {
 		if q.listener.After(edit.At) {
 			break

@@ -20,7 +20,7 @@ type findings struct {
 	text []byte
 	// any says that there is an error, and crash that it is a crash report or a compiler's. Only a crash report is traced.
 	any, crash, traced bool
-	// repeated says that the same crash report came before the edit, so an old process may still be printing it.
+	// repeated says that the same crash report came before, so an old process may still be printing it.
 	repeated bool
 	// cited is a changed file that the error gives with a line number.
 	cited string
@@ -54,7 +54,10 @@ func (q *Inquiry) judge(since time.Time, blamed files) findings {
 	output := q.outputWhen(func(at time.Time) bool { return !at.Before(since) })
 	f := findings{since: since, text: withoutHarmless(output), failed: q.Rules.FirstFailed(output)}
 	errors := q.Rules.Formats.Errors(f.text, nil)
-	for _, l := range errors.Lines {
+	for i, l := range errors.Lines {
+		// A line is shortened for showing, and may lose its timestamp.
+		l.Text, _, _ = bytes.Cut(f.text[bytes.LastIndexByte(f.text[:l.Offset], '\n')+1:], []byte{'\n'})
+		errors.Lines[i] = l
 		if f.cited == "" {
 			f.cited = blamed.citedIn(l.Text)
 		}
@@ -66,7 +69,7 @@ func (q *Inquiry) judge(since time.Time, blamed files) findings {
 	// What a server also printed on its way to being ready, it can live with.
 	f.any = f.sure() || !areAllIn(errors.Lines, q.Startup)
 	f.crash = f.any && errors.Crash
-	f.repeated = f.traced && areAllIn(errors.Lines, q.outputWhen(q.start().After))
+	f.repeated = f.traced && areAllIn(errors.Lines, q.outputWhen(since.After))
 	return f
 }
 

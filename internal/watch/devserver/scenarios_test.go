@@ -195,6 +195,7 @@ var (
 )
 
 func TestGoodEdits(t *testing.T) {
+	logged := "2027-01-02 10:47:37 ERROR in the request\n" + traceback("a.py", "x")
 	play(t, map[string]scenario{
 		"no edit":             {events: []event{asks(0)}, want: list("500ms DONE: it answers")},
 		"no reaction":         {events: []event{edited}, want: list("3s DONE: it answers, and has printed nothing since a.py changed")},
@@ -232,7 +233,7 @@ func TestGoodEdits(t *testing.T) {
 		},
 		"the old process repeats its crash report during the build": {
 			events: []event{
-				restartsOnEdit, prints(-1, traceback("a.py", "x")), edited, noticed, prints(1, traceback("a.py", "x")), restarts(8),
+				restartsOnEdit, prints(-1, logged), edited, noticed, prints(1, logged), restarts(8),
 			},
 			want: list("8.5s DONE: reloaded…"),
 		},
@@ -346,6 +347,15 @@ func TestAnswerStands(t *testing.T) {
 		"a build that failed, whatever the probe gives": {
 			events: []event{edited, noticed, dies(0.1), prints(0.2, "./a.py:3:1: error: bad"), restarts(5), asks(10), asks(20)},
 			want:   list("…FAILED…", "…FAILED…", "…FAILED: …bad…"),
+		},
+		"or its file changes, under a server that never tells of a reload": {
+			events: []event{edited, prints(0.2, traceback("a.py", "x")), saves(10, "a.py"), asks(10)}, want: list("…FAILED…", "…DONE…"),
+		},
+		"the same crash again, while the reloader keeps the port": {
+			events: []event{
+				restartsOnEdit, prints(-1, traceback("a.py", "x")), edited, noticed, gives(0, hangs), prints(1, traceback("a.py", "x")), asks(10),
+			},
+			want: list("3s FAILED…", "…FAILED…"),
 		},
 		"a request's error, until the next edit": {
 			events: []event{edited, prints(1, "ERROR odd"), asks(10), saves(20, "a.py"), asks(20)}, want: list("…UNKNOWN…", "…UNKNOWN…", "…DONE…"),

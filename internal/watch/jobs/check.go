@@ -156,10 +156,18 @@ func (a *asker) ended(ctx context.Context, status record.Status) subject.Outcome
 		outcome.Word = emit.Unknown
 		outcome.Reason = "the watcher has ended, so it builds no more edits"
 	}
-	if status.WasReady && status.End.Kind == state.Exit && outcome.Word == emit.Failed {
-		if latest := a.causeSinceEdit(ctx, status.End.At); latest != nil {
-			outcome.Evidence = latest
-		}
+	wasServing := status.WasReady && len(a.checks) > 0 && status.End.Kind == state.Exit && !status.WasStopped()
+	if !wasServing {
+		return outcome
+	}
+	if outcome.Word == emit.Done {
+		outcome.Word = emit.Unknown
+		outcome.Reason = "the server has ended, with exit 0"
+	}
+	// hypercorn exits 0 when an edit cannot be loaded.
+	if latest := a.causeSinceEdit(ctx, status.End.At); latest != nil {
+		outcome.Word = emit.Failed
+		outcome.Evidence = latest
 	}
 	return outcome
 }

@@ -14,6 +14,7 @@ import (
 	"evt/internal/sys/edits"
 	"evt/internal/sys/ready"
 	"evt/internal/sys/times"
+	"evt/internal/text/match"
 	"evt/internal/text/rules"
 	"evt/internal/text/scan"
 	"evt/internal/watch/devserver"
@@ -128,11 +129,8 @@ func (a *asker) answerByChecks(ctx context.Context, status record.Status, builtA
 }
 
 // causeSinceEdit explains a server's end without the errors that earlier edits have mended.
-// It is nil if it has printed no error since the last edit before that end.
+// It is nil if it has printed no crash report since the last edit before that end.
 func (a *asker) causeSinceEdit(ctx context.Context, end time.Time) []batch.Line {
-	if !a.Job.Rules.HasChecks() {
-		return nil
-	}
 	all := a.findEdits(ctx).all
 	last := slices.IndexFunc(all, func(edit edits.Edit) bool { return edit.At.Before(end) })
 	if last < 0 {
@@ -142,12 +140,13 @@ func (a *asker) causeSinceEdit(ctx context.Context, end time.Time) []batch.Line 
 	defer log.Close()
 	var text []byte
 	log.Read(func(block []byte, _ time.Time) { text = append(text, block...) })
-	stream := scan.NewStream(a.lineRules(), scan.StreamOptions{Source: a.label(), History: true})
-	stream.Skip(text)
-	if explanation := stream.Explain(); explanation.Trouble {
-		return explanation.Lines
+	lineRules := a.lineRules()
+	if !lineRules.Formats.Errors(text, match.New(lineRules.Exclude...)).Crash {
+		return nil
 	}
-	return nil
+	stream := scan.NewStream(lineRules, scan.StreamOptions{Source: a.label(), History: true})
+	stream.Skip(text)
+	return stream.Explain().Lines
 }
 
 func (a *asker) lineRules() *scan.Rules {
