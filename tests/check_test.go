@@ -50,7 +50,7 @@ func TestCheckGivesTheLatestBuild(t *testing.T) {
 	say(tscRestart + "sleep 3; " + tscPasses)
 	b.awaitState("tsc", "building")
 	b.run("check", "tsc", "-t", "0.2").is("PENDING", 6).has("build 3")
-	b.run("check", "tsc").is("DONE", 0).lacks("second")
+	b.run("check", "tsc").is("DONE", 0).lacks("second", "evt logs")
 
 	say("exit 0")
 	b.awaitState("tsc", "done")

@@ -25,7 +25,7 @@ func TestCheckFollowsAServersEdits(t *testing.T) {
 	b.write("app/page.txt", "<html>two")
 	b.run("check", "web").is("DONE", 0).has("reloaded, and http", "not run in a browser")
 	b.write("app/page.txt", "500 first")
-	b.run("check", "web").is("FAILED", 1).has("HTTP 500", "500 first")
+	b.run("check", "web").is("FAILED", 1).has("HTTP 500").shows("ERROR in the request: 500 first\n").lacks("evt logs")
 	b.write("app/page.txt", "panic second")
 	b.awaitLog("web", "panic second")
 	b.write("app/notes.txt", "x")
@@ -126,7 +126,7 @@ func TestServerThatExitsAtAnEditShowsOnlyThatError(t *testing.T) {
 	b.run("check", "web").is("UNKNOWN", 3).has("mended")
 	b.write("a.go", "")
 	say("echo 'a.go:2:1: error: fatal'; exit 0")
-	b.awaitState("web", "failed")
+	b.awaitState("web", "done")
 	b.run("check", "web").is("FAILED", 1).has("exit 0", "error: fatal").lacks("mended")
 }
 

@@ -208,6 +208,9 @@ func (q *Inquiry) unanswered(found findings, now time.Time) (Answer, bool) {
 		return Answer{}, false
 	case found.any && q.WasReady:
 		return q.failed(found), true
+	case q.edit != nil && len(found.text) == 0 && slices.Contains(q.Last.Server.Restarts, q.edit.Path):
+		// It went down before the edit.
+		return q.missed(*q.edit, found, now)
 	}
 	return q.pending(), true
 }

@@ -22,6 +22,8 @@ type findings struct {
 	any, crash, traced bool
 	// repeated says that the same crash report came before, so an old process may still be printing it.
 	repeated bool
+	// errors has the offsets in text of the lines that are worth showing, in order.
+	errors []int64
 	// cited is a changed file that the error gives with a line number.
 	cited string
 	// failed is a line of the run's --failed.
@@ -63,6 +65,7 @@ func (q *Inquiry) judge(since time.Time, blamed files) findings {
 		}
 		f.traced = f.traced || q.Rules.Formats.Crash(l.Text) != cause.Ends
 	}
+	f.errors = withoutLibraryFrames(errors.Lines)
 	if f.cited == "" && errors.Crash {
 		f.cited = blamed.citedIn(bytes.Join(barePlace().FindAll(f.text, -1), []byte{' '}))
 	}
@@ -89,11 +92,44 @@ func areAllIn(lines []batch.Line, output []byte) bool {
 	})
 }
 
+// withoutLibraryFrames returns the offsets of the other lines. Python quotes a frame's source under it.
+func withoutLibraryFrames(lines []batch.Line) (offsets []int64) {
+	frameIndent := 0
+	for _, l := range lines {
+		indent := len(l.Text) - len(bytes.TrimLeft(l.Text, " \t"))
+		switch {
+		case frameIndent > 0 && indent > frameIndent:
+		case indent > 0 && libraryPath().Match(l.Text):
+			frameIndent = indent
+		default:
+			frameIndent = 0
+			offsets = append(offsets, l.Offset)
+		}
+	}
+	return offsets
+}
+
+// isOfError reports a line of an error, or of the place and source that Node prints above the first.
+func (f findings) isOfError(offset int64) bool {
+	place := barePlace().FindIndex(f.text[:f.errors[0]])
+	isAbove := place != nil && int64(place[0]) <= offset && offset < f.errors[0]
+	return isAbove || slices.Contains(f.errors, offset)
+}
+
 // explain returns the lines that a verdict shows of the findings.
 func (q *Inquiry) explain(f findings) []batch.Line {
 	stream := scan.NewStream(q.Rules, scan.StreamOptions{History: true})
 	stream.Skip(f.text)
 	lines := stream.Explain().Lines
+	// A short log comes whole, with the server's chatter and each probe's copy of the error.
+	if isWhole := !slices.ContainsFunc(lines, func(l batch.Line) bool { return l.Note }); isWhole && len(f.errors) > 0 {
+		lines = slices.DeleteFunc(lines, func(l batch.Line) bool { return !f.isOfError(l.Offset) })
+		for i := range lines {
+			// No note is to mark what is left out.
+			lines[i].Number = 0
+			lines[i].Above = nil
+		}
+	}
 	if failed := q.Rules.FirstFailed(f.text); failed != nil {
 		failed.Deciding = true
 		lines = slices.Insert(lines, 0, *failed)

@@ -248,6 +248,7 @@ func TestGoodEdits(t *testing.T) {
 }
 
 func TestBrokenEdits(t *testing.T) {
+	inLibrary := strings.Replace(traceback("a.py", "x"), "\n", "\n  File \"/site-packages/b.py\", line 1, in run\n    call()\n", 1)
 	play(t, map[string]scenario{
 		"the old process answers": {
 			events: []event{edited, prints(0.1, "a.py has changed"), works(0.1, 9), prints(9, "./a.py:3:1: error: bad")},
@@ -261,7 +262,7 @@ func TestBrokenEdits(t *testing.T) {
 		},
 		"its place stands above the message": {
 			events: []event{edited, noticed, prints(0.5, "file:///app/a.py:1\nx y\n  ^\n\nSyntaxError: y\n    at compile (node:internal/x:3:1)")},
-			want:   list("3s FAILED: an error in a.py, though it answers | …"),
+			want:   list("3s FAILED: an error in a.py, though it answers | …file:///app/a.py:1…"),
 		},
 		"in another file": {
 			events: []event{edited, noticed, dies(0.1), prints(0.5, traceback("/app/b.py", "x"))}, want: list("3s FAILED: refused | …NameError: x…"),
@@ -277,6 +278,10 @@ func TestBrokenEdits(t *testing.T) {
 		"no answer, and no error": {events: []event{edited, dies(0)}, want: list("14.75s PENDING: refused")},
 		"a failed line": {
 			events: []event{edited, prints(1, "BAD thing")}, want: list("…FAILED: it printed a failed line since a.py changed, though it answers | BAD thing…"),
+		},
+		"once, and with nothing else": {
+			events: []event{edited, noticed, prints(0.5, strings.Repeat("INFO GET /\n"+inLibrary+"\n", 2))},
+			want:   list(`3s FAILED: an error in a.py, though it answers | NameError: x |   File "a.py", line 3, in update |     x() | Traceback (most recent call last):`),
 		},
 		"only the current error": {
 			events: []event{saves(-1, "a.py"), edited, prints(0.05, traceback("a.py", "old")), noticed, prints(0.5, traceback("a.py", "new"))},
@@ -323,6 +328,7 @@ func TestMissedEdits(t *testing.T) {
 		},
 		"it has told of edits to that file, and not of this one": {events: []event{reloadsInPlace, edited}, want: list("3s " + missed)},
 		"even if no check came between the two":                  {events: []event{prints(-1, "a.py has changed"), edited}, want: list("3s " + missed)},
+		"it was down before the edit":                            {events: []event{restartsMutely, dies(-1), edited}, want: list("14.75s " + missed)},
 		"a file that needs no restart":                           {events: []event{restartsOnEdit, saves(0, "a.html"), asks(0)}, want: list("…DONE…")},
 		"one of two may have brought the restart": {
 			events: []event{saves(-30.1, "a.html"), restartsMutely, saves(0, "a.html"), asks(0)}, want: list("…DONE…"),

@@ -21,6 +21,7 @@ var (
 	restartForChange = lazily(`(?i)\b(restart|reload).*\bchange|\bchange.*\b(restart|reload)`)
 	// After a crash, node is "Waiting for file changes before restarting", and deno says "Process failed. Restarting on file change".
 	awaitsChange = lazily(`(?i)\b(waiting|watching|failed|crashed)\b`)
+	libraryPath  = lazily(`-packages/|/lib/python\d|<frozen |node_modules/|\bnode:`)
 	// Node puts the place of an error on a line of its own, above the message.
 	barePlace = lazily(`(?m)^\S+:\d+$`)
 )
@@ -40,7 +41,7 @@ func (f files) find(name string) string {
 	}
 	name = strings.TrimPrefix(name, "(")
 	// Flask's own app.py is in each of its tracebacks.
-	if strings.Contains(name, "-packages/") || strings.Contains(name, "node_modules/") {
+	if libraryPath().MatchString(name) {
 		return ""
 	}
 	name = path.Clean("/" + name)

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"evt/batch"
 	"evt/emit"
 	"evt/internal/keeper"
 	"evt/internal/keeper/watcher"
@@ -191,7 +192,20 @@ func (a *asker) tell(status record.Status, verdict *state.Verdict) subject.Outco
 	if status.Role != state.Watcher {
 		outcome.Details = append(slices.Clone(outcome.Details), "that is only a build, and the job goes on")
 	}
-	return a.sign(outcome, status)
+	return a.signPart(outcome, status)
+}
+
+// signPart is sign for an answer about one build or one error. It names evt logs only if lines of that are left out.
+func (a *asker) signPart(outcome subject.Outcome, status record.Status) subject.Outcome {
+	outcome = a.sign(outcome, status)
+	hasCuts := slices.ContainsFunc(outcome.Evidence, func(l batch.Line) bool { return l.Note })
+	switch {
+	case outcome.Word == emit.Done:
+		outcome.More = ""
+	case outcome.Word != emit.Pending && !hasCuts:
+		outcome.OutputLines = len(outcome.Evidence)
+	}
+	return outcome
 }
 
 func (a *asker) markTold(verdict *state.Verdict) {

@@ -51,7 +51,7 @@ func (a *asker) answerByBuilds(ctx context.Context, status record.Status) (subje
 	case len(a.checks) > 0 && build.Result == watcher.Passed:
 		return a.answerByBoth(ctx, status, build, missed)
 	case missed != nil:
-		outcome = a.sign(subject.Says(emit.Unknown, unbuilt(build, *missed), missAdvice), status)
+		outcome = a.signPart(subject.Says(emit.Unknown, unbuilt(build, *missed), missAdvice), status)
 	case verdict == nil:
 		// The keeper is about to store it.
 		if time.Since(build.Ended) < watcher.IdleTime {

@@ -182,10 +182,5 @@ func (a *asker) worded(answer devserver.Answer, status record.Status) subject.Ou
 	if answer.Word == emit.Pending || a.edits.blind != "" {
 		outcome.Details = slices.Concat(outcome.Details, progressOf(status), []string{a.silence(status)})
 	}
-	outcome = a.sign(outcome, status)
-	if answer.Word == emit.Done {
-		// No line had a part in this answer.
-		outcome.More = ""
-	}
-	return outcome
+	return a.signPart(outcome, status)
 }
