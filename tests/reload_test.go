@@ -45,7 +45,7 @@ func TestServerThatDiesUnderItsReloader(t *testing.T) {
 	b := newBox(t)
 	b.reloader("one").is("DONE", 0)
 	b.write("app/page.txt", "panic boom")
-	b.run("wait", "web", "--kill").is("STALLED", 4).has("no longer answers", "panic boom")
+	b.run("wait", "web", "--kill").is("STALLED", 4).has("its checks fail", "panic boom")
 	b.run("jobs").has("stalled").lacks("ready")
 	b.write("app/page.txt", "two")
 	b.awaitState("web", "ready")
@@ -114,7 +114,7 @@ func TestDeathThatNobodyKnowsOfIsNews(t *testing.T) {
 	b := newBox(t)
 	b.reloader("one").is("DONE", 0)
 	b.write("app/page.txt", "panic boom")
-	b.start("jobs", "--watch").await("no longer answers")
+	b.start("jobs", "--watch").await("its checks fail")
 }
 
 func TestServerThatExitsAtAnEditShowsOnlyThatError(t *testing.T) {

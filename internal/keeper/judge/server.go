@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"evt/batch"
 	"evt/emit"
 	"evt/internal/record/state"
 	"evt/internal/sys/ready"
@@ -42,6 +43,7 @@ type server struct {
 	newsAt time.Time
 	// erredAt is the latest error, and serverErrorAt the first of the 5xx answers in a row.
 	erredAt, serverErrorAt time.Time
+	lastError              []batch.Line
 	// troubleAt is the first sign of trouble.
 	troubleAt time.Time
 
@@ -114,6 +116,10 @@ func (j *Judge) examineServer(now time.Time) {
 		s.troubleAt = time.Time{}
 	}
 	s.erredAt = at
+	s.lastError = errors.Lines
+	for i := range s.lastError {
+		s.lastError[i].Offset += max(0, j.stream.Offset()-int64(len(text)))
+	}
 	j.noteTrouble(at)
 }
 
@@ -182,7 +188,12 @@ func (j *Judge) considerStart(next *valve.Deadline, now time.Time) {
 		return func() {
 			s.told = true
 			f := says(state.Unready, emit.Stalled, reason, j.obstacles()...)
-			j.standUnready(f.showing(j.stream.Explain().Lines), now)
+			lines := j.stream.Explain().Lines
+			if s.erredAt.After(s.newsAt) {
+				// A short log would be shown whole, with each copy of the error.
+				lines = s.lastError
+			}
+			j.standUnready(f.showing(lines), now)
 		}
 	}
 	sign := "it has printed an error"
@@ -192,6 +203,9 @@ func (j *Judge) considerStart(next *valve.Deadline, now time.Time) {
 		next.Consider(times.Later(s.serverErrorAt, s.troubleAt).Add(stuckTime), stall(sign))
 	case j.success.round.WrongPort:
 		sign = "it listens on another port"
+		if slices.ContainsFunc(j.config.Checks, func(check ready.Check) bool { return check.Path != "" }) {
+			sign = "it listens at no URL that it has printed"
+		}
 	}
 	if !s.erredAt.IsZero() && s.erredAt.Sub(s.newsAt) >= stuckTime {
 		next.Consider(now, stall("it keeps printing the same error"))
@@ -204,7 +218,7 @@ func (j *Judge) considerStart(next *valve.Deadline, now time.Time) {
 func (j *Judge) standDown(now time.Time) {
 	s := &j.server
 	s.told = true
-	f := says(state.Unready, emit.Stalled, "it printed a crash report, and no longer answers", j.success.round.Obstacles...)
+	f := says(state.Unready, emit.Stalled, "it printed a crash report, and its checks fail", j.success.round.Obstacles...)
 	// A watcher's build that fails has a verdict of its own.
 	f.StateOnly = j.isWatcher() && j.buildFailed()
 	j.standUnready(f.showing(j.streamOf(s.crash).Explain().Lines), now)

@@ -34,7 +34,7 @@ func TestServerThatNeverComesUp(t *testing.T) {
 		},
 		"a crash loop": {
 			rules: onPort, steps: []step{works, repeats(100, prints("starting\n"+crash), refused, passes(2*second))},
-			want: list("17s STALLED: it keeps printing the same error; …KeyError…"), standing: unready,
+			want: list("17s STALLED: it keeps printing the same error; port 1: refused | Traceback (most recent call last): |   File \"a.py\", line 1, in <module> | KeyError: 'lr'"), standing: unready,
 		},
 		"a lasting 500": {
 			rules: onPort, steps: []step{works, repeats(100, gets500, prints("GET / 500\n"), passes(second))},
@@ -83,7 +83,7 @@ func TestServerThatDies(t *testing.T) {
 	play(t, map[string]scenario{
 		"STALLED, with only that report": {
 			rules: onPort, steps: []step{isReady, prints(crash), passes(second), wantsChecks(true), repeats(60, refused, passes(second))},
-			want:     list("0s DONE…", "16s STALLED: it printed a crash report, and no longer answers; port 1: refused | KeyError…Traceback (most recent call last):"),
+			want:     list("0s DONE…", "16s STALLED: it printed a crash report, and its checks fail; port 1: refused | KeyError…Traceback (most recent call last):"),
 			standing: stands(state.Ready, state.Unready),
 		},
 		"a probe that hangs": {

@@ -135,3 +135,11 @@ func TestGivesUp(t *testing.T) {
 		t.Error("a missing folder has no edits")
 	}
 }
+
+func TestOutputFoldersAreAtTheTopOfAPackage(t *testing.T) {
+	p := newProject(t)
+	p.write("{}", "web/package.json")
+	since := tick()
+	p.write("x", "build/a.js", "web/dist/a.js", "web/src/build/a.ts")
+	p.expect(Search{Root: p.root, Since: since}, "web/src/build/a.ts")
+}

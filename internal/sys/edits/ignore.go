@@ -3,6 +3,7 @@ package edits
 import (
 	"context"
 	"errors"
+	"os"
 	"os/exec"
 	"path"
 	"slices"
@@ -10,7 +11,10 @@ import (
 )
 
 var (
-	outputFolders = strings.Fields("dist build out coverage tmp target __pycache__ node_modules .git")
+	toolFolders = strings.Fields("__pycache__ node_modules .git")
+	// These hold output only at the top of a package, beside one of manifests. src/build has sources.
+	outputFolders = strings.Fields("dist build out coverage tmp target")
+	manifests     = strings.Fields("package.json go.mod Cargo.toml pyproject.toml setup.py pom.xml build.gradle build.gradle.kts CMakeLists.txt Gemfile")
 	// No build reads these: notes, logs, databases, and what editors and compilers leave.
 	idleExtensions = strings.Fields(`.md .markdown .log .out .pid .db .sqlite .sqlite3 .db-journal .db-wal .db-shm
 		.sqlite-journal .sqlite-wal .sqlite-shm .sqlite3-journal .sqlite3-wal .sqlite3-shm .swp .swx .DS_Store .tsbuildinfo`)
@@ -32,8 +36,14 @@ func newIgnorer(ctx context.Context, root string) ignorer {
 	return ignorer{root: root, inGit: err == nil && len(ignored) == 0}
 }
 
-func (i ignorer) skipsFolder(name string) bool {
-	return slices.Contains(outputFolders, name) || !i.inGit && strings.HasPrefix(name, ".")
+func (i ignorer) skipsFolder(parent, name string) bool {
+	if slices.Contains(outputFolders, name) {
+		return parent == "." || slices.ContainsFunc(manifests, func(manifest string) bool {
+			_, err := os.Lstat(path.Join(i.root, parent, manifest))
+			return err == nil
+		})
+	}
+	return slices.Contains(toolFolders, name) || !i.inGit && strings.HasPrefix(name, ".")
 }
 
 // ignored returns those of paths that git ignores.

@@ -147,7 +147,7 @@ func (w *walker) readFolder(folder string, into *listing) {
 func (w *walker) take(folder, name string, stat *unix.Stat_t, into *listing) {
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFDIR:
-		if inner := path.Join(folder, name); !w.ignorer.skipsFolder(name) && !slices.Contains(w.skip, inner) {
+		if inner := path.Join(folder, name); !w.ignorer.skipsFolder(folder, name) && !slices.Contains(w.skip, inner) {
 			into.folders = append(into.folders, inner)
 		}
 	case unix.S_IFREG, unix.S_IFLNK:

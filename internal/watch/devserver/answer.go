@@ -155,16 +155,22 @@ func (q *Inquiry) blamed() files {
 func (q *Inquiry) missedEdit(found findings) *edits.Edit {
 	memory := q.Last.Server
 	// Under air, the old binary answers after a build that failed.
-	// One that only hangs, as uvicorn's reloader does, prints no errors of its own.
-	buildFailed := found.sure() && (!found.repeated || !q.hasRound())
+	buildFailed := found.sure() && !found.repeated
+	// A process that only hangs, as uvicorn's reloader does, runs no code from before.
+	answersStill := !q.listener.IsZero() && q.hasRound() && !buildFailed
+	if answersStill && q.isAtWork() {
+		return q.edit
+	}
+	// An edit since the last check may have shown what a line on one of these files brings.
+	restartedSince := q.WasReady && !q.firstReaction.IsZero() && q.listener.After(q.firstReaction)
 	for i, edit := range q.Edits {
 		if q.listener.After(edit.At) {
 			break
 		}
 		announces := slices.Contains(memory.Announces, edit.Path) || slices.Contains(q.named, edit.Path)
 		unannounced := announces && edit.At.After(q.Last.Asked) && times.Later(q.reactedAt, q.earlierReaction).Before(edit.At)
-		oldProcess := slices.Contains(memory.Restarts, edit.Path) && !q.listener.IsZero() && !buildFailed
-		if unannounced || oldProcess {
+		restarts := slices.Contains(memory.Restarts, edit.Path) || restartedSince && slices.Contains(q.named, edit.Path)
+		if unannounced || restarts && answersStill {
 			return &q.Edits[i]
 		}
 	}

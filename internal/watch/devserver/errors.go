@@ -121,9 +121,9 @@ func (q *Inquiry) explain(f findings) []batch.Line {
 	stream := scan.NewStream(q.Rules, scan.StreamOptions{History: true})
 	stream.Skip(f.text)
 	lines := stream.Explain().Lines
-	// A short log comes whole, with the server's chatter and each probe's copy of the error.
-	if isWhole := !slices.ContainsFunc(lines, func(l batch.Line) bool { return l.Note }); isWhole && len(f.errors) > 0 {
-		lines = slices.DeleteFunc(lines, func(l batch.Line) bool { return !f.isOfError(l.Offset) })
+	// Other than in blocks, it comes with the server's chatter and each probe's copy of the error.
+	if inBlocks := slices.ContainsFunc(lines, func(l batch.Line) bool { return l.Account != nil }); !inBlocks && len(f.errors) > 0 {
+		lines = slices.DeleteFunc(lines, func(l batch.Line) bool { return l.Note || !f.isOfError(l.Offset) })
 		for i := range lines {
 			// No note is to mark what is left out.
 			lines[i].Number = 0

@@ -78,6 +78,9 @@ type Inquiry struct {
 	named     []string
 	// earlierReaction is the last such line before the newest edit.
 	earlierReaction time.Time
+	// firstReaction is the first since the last check, and lastLine the last line before the first probe.
+	firstReaction time.Time
+	lastLine      []byte
 	// listener is when the newest listening process started. It is zero while none is seen.
 	// restartedAt is the same for one that the edit has brought.
 	listener, restartedAt time.Time
@@ -149,6 +152,9 @@ func (q *Inquiry) Output(block []byte, at time.Time) {
 			q.newsAt = at
 		}
 		kept = append(append(kept, text...), '\n')
+		if q.firstProbe.IsZero() {
+			q.lastLine = append(q.lastLine[:0], text...)
+		}
 	}
 	q.keep(kept, at)
 }
@@ -178,6 +184,9 @@ func (q *Inquiry) takeReaction(text []byte, at time.Time) bool {
 	if len(q.fresh.paths) == 1 && at.After(q.Last.Answered) {
 		// Whatever the line says, only this file has changed.
 		file = q.fresh.paths[0]
+	}
+	if q.firstReaction.IsZero() && at.After(q.Last.Answered) {
+		q.firstReaction = at
 	}
 	if file != "" && !slices.Contains(q.named, file) {
 		q.named = append(q.named, file)
@@ -235,6 +244,12 @@ func (q *Inquiry) reactedAtAll() bool {
 	return q.reacted() || !q.earlierReaction.IsZero() || !q.earlierRestart().IsZero()
 }
 
+// isAtWork reports a reload that has been announced and has not ended, while the old process listens.
+func (q *Inquiry) isAtWork() bool {
+	isOld := q.edit != nil && !q.listener.IsZero() && !q.listener.After(q.firstEdit)
+	return isOld && q.reactedAtAll() && announcesWork().Match(bytes.TrimSpace(q.lastLine))
+}
+
 // noticedAt is when the server has had its time to notice the edit.
 func (q *Inquiry) noticedAt() time.Time {
 	memory := q.Last.Server
@@ -267,6 +282,8 @@ func (q *Inquiry) StartsProbe(now time.Time) bool {
 	}
 	switch {
 	case q.probing || now.Before(q.noticedAt()):
+		return false
+	case q.firstProbe.IsZero() && q.isAtWork() && !q.hasRested(idleTime, now):
 		return false
 	case q.hasRound() && (q.round.Holds() || now.Sub(q.probedAt) < pause):
 		return false

@@ -26,6 +26,8 @@ type server struct {
 	checks         []time.Time
 	blind, unready bool
 	startup        string
+	// From parentFrom, unless that is zero, only the first process listens.
+	parentFrom time.Time
 }
 
 type change[T bool | *ready.Round] struct {
@@ -130,6 +132,9 @@ func (s *server) check(asked time.Time, last *state.LastCheck) string {
 		var started time.Time
 		if listener := latest(s.listeners, now); listener.to {
 			started = listener.at
+		}
+		if !s.parentFrom.IsZero() && now.After(s.parentFrom) {
+			started = at(-60)
 		}
 		q.Listening(started)
 		probing = probing || q.StartsProbe(now)
@@ -328,8 +333,22 @@ func TestMissedEdits(t *testing.T) {
 		},
 		"it has told of edits to that file, and not of this one": {events: []event{reloadsInPlace, edited}, want: list("3s " + missed)},
 		"even if no check came between the two":                  {events: []event{prints(-1, "a.py has changed"), edited}, want: list("3s " + missed)},
-		"it was down before the edit":                            {events: []event{restartsMutely, dies(-1), edited}, want: list("14.75s " + missed)},
-		"a file that needs no restart":                           {events: []event{restartsOnEdit, saves(0, "a.html"), asks(0)}, want: list("…DONE…")},
+		"the first build sleeps": {
+			events: []event{edited, noticed, prints(0.2, "building..."), prints(5, "./a.py:3:1: error: bad")}, want: list("6s FAILED…"),
+		},
+		"and never ends": {events: []event{edited, noticed, prints(0.2, "building...")}, want: list("15.7s " + missed)},
+		"an edit that nobody checked has shown that it restarts": {
+			events: []event{prints(-9, "a.py has changed"), restarts(-8), edited, noticed, restarts(6)}, want: list("6.5s DONE: reloaded…"),
+		},
+		"a file is deleted, and only the reloader has the port": {
+			events: []event{
+				restartsOnEdit, func(s *server) { s.parentFrom = at(0) }, saves(0, "*.py"), asks(0), gives(0, hangs),
+				prints(0.1, "changes in 'lib.py'. Reloading..."), prints(0.5, traceback("a.py", "x")),
+			},
+			want: list("…FAILED: …NameError…"),
+		},
+		"it was down before the edit":  {events: []event{restartsMutely, dies(-1), edited}, want: list("14.75s " + missed)},
+		"a file that needs no restart": {events: []event{restartsOnEdit, saves(0, "a.html"), asks(0)}, want: list("…DONE…")},
 		"one of two may have brought the restart": {
 			events: []event{saves(-30.1, "a.html"), restartsMutely, saves(0, "a.html"), asks(0)}, want: list("…DONE…"),
 		},

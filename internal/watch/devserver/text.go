@@ -22,6 +22,8 @@ var (
 	// After a crash, node is "Waiting for file changes before restarting", and deno says "Process failed. Restarting on file change".
 	awaitsChange = lazily(`(?i)\b(waiting|watching|failed|crashed)\b`)
 	libraryPath  = lazily(`-packages/|/lib/python\d|<frozen |node_modules/|\bnode:`)
+	// A tool that has said "building..." and nothing since is still at it, even if it uses no CPU.
+	announcesWork = lazily(`(?i)\b(re)?(building|compiling)\b|ing\W*(\.\.\.|…)$`)
 	// Node puts the place of an error on a line of its own, above the message.
 	barePlace = lazily(`(?m)^\S+:\d+$`)
 )

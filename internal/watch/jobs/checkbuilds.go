@@ -69,7 +69,7 @@ func (a *asker) answerByBuilds(ctx context.Context, status record.Status) (subje
 	return outcome, true
 }
 
-const missAdvice = "if it should have, touch that file or restart the job"
+const missAdvice = "if it should have, change that file again or restart the job"
 
 func unbuilt(build watcher.Build, edit edits.Edit) string {
 	return fmt.Sprintf("%s %s ago, and %s has not built since; its last build %s",
