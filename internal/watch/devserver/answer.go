@@ -254,6 +254,8 @@ func (q *Inquiry) failed(found findings) Answer {
 		facts = []string{"it printed a failed line" + q.sinceWhen()}
 	case found.cited != "":
 		facts = []string{"an error in " + found.cited}
+	case !q.hasRound():
+		facts = []string{"it printed an error" + q.sinceWhen()}
 	}
 	if q.holds() {
 		facts[0] += ", though " + q.round.Signs
