@@ -54,7 +54,7 @@ func (f *whyFlags) execute([]string) (int, error) {
 		return 0, err
 	}
 	event := emit.Event{Seq: 1, Time: time.Now()}
-	log, failed, err := f.open(&event)
+	log, job, err := f.open(&event)
 	if err != nil {
 		return 0, err
 	}
@@ -79,8 +79,9 @@ func (f *whyFlags) execute([]string) (int, error) {
 		explanation.SetCommand("evt why --no-limits " + spell.ShellWord(source))
 	}
 	lines := explanation.Lines
+	cause.DropCountAfterEarlyStop(lines, job.command)
 	exit := 0
-	if !explanation.Trouble && !failed {
+	if !explanation.Trouble && !job.failed {
 		lines = explanation.Last
 		exit = 1
 		event.Notes = append(event.Notes, "no sign of trouble")
@@ -91,22 +92,28 @@ func (f *whyFlags) execute([]string) (int, error) {
 	return exit, err
 }
 
-// open returns the log. For a job it adds a note, and says whether that failed.
-func (f *whyFlags) open(event *emit.Event) (log io.Reader, failed bool, err error) {
+// jobFacts is what a job's record adds to its log. It is empty for any other log.
+type jobFacts struct {
+	command []string
+	failed  bool
+}
+
+// open returns the log. For a job it adds a note.
+func (f *whyFlags) open(event *emit.Event) (log io.Reader, job jobFacts, err error) {
 	source := string(f.Source)
 	if source == "" && isatty.IsTerminal(os.Stdin.Fd()) {
-		return nil, false, errors.New("name a file or a job, or pipe a log in")
+		return nil, job, errors.New("name a file or a job, or pipe a log in")
 	}
 	if source == "" || source == "-" {
 		log, err = f.unpacked(os.Stdin)
-		return log, false, err
+		return log, job, err
 	}
 	info, statErr := os.Stat(source)
 	if statErr == nil && !info.IsDir() {
 		log, err = f.openFile(source)
 		// A job is often named after its program, which is no log.
 		if _, binary := errors.AsType[*unpack.NotTextError](err); !binary {
-			return log, false, err
+			return log, job, err
 		}
 	}
 	found, noJob := jobs.Find([]string{source})
@@ -114,13 +121,13 @@ func (f *whyFlags) open(event *emit.Event) (log io.Reader, failed bool, err erro
 	case noJob == nil:
 		return openJobLog(found[0], event)
 	case errors.Is(statErr, fs.ErrNotExist) && record.CheckName(source) == nil:
-		return nil, false, fmt.Errorf("there is no file %s, and %w", source, noJob)
+		return nil, job, fmt.Errorf("there is no file %s, and %w", source, noJob)
 	case statErr != nil:
-		return nil, false, fmt.Errorf("cannot read %s: %w", source, errors.Unwrap(statErr))
+		return nil, job, fmt.Errorf("cannot read %s: %w", source, errors.Unwrap(statErr))
 	case info.IsDir():
-		return nil, false, fmt.Errorf("%s is a folder; name a log in it", source)
+		return nil, job, fmt.Errorf("%s is a folder; name a log in it", source)
 	}
-	return nil, false, err
+	return nil, job, err
 }
 
 func (f *whyFlags) openFile(name string) (io.Reader, error) {
@@ -151,7 +158,7 @@ func (f *whyFlags) readError(err error) error {
 	return ioError{fmt.Errorf("cannot read %s: %s", name, spell.Error(err))}
 }
 
-func openJobLog(j *record.Job, event *emit.Event) (log io.Reader, failed bool, err error) {
+func openJobLog(j *record.Job, event *emit.Event) (log io.Reader, job jobFacts, err error) {
 	status, err := j.Status()
 	size, _ := j.LogEnd()
 	result := "it has no result yet"
@@ -160,5 +167,6 @@ func openJobLog(j *record.Job, event *emit.Event) (log io.Reader, failed bool, e
 		result = fmt.Sprintf("%s, %s, %s ago", status.State(), verdict.Reason, spell.Duration(time.Since(verdict.At)))
 	}
 	event.Notes = append(event.Notes, fmt.Sprintf("%s: %s; evt logs %s", j.Name, result, j.Handle()))
-	return j.OpenLog(0, size), verdict != nil && verdict.Word == emit.Failed, err
+	job = jobFacts{command: j.Command, failed: verdict != nil && verdict.Word == emit.Failed}
+	return j.OpenLog(0, size), job, err
 }

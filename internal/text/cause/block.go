@@ -30,6 +30,8 @@ type block struct {
 	// test is the name of the test that failed, if any.
 	test   string
 	copies []*block
+	// again counts the repeats of a crash that have no block, as when each rank prints it.
+	again int
 }
 
 // explains reports a block that is more than the name of a test.
@@ -48,7 +50,7 @@ func (p *page) newBlock(r *report) *block {
 	return b
 }
 
-// readCrash keeps a trace's messages and the user's frames nearest to each. Ranks and retries differ in their numbers.
+// readCrash keeps a trace's messages and the user's frames nearest to each.
 func (p *page) readCrash(b *block) {
 	const deepest, mostFillers = 3, 6
 	b.needed = b.headlines()
@@ -75,7 +77,7 @@ func (p *page) readCrash(b *block) {
 			b.needed = append(b.needed, at, at+1)
 		}
 	}
-	b.key = p.kindOf(b.report)
+	b.key = p.keyOfCrash(b.report)
 }
 
 func (p *page) isOwnPlace(part part) bool {
@@ -107,7 +109,7 @@ func (p *page) readFinding(b *block) {
 	if !b.isFinding() {
 		// What follows a line such as "Killed" is mostly a dump.
 		b.wanted = b.support(1)
-		b.key = p.kindOf(b.report)
+		b.key = p.keyOfCrash(b.report)
 		return
 	}
 	b.wanted = slices.DeleteFunc(b.support(blockLines), p.isWarning)
@@ -124,8 +126,7 @@ func (p *page) readFinding(b *block) {
 		b.wanted = slices.Concat(b.wanted, []int{at}, slices.DeleteFunc(note.support(2), func(i int) bool { return i < at }))
 		at = note.end
 	}
-	_, words := splitPlace(head(p.entries[b.start].body, shapeReach))
-	b.key = kind.Exact(bytes.TrimSpace(words))
+	b.key = p.keyOfFinding(b.report)
 }
 
 // isNote reports a compiler's remark on the error above it.

@@ -29,9 +29,23 @@ func withoutPrefixes(prefix *match.Matcher, text []byte) []byte {
 		if text[end-1] == ']' {
 			rest = bytes.TrimPrefix(bytes.TrimPrefix(rest, []byte(":")), []byte(" "))
 		}
-		text = rest
+		text = withoutHalfOfDay(text[:end], rest)
 	}
 	return text
+}
+
+// withoutHalfOfDay removes what is left of "10:57:52 AM - " after a prefix, which is the shortest that matches.
+func withoutHalfOfDay(prefix, rest []byte) []byte {
+	endsInTime := len(prefix) >= len("10:57:52 ") && prefix[len(prefix)-len(":52 ")] == ':'
+	for _, half := range []string{"AM ", "PM ", "am ", "pm ", "a.m. ", "p.m. ", "AM] ", "PM] "} {
+		if bytes.HasSuffix(prefix, []byte(half)) {
+			return bytes.TrimPrefix(rest, []byte("- "))
+		}
+		if after, found := bytes.CutPrefix(rest, []byte(half)); found && endsInTime {
+			return bytes.TrimPrefix(after, []byte("- "))
+		}
+	}
+	return rest
 }
 
 func (f *Formats) withoutTime(text []byte) []byte {

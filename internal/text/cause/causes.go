@@ -25,9 +25,12 @@ func (p *page) blocks(likely, all []*report, tests testList) []*block {
 		// Words such as "out of memory" in a warning, or far from the failure, are no crash.
 		onlyWords := r.shape == death && !r.traced && rank[r] == 0 && p.formats.Crash(p.entries[r.start].traced) != Joins
 		if r.isClear() && (!r.softened || r.traced) && !onlyWords {
-			b := p.newBlock(r)
-			b.test = tests.nameAt[r.start]
-			blocks = append(blocks, b)
+			for _, b := range p.variantsOf(r) {
+				b.test = tests.nameAt[b.start]
+				b.isNew = r.isNew
+				rank[b.report] = rank[r]
+				blocks = append(blocks, b)
+			}
 		}
 	}
 	blocks = p.withoutListings(blocks)
@@ -51,6 +54,7 @@ func (p *page) blocks(likely, all []*report, tests testList) []*block {
 	for _, b := range blocks {
 		if example := byKey[b.key]; example != nil {
 			example.copies = append(example.copies, b)
+			example.again += b.again
 			rank[example.report] = max(rank[example.report], rank[b.report])
 		} else {
 			byKey[b.key] = b

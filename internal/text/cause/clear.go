@@ -93,16 +93,13 @@ func (s *selection) addBlock(b *block) {
 	s.add(b.needed, bestWidth)
 	s.add(indexes, otherWidth)
 	var names []string
-	more := len(b.copies)
+	more := len(b.copies) + b.again
 	for _, other := range head(b.copies, maxCopies) {
 		name := s.nameOf(other)
 		if folder, _ := path.Split(s.nameOf(b)); b.isFinding() {
 			name = strings.TrimPrefix(name, folder)
 		}
 		names = append(names, name)
-	}
-	if !b.isTest() && !b.isFinding() {
-		more += b.repeats - 1
 	}
 	if more > 0 {
 		s.noteAfter(slices.Max(indexes), countCopies(more, names))

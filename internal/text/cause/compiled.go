@@ -20,8 +20,8 @@ type Formats struct {
 	traceHints    *match.Matcher
 	times, labels *match.Matcher
 	// judged remembers the shapes of recent lines, since a storm repeats its frames.
-	judged                  []judgement
-	crashStarts, errorHints *match.Matcher
+	judged                              []judgement
+	crashStarts, errorHints, incidental *match.Matcher
 }
 
 // New returns Formats with nothing compiled yet.

@@ -4,7 +4,34 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"evt/batch"
+	"evt/internal/text/argv"
 )
+
+// DropCountAfterEarlyStop takes the runner's count out of the closing note among lines, if the command
+// that printed them asks for a stop at a failure. The log of mocha --bail has no sign of that.
+func DropCountAfterEarlyStop(lines []batch.Line, command []string) {
+	for _, l := range lines {
+		if l.Account != nil && l.Account.Counted > 0 && slices.ContainsFunc(argv.All(command), stopsEarly) {
+			l.Account.Counted = 0
+		}
+	}
+}
+
+// stopsEarly errs towards true, which only leaves a half of the note unsaid.
+func stopsEarly(program []string) bool {
+	return slices.ContainsFunc(program, func(arg string) bool {
+		switch flag, _, _ := strings.Cut(arg, "="); flag {
+		case "--bail", "-b", "-x", "--exitfirst", "--maxfail", "--max-failures", "-failfast", "--failfast", "--fail-fast":
+			return argv.Program(program) != "set"
+		case "-f":
+			return argv.Program(program) == "unittest"
+		default:
+			return strings.HasPrefix(flag, "--stop-on-")
+		}
+	})
+}
 
 // countedByRunner returns the runner's count of failures if it vouches for the blocks, and otherwise 0:
 // the log has the tally of one run, which did not stop early, and just so many tests are shown or counted.
@@ -17,8 +44,8 @@ func (p *page) countedByRunner(blocks []*block) int {
 			}
 		}
 	}
-	stopsEarly := func(e entry) bool { return p.formats.is(earlyStop, e.body) }
-	if !p.whole || tests == 0 || p.failuresOfOnlyRun() != tests || slices.ContainsFunc(p.entries, stopsEarly) {
+	isEarlyStop := func(e entry) bool { return p.formats.is(earlyStop, e.body) }
+	if !p.whole || tests == 0 || p.failuresOfOnlyRun() != tests || slices.ContainsFunc(p.entries, isEarlyStop) {
 		return 0
 	}
 	return tests

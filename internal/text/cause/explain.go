@@ -199,6 +199,9 @@ func (s *selection) choose(found candidates, tests testList) []batch.Line {
 			}
 		}
 	}
+	if !found.sure {
+		s.add(s.lastOdd(found.step), otherWidth)
+	}
 	s.add(spare, otherWidth)
 	for _, r := range explained {
 		if !r.softened && r.isFinding() {

@@ -226,7 +226,7 @@ var formatTable = sync.OnceValue(func() map[string]map[shape]patterns {
 			opening:      {`(:|\bFailure|\baborted!)\s*$`},
 			place:        {`\w\.\w+(:\d+|\(\d+|", line \d+| line \d+)`},
 			barePlace:    {`\w\.\w+:\d+(:\d+)?(:? ?|\)|:in .*|: in \S+|: [A-Z]\w+| \+0x\w+| @ .*)$`, `node:[\w/]+:\d+:\d+\)?$`},
-			earlyStop:    {`(?i)stopping after \d+ fail|\binterrupted\b|KeyboardInterrupt|\bbail(ed|ing)?\b|fail-?fast|did not run|not run due|test failed, to rerun`},
+			earlyStop:    {`(?i)stopping after \d+ fail|\binterrupted\b|KeyboardInterrupt|\bbail(ed|ing)?\b|fail-?fast|did not run|not run due|test failed, to rerun`, `^[>$] .*\bmocha\b.* -b\b`},
 			placeLine:    {`^\s*(-->|┌─|╭─+\[|,-\[) ?\S+:\d+`},
 			quotedSource: {`^[\s>]*\d+\s*[|│]|^[-+](  |\t)`},
 			excerpt:      {`^[\s>]*\d*\s*[|│]`},
@@ -240,9 +240,7 @@ var formatTable = sync.OnceValue(func() map[string]map[shape]patterns {
 // space with it, so that the indent of what follows is kept.
 var timestamps = []string{
 	`\[?\d{4}[-/]\d\d[-/]\d\d[T _]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d| UTC)?\]?:?(?: |$)`,
-	`\[?\d?\d:\d\d:\d\d[ \x{202f}][AP]M\] `,
-	// The shortest match is taken, so "08:14:52 AM - " goes in two steps.
-	`(?:\d?\d:\d\d:\d\d[ \x{202f}])?[AP]M - `,
+	`\[?\d?\d:\d\d:\d\d[ \x{202f}](?:[AP]M|[ap]m|[ap]\.m\.)\]? `,
 	`[+-]\d{4}\] `, // the zone of "[2026-01-02 08:14:52 +0000] "
 	`\[?\d\d:\d\d:\d\d(?:[.,]\d+)?\]?(?: |$)`,
 	`[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d `,        // syslog

@@ -51,6 +51,8 @@ type entry struct {
 	inner, inTrace bool
 	// run is the lines in a row that it is one of, if there are many and they differ only in numbers.
 	run span
+	// odd says that it would be in a run, but for a number that nearly all the others share.
+	odd bool
 }
 
 func (e *entry) is(s shape) bool { return e.shape == s }
@@ -71,6 +73,8 @@ type page struct {
 	size  int
 	// families counts the entries that tell of no failure.
 	families map[kind.Kind]int
+	// outside holds the kinds of the entries that go on with no report, once isLogsOwn has been asked.
+	outside map[kind.Kind]bool
 	// stack is the titles that sharedBlock was last asked about, and stacked its answer.
 	stack   span
 	stacked *block
@@ -219,34 +223,6 @@ func (p *page) reviseByNeighbours(i int) {
 		// A line that is underlined is source text, whatever words it has.
 		e.signal = signal{}
 	}
-}
-
-// A span is the entries from one index up to another.
-type span struct{ from, to int }
-
-// foldRuns finds ten or more lines in a row that differ only in numbers. Causes and frames are never folded.
-func (p *page) foldRuns() {
-	const shortestRun = 10
-	for from := 0; from < len(p.entries); {
-		first := &p.entries[from]
-		to := from + 1
-		for to < len(p.entries) && p.entries[to].kind == first.kind && p.entries[to].shape == first.shape && !p.entries[to].detached {
-			to++
-		}
-		isCause := first.is(failedTest) || first.is(diagnosis)
-		if to-from >= shortestRun && !isCause && !p.formats.is(frame, first.body) {
-			for i := from; i < to; i++ {
-				p.entries[i].run = span{from, to}
-			}
-		}
-		from = to
-	}
-}
-
-// isFolded reports a line of a run for which the first and the last two stand.
-func (p *page) isFolded(index int) bool {
-	run := p.entries[index].run
-	return run.from < index && index < run.to-2
 }
 
 // routine reports a line like many others, none of which is trouble.

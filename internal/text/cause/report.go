@@ -35,6 +35,8 @@ type report struct {
 	first, last, repeats int
 	softened             bool
 	score                float64
+	// others are its repeats, whose numbers may differ.
+	others []*report
 	// traced says that it is a stack trace.
 	traced bool
 	// isNew says that it is of a test that did not fail in the run before.
@@ -72,7 +74,11 @@ func (p *page) reports() (all []*report) {
 			// An error that was shrugged off once may be fatal the next time.
 			r.first = known.first
 			r.repeats = known.repeats
+			r.others = known.others
+			r.others = append(r.others, new(*known))
 			*known = *r
+		default:
+			known.others = append(known.others, r)
 		}
 		for at := i; at < r.end; at++ {
 			e := &p.entries[at]

@@ -138,7 +138,9 @@ func (p *page) sectionEnd(heading int) int {
 			ends = true
 		case !ruled:
 			tooLong := paragraphs > maxParagraphs || lines > maxNeighbours
-			ends = e.indent < title.indent-1 || p.routine(e) && !p.formats.is(barePlace, e.body) || !deeper && tooLong
+			// A rule has no words, and so is of one family with lines of bare numbers.
+			isRoutine := p.routine(e) && wordy(e.body) && !p.formats.is(barePlace, e.body)
+			ends = e.indent < title.indent-1 || isRoutine || !deeper && tooLong
 		}
 		if ends {
 			return i

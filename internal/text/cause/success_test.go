@@ -57,6 +57,7 @@ func numbered(format string, count int) string {
 func TestErrorsThatAJobSurvived(t *testing.T) {
 	t.Parallel()
 	const traceback = "Traceback (most recent call last):\n  File \"gen.py\", line 4, in <module>\n    load()\nKeyError: 'icons'\n"
+	const syntaxError = "  File \"se.py\", line 1\n    def f(:\n          ^\nSyntaxError: invalid syntax\n"
 	for name, c := range map[string]struct{ log, want string }{
 		"a traceback":           {traceback, "gen.py\", line 4, in <module>\n    load()\nKeyError: 'icons'"},
 		"after many errors":     {each("Error: no %s\n", 0, 400) + traceback, "KeyError"},
@@ -66,15 +67,20 @@ func TestErrorsThatAJobSurvived(t *testing.T) {
 		"a crash after tests":   {"3 passed in 0.10s\n" + traceback, "KeyError"},
 		"a shell's word":        {"run.sh: line 2:  4711 Segmentation fault      ./gen\n", "Segmentation fault"},
 		"a long trace":          {"TypeError: no x\n" + each("    at %s (/a/rather/long/path/to/the/folder/of/%s.js:1:2)\n", 0, 90), "TypeError: no x\n    at lkkk"},
+		"Python's syntax error": {syntaxError, "se.py\", line 1\n    def f(:\nSyntaxError: invalid syntax"},
+		"one with no pointer":   {"  File \"se.py\", line 2\n    x = 1\nIndentationError: unexpected indent\n", "IndentationError"},
 
-		"a crash before a tally": {traceback + "3 passed in 0.10s\n", ""},
-		"before go's ok":         {traceback + "ok  \tshop\t0.1s\n", ""},
-		"before ctest's tally":   {traceback + "100% tests passed, 0 tests failed out of 2\n", ""},
-		"indented":               {"    a.c:3:1: error: no x\n  Traceback (most recent call last):\n", ""},
-		"quoted":                 {"> a.c:3:1: error: no x\nfound \"Traceback (most recent call last):\" in a.md\n", ""},
-		"an error with no trace": {"Error: no cache\nERROR cannot upload\n", ""},
-		"ignored":                {strings.Repeat("Exception ignored in: <function close>\n"+traceback, 2), ""},
-		"go's optimiser":         {"./a.go:3:6: can inline f\n./a.go:4:2: x escapes to heap\n", ""},
+		"a syntax error before a tally":  {syntaxError + "3 passed in 0.10s\n", ""},
+		"a syntax error that is quoted":  {"  " + strings.ReplaceAll(syntaxError, "\n", "\n  ") + "\n", ""},
+		"a syntax error that is ignored": {"Exception ignored in: f\nTraceback (most recent call last):\n  File \"a.py\", line 1, in f\n    import se\n" + syntaxError, ""},
+		"a crash before a tally":         {traceback + "3 passed in 0.10s\n", ""},
+		"before go's ok":                 {traceback + "ok  \tshop\t0.1s\n", ""},
+		"before ctest's tally":           {traceback + "100% tests passed, 0 tests failed out of 2\n", ""},
+		"indented":                       {"    a.c:3:1: error: no x\n  Traceback (most recent call last):\n", ""},
+		"quoted":                         {"> a.c:3:1: error: no x\nfound \"Traceback (most recent call last):\" in a.md\n", ""},
+		"an error with no trace":         {"Error: no cache\nERROR cannot upload\n", ""},
+		"ignored":                        {strings.Repeat("Exception ignored in: <function close>\n"+traceback, 2), ""},
+		"go's optimiser":                 {"./a.go:3:6: can inline f\n./a.go:4:2: x escapes to heap\n", ""},
 	} {
 		log := []byte(each("made %s\n", 0, 40) + c.log + each("12:00:00 packed %s\n", 0, 40))
 		survived := render(New().search(log, nil).survived)

@@ -59,12 +59,35 @@ func (f *Formats) search(log []byte, exclude *match.Matcher) search {
 		if found.survived != nil || reports == maxReports || signal.weight < strong || isQuotation(f.bodyOf(text)) {
 			continue
 		}
-		if signal.shape == diagnosis || span.Start >= passedAt() && f.startsCrash(log[span.Start:]) {
-			found.survived = f.reportAt(log, span.Start, exclude)
+		start := f.startOfSyntaxError(log, span.Start)
+		if signal.shape == diagnosis || start >= passedAt() && f.startsCrash(log[start:]) {
+			found.survived = f.reportAt(log, start, exclude)
 			reports++
 		}
 	}
 	return found
+}
+
+// startOfSyntaxError returns the offset of the place that Python, with no "Traceback", puts above the
+// source and the message of a syntax error. For any other line it returns that line's own offset.
+func (f *Formats) startOfSyntaxError(log []byte, message int) int {
+	const mostAbove = 3
+	at := message
+	for range mostAbove {
+		if at == 0 {
+			break
+		}
+		end := at - 1
+		at = lineStart(log, end)
+		body := f.bodyOf(log[at:end])
+		if indentOf(body) == 0 {
+			break
+		}
+		if f.is(pythonFrame, body) && f.is(possibleCrash, body) {
+			return at
+		}
+	}
+	return message
 }
 
 // startsCrash reports text whose first line starts a crash report, or does so if frames follow, and they do.

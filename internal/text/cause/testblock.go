@@ -169,21 +169,3 @@ func (p *page) inLibraryFrame(b *block, source int) bool {
 	}
 	return false
 }
-
-// keyOfTest hashes a test's message and values, without their places and the addresses of objects.
-func (p *page) keyOfTest(b *block, values []int) (key kind.Kind) {
-	// RSpec starts with the source of the test.
-	if len(values) == 0 || !bytes.Contains(p.entries[b.message].body, []byte("Failure/Error:")) {
-		values = append([]int{b.message}, values...)
-	}
-	for _, i := range values {
-		_, words := splitPlace(head(p.entries[i].body, shapeReach))
-		if bytes.Contains(words, []byte(" at 0x")) {
-			alike, _ := kind.Of(words)
-			key = key.Then(alike)
-		} else {
-			key = key.Then(kind.Exact(bytes.TrimSpace(words)))
-		}
-	}
-	return key
-}
