@@ -8,6 +8,7 @@ import (
 	"evt/batch"
 	"evt/emit"
 	"evt/internal/record/state"
+	"evt/internal/text/cause"
 	"evt/internal/text/scan"
 )
 
@@ -49,6 +50,7 @@ func (j *Judge) record(f finding, at time.Time) finding {
 	// Only the keeper has the job's environment, and so knows all its secrets.
 	f.deciding = batch.Masked(f.deciding)
 	f.evidence = batch.Masked(f.evidence)
+	cause.DropCountAfterEarlyStop(f.evidence, j.config.Command)
 	f.Line = f.bestLine()
 	f.evidence = j.withOthersError(f)
 	j.fresh = append(j.fresh, f)
