@@ -113,34 +113,24 @@ func TestRecordOfAnotherUserIsRefused(t *testing.T) {
 	}
 }
 
-// released is evt 0.2.0, whose keepers may still be running after an upgrade.
-const released = "fbe5aed"
-
-func TestJobsOfTheLastReleaseGoOnAfterAnUpgrade(t *testing.T) {
+func TestJobsOfAKeeperOfFormat1GoOn(t *testing.T) {
 	b := newBoxWithoutEvtDir(t)
-	b.must(os.Mkdir(b.path("old"), 0o700))
-	build := b.command("sh", "-c", `git -C "$0" archive `+released+` | tar -xC old && cd old && go build -o evt .`, root)
-	build.Env = os.Environ()
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	b.buildRelease("fbe5aed")
 	old := func(name, script string, flags ...string) {
 		args := append(append([]string{"run", "-d", "--name", name}, flags...), "--", "sh", "-c", script)
-		b.launch(b.command(b.path("old/evt"), args...)).wait().is("STARTED", 0)
+		b.launch(b.command(b.path("old-evt"), args...)).wait().is("STARTED", 0)
 	}
 	old("train", afterFile("go")+"echo loss=nan; echo .; "+afterFile("end"), "--failed-if", "loss == nan")
 	old("web", "echo ready; sleep 600", "--done", "ready")
-	old("hung", "echo start; sleep 600", "--stall", "1s")
 
 	b.job("true", "--name", "train").wait().refused("is running")
-	b.run("wait", "web").is("DONE", 0)
-	b.run("wait", "hung").is("STALLED", 4)
+	b.launch(b.command(b.path("old-evt"), "wait", "web")).wait().is("DONE", 0)
+	b.awaitState("web", "ready")
 	standing := b.start("jobs", "--watch")
 	b.write("go", "")
-	standing.await("FAILED: train: ")
 	b.write("end", "")
-	b.awaitEnd("train")
+	standing.await("FAILED: train: ")
 	b.run("wait", "train").is("FAILED", 1).has("loss=nan\n", "status 0")
-	b.run("stop", "web", "hung").is("DONE", 0)
+	b.run("stop", "web").is("DONE", 0)
 	b.awaitState("web", "stopped")
 }

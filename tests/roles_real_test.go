@@ -37,16 +37,19 @@ func TestABareWaitLetsGoOfAnIdleTaskWithBuildsOnce(t *testing.T) {
 	b.run("wait").refused("no job here")
 }
 
-// lastRelease is the commit of 0.3.0.
-const lastRelease = "7b76f60"
-
-func TestJobsOfTheLastReleasesKeeperGoOn(t *testing.T) {
-	b := newBox(t)
-	build := exec.Command("sh", "-c", `mkdir "$1/old" && git archive "$0" | tar -xC "$1/old" && go build -C "$1/old" -trimpath -o ../old-evt`, lastRelease, b.dir)
+// buildRelease builds a commit of the project's history as old-evt.
+func (b *box) buildRelease(commit string) {
+	b.Helper()
+	build := exec.Command("sh", "-c", `mkdir "$1/old" && git archive "$0" | tar -xC "$1/old" && go build -C "$1/old" -trimpath -o ../old-evt`, commit, b.dir)
 	build.Dir = root
 	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
+		b.Fatalf("%v\n%s", err, output)
 	}
+}
+
+func TestJobsOfAKeeperWithoutRolesGoOn(t *testing.T) {
+	b := newBox(t)
+	b.buildRelease("7b76f60")
 	b.program("tsc", tscStarts+tscPasses+"; exec sleep 600")
 	b.write("e2e.sh", "tsc --watch & "+gated("e2e"))
 	b.bash(`./old-evt run -d --name types -- tsc --watch; ./old-evt run -d --name e2e --failed FATAL -- sh e2e.sh`)
