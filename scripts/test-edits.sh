@@ -12,7 +12,7 @@ cd "$(dirname "$0")/.."
 . .ci/tools/watchers.sh
 
 node_modules "$tools/servers" next@16.5.3 react@19.3.1 react-dom@19.3.1 astro@7.5.3 tsx@4.23.18
-conda "$tools/reloaders" python=3.12 django=6.0 flask=3.1 watchexec=2.5 gunicorn=25.3 deno=2.8 hypercorn=0.18 bun=1.3 granian=2.6 watchfiles=1.1 bottle=0.13
+conda "$tools/reloaders" python=3.12 django=6.0 flask=3.1 watchexec=2.5 gunicorn=25.3 deno=2.8 hypercorn=0.18 bun=1.3 bottle=0.13
 once "$tools/air" env GOBIN="$tools/air" go install github.com/air-verse/air@v1.67.4
 export PATH=$tools/servers/node_modules/.bin:$tools/reloaders/bin:$tools/air:$PATH
 

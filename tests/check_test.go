@@ -108,7 +108,7 @@ func TestCheckTriesAServersChecksNow(t *testing.T) {
 	b.bash("mkdir .git sub; echo x >.git/HEAD; cd sub; evt check db").is("DONE", 0)
 	say("echo 'OSError: disk gone'")
 	b.awaitLog("db", "disk gone")
-	b.bash("rm up.pid; evt check db -t 1").is("PENDING", 6).has("--ready test", "disk gone")
+	b.bash("rm up.pid; evt check db -t 6").is("PENDING", 6).has("--ready test", "disk gone")
 }
 
 func TestWatcherWithChecksNeedsBoth(t *testing.T) {

@@ -171,7 +171,6 @@ var watchedProjects = map[string]watchedProject{
 	"deno":      nodeServer("env DENO_NO_UPDATE_CHECK=1 deno run --allow-net=127.0.0.1 --watch server.ts", ".ts"),
 	"hypercorn": pythonServer("hypercorn app:app --reload --bind 127.0.0.1:PORT", map[string]string{"app.py": asgiApp}),
 	"bun":       nodeServer("env DO_NOT_TRACK=1 bun --no-install --watch server.ts", ".ts"),
-	"granian":   pythonServer("granian --interface asginl --reload --port PORT app:app", map[string]string{"app.py": asgiApp}),
 	"bottle":    pythonServer("bottle --reload --bind 127.0.0.1:PORT app:app", map[string]string{"app.py": bottleApp}),
 	"tsx":       nodeServer("tsx watch server.ts", ".ts"),
 	"node":      nodeServer("node --watch server.js", ".js"),

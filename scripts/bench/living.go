@@ -8,11 +8,10 @@ func living() {
 until [ -e written ]; do sleep 0.1; done; sleep 2`)
 	defer shell("evt stop big")
 	const rounds = 21
-	commands := []string{"evt logs big", "evt logs big -n 10000", "evt check big", "tail -n 40 records/jobs-*/big-*/output.log"}
+	commands := []string{"evt logs big", "evt logs big -n 10000", "tail -n 40 records/jobs-*/big-*/output.log"}
 	var scripts []string
 	for _, command := range commands {
-		// PENDING is exit 6.
-		scripts = append(scripts, "{ "+command+" || [ $? = 6 ] || exit 2; }")
+		scripts = append(scripts, "{ "+command+" || exit 2; }")
 	}
 	header("On a running job with 200 MiB of output", "Median")
 	for i, timing := range race(rounds, scripts...) {

@@ -163,6 +163,8 @@ func (q *Inquiry) missedEdit(found findings) *edits.Edit {
 	}
 	// An edit since the last check may have shown what a line on one of these files brings.
 	restartedSince := q.WasReady && !q.firstReaction.IsZero() && q.listener.After(q.firstReaction)
+	// bottle prints no such line, but only one file can have brought a restart.
+	restartedForOne := q.WasReady && memory.Trouble == nil && len(q.fresh.paths) == 1 && q.listener.After(q.Last.Answered)
 	for i, edit := range q.Edits {
 		if q.listener.After(edit.At) {
 			break
@@ -170,6 +172,7 @@ func (q *Inquiry) missedEdit(found findings) *edits.Edit {
 		announces := slices.Contains(memory.Announces, edit.Path) || slices.Contains(q.named, edit.Path)
 		unannounced := announces && edit.At.After(q.Last.Asked) && times.Later(q.reactedAt, q.earlierReaction).Before(edit.At)
 		restarts := slices.Contains(memory.Restarts, edit.Path) || restartedSince && slices.Contains(q.named, edit.Path)
+		restarts = restarts || restartedForOne && i == 0
 		if unannounced || restarts && answersStill {
 			return &q.Edits[i]
 		}

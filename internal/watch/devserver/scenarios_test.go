@@ -347,6 +347,7 @@ func TestMissedEdits(t *testing.T) {
 			},
 			want: list("…FAILED: …NameError…"),
 		},
+		"the same with no line":        {events: []event{restarts(-1), edited}, want: list("3s " + missed)},
 		"it was down before the edit":  {events: []event{restartsMutely, dies(-1), edited}, want: list("14.75s " + missed)},
 		"a file that needs no restart": {events: []event{restartsOnEdit, saves(0, "a.html"), asks(0)}, want: list("…DONE…")},
 		"one of two may have brought the restart": {
