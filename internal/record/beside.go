@@ -1,6 +1,10 @@
 package record
 
-import "path/filepath"
+import (
+	"path/filepath"
+
+	"evt/internal/record/state"
+)
 
 // RunningBeside returns the other jobs of the project that run now.
 func (j *Job) RunningBeside() (others []*Job) {
@@ -9,9 +13,9 @@ func (j *Job) RunningBeside() (others []*Job) {
 	}
 	folder := filepath.Dir(j.dir)
 	for _, id := range runsIn(folder) {
-		// The lock is cheaper to ask than the record, and most runs have ended.
+		// Most runs have ended, and the size of the status is the cheapest sign of that.
 		unread := &Job{dir: filepath.Join(folder, id)}
-		if id == j.ID || !unread.Running() {
+		if id == j.ID || state.IsTrimmed(unread.StatusPath()) || !unread.Running() {
 			continue
 		}
 		if other, err := readRun(folder, id); err == nil {

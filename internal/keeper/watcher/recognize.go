@@ -11,6 +11,9 @@ import (
 )
 
 func (t *Tracker) lookForSigns(block []byte, within int) {
+	if t.signs == nil {
+		t.signs = signsOf(t.unseen)
+	}
 	for _, span := range t.signs.Lines(block) {
 		if span.Start >= within {
 			break
@@ -24,6 +27,17 @@ func (t *Tracker) lookForSigns(block []byte, within int) {
 			}
 		}
 	}
+}
+
+func signsOf(tools []tool) *match.Matcher {
+	var signs []string
+	for _, prefix := range echoPrefixes {
+		signs = append(signs, "^"+regexp.QuoteMeta(prefix))
+	}
+	for _, tool := range tools {
+		signs = append(signs, tool.sign)
+	}
+	return match.New(match.MustParse(signs...)...)
 }
 
 func (t *Tracker) recognizeCommands(commands [][]string) {

@@ -36,7 +36,7 @@ type Options struct {
 // A Tracker follows one job.
 type Tracker struct {
 	options Options
-	// unseen has the tools that the job has given no sign of, and signs finds such signs.
+	// unseen has the tools that the job has given no sign of, and signs finds such signs. It is made at the first output.
 	unseen []tool
 	signs  *match.Matcher
 	active []*recognizer
@@ -73,14 +73,6 @@ func New(options Options) *Tracker {
 	t.script = newScriptFinder(argv.Whole(options.Command))
 	t.recognize(func(tool tool) bool { return slices.Contains(options.Tools, tool.name) })
 	t.recognizeCommands(argv.All(options.Command))
-	var signs []string
-	for _, prefix := range echoPrefixes {
-		signs = append(signs, "^"+regexp.QuoteMeta(prefix))
-	}
-	for _, tool := range t.unseen {
-		signs = append(signs, tool.sign)
-	}
-	t.signs = match.New(match.MustParse(signs...)...)
 	return t
 }
 

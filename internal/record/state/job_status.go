@@ -222,6 +222,12 @@ func (s JobStatus) Overwrite(file *os.File) error {
 	return file.Truncate(int64(len(text)))
 }
 
+// IsTrimmed reports a status file that has lost its padding, as only that of an ended job does.
+func IsTrimmed(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() < statusBytes
+}
+
 // Write replaces the file at path, for a job whose keeper is gone.
 func (s JobStatus) Write(path string) error {
 	s.Header = statusFormat.header()
