@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"evt/internal/record"
@@ -60,12 +59,8 @@ func GivenChecks(j *record.Job, r state.Rules) (ready.Checks, error) {
 }
 
 func inFolderOf(j *record.Job) ready.Runner {
-	dir := j.Cwd
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(j.Folder, dir)
-	}
 	return func(ctx context.Context, shellCommand string) error {
-		return ready.RunLocal(ctx, "cd "+spell.ShellWord(dir)+" || exit 126\n"+shellCommand)
+		return ready.RunLocal(ctx, "cd "+spell.ShellWord(j.WorkFolder())+" || exit 126\n"+shellCommand)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -53,6 +54,14 @@ type Run struct {
 	// ReaderHomes are the folders in which the keeper looks for what a reader could not write to the record.
 	ReaderHomes []string `json:"reader_homes,omitempty"`
 	Rules       Rules    `json:"rules,omitzero"`
+}
+
+// WorkFolder returns the folder in which a local job runs.
+func (r Run) WorkFolder() string {
+	if filepath.IsAbs(r.Cwd) {
+		return r.Cwd
+	}
+	return filepath.Join(r.Folder, r.Cwd)
 }
 
 // ReadRun fails with fs.ErrNotExist if there is no such job.

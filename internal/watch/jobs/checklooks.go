@@ -35,9 +35,7 @@ func (a *asker) findEdits(ctx context.Context) *projectEdits {
 		a.edits.blind = "evt cannot see edits on another machine"
 		return a.edits
 	}
-	if !filepath.IsAbs(j.Cwd) {
-		a.edits.root = filepath.Join(j.Folder, j.Cwd)
-	}
+	a.edits.root = j.WorkFolder()
 	// A record is in its project's folder, and that in the home of all records.
 	home := filepath.Dir(filepath.Dir(j.Dir()))
 	search := edits.Search{Root: a.edits.root, Since: j.Started, Skip: []string{home, j.Log}, Before: edits.Census(a.last.Census)}
