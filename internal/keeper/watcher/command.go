@@ -52,8 +52,13 @@ type scriptFinder struct {
 	named bool
 }
 
+// IsPackageManager reports a program that shows a script before it runs it.
+func IsPackageManager(command []string) bool {
+	return slices.Contains([]string{"npm", "pnpm", "yarn"}, argv.Program(command))
+}
+
 func newScriptFinder(command []string) scriptFinder {
-	if !slices.Contains([]string{"npm", "pnpm", "yarn"}, argv.Program(command)) {
+	if !IsPackageManager(command) {
 		return scriptFinder{}
 	}
 	return scriptFinder{arguments: command[1:]}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -146,8 +145,7 @@ func isBeyondBuilds(status record.Status) bool {
 
 // mayYetBeAWatcher is true just after "npm run watch" has started, and has yet to show its script.
 func (a *asker) mayYetBeAWatcher() bool {
-	runsScripts := slices.Contains([]string{"npm", "pnpm", "yarn"}, filepath.Base(a.Job.Command[0]))
-	return runsScripts && time.Since(a.Job.Started) < scriptStartTime
+	return watcher.IsPackageManager(a.Job.Command) && time.Since(a.Job.Started) < scriptStartTime
 }
 
 func (a *asker) ended(ctx context.Context, status record.Status) subject.Outcome {
