@@ -185,7 +185,7 @@ func (j *Judge) standBuild(build watcher.Build, now time.Time) {
 	var f finding
 	switch build.Result {
 	case watcher.Passed:
-		f = says(state.Build, emit.Done, fmt.Sprint(build, " passed")).showing(lines.Success(false))
+		f = says(state.Build, emit.Done, fmt.Sprint(build, " passed")).showing(lines.Success())
 		// The signs of success, where the run has any, tell a watch.
 		f.StateOnly = j.config.Select.Done.Given() || len(j.config.Checks) > 0 && !j.verdicts.WasReady
 	case watcher.Failed:

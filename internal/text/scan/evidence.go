@@ -72,10 +72,8 @@ func (s *Scanner) EndsInCrash() bool {
 	return s.rules.Formats.EndsInCrash(log, s.rules.exclude)
 }
 
-// Success is the lines of a Summary that looks for no errors. It is brief unless the stream has ended.
-func (s *Scanner) Success(ended bool) []batch.Line {
-	return s.Summary(cause.SummaryOptions{Brief: !ended}).Lines
-}
+// Success is the lines of a brief Summary that looks for no errors.
+func (s *Scanner) Success() []batch.Line { return s.Summary(cause.SummaryOptions{Brief: true}).Lines }
 
 // Summary returns what shows with DONE: the done line and those around it, and a runner's
 // tally, or a summary of all the output. What was delivered is left out.

@@ -43,7 +43,7 @@ func (r Result) doneOutcome() Outcome {
 	for _, s := range r.done {
 		if r.config.Select.ReadsOn {
 			// The reading went on, so the done line was not set aside as Deciding.
-			evidence := s.Success(false)
+			evidence := s.Success()
 			outcome.Evidence = append(outcome.Evidence, evidence[:min(1, len(evidence))]...)
 		}
 	}
