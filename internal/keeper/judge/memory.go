@@ -24,6 +24,10 @@ func (j *Judge) memoryDetails(end finding) []string {
 	if !j.ending.exited || j.Stopping() || j.config.Keeper != nil {
 		return nil
 	}
+	if end.Word == emit.Done && j.ending.status.Memory.Kills == 0 {
+		// This is most jobs, whose lines need no search.
+		return nil
+	}
 	saysKilled := func(l batch.Line) bool { return killedChild().Match(l.Text) }
 	return describeMemory(j.ending.status, end.Word, slices.ContainsFunc(slices.Concat(end.deciding, end.evidence), saysKilled))
 }
@@ -34,7 +38,7 @@ func describeMemory(status proc.Status, word emit.Word, saysKilled bool) (detail
 	concerns := wasKilled || saysKilled || memory.Kills > 0
 	if word == emit.Done {
 		// The kernel's count is the whole machine's, and a line may only quote a kill.
-		concerns = saysKilled && memory.Kills > 0
+		concerns = saysKilled
 	}
 	if !concerns {
 		return nil
