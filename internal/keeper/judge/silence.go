@@ -18,8 +18,6 @@ const (
 	crashNoteTime = time.Minute
 	// lookInterval is how often the processes of a job under suspicion are looked at.
 	lookInterval = 3 * time.Second
-	// A job that uses less than one part in busyShare of a core is idle. A reloader that polls its files is.
-	busyShare = 20
 	// smallestBuffer is the least that a program's buffer holds. A shorter write was flushed.
 	smallestBuffer = 1024
 )
@@ -172,7 +170,7 @@ func (j *Judge) look(now time.Time) {
 	}
 	activity := j.config.World.Activity()
 	// What was used since a look long ago says nothing about now.
-	if span := now.Sub(s.lookedAt); span <= 2*lookInterval && activity.CPU-s.activity.CPU > span/busyShare {
+	if span := now.Sub(s.lookedAt); span <= 2*lookInterval && activity.CPU-s.activity.CPU > span/proc.BusyShare {
 		s.busyAt = now
 	}
 	s.activity = activity

@@ -37,6 +37,9 @@ func (s System) list(group int) ([]Member, error) {
 // CheckInterval is how often processes that should be ending are looked at.
 const CheckInterval = 20 * time.Millisecond
 
+// BusyShare says that a job is idle if it uses less than one part in so many of a core. A reloader that polls its files is.
+const BusyShare = 20
+
 // nextPause is how long to wait for the next look. That grows, since each reads the process table.
 func nextPause(began time.Time) time.Duration {
 	return min(max(time.Since(began)/20, CheckInterval), time.Second)

@@ -52,7 +52,7 @@ func (a *asker) remember(server state.ServerMemory) {
 	_ = a.Job.SaveLastCheck(state.LastCheck{Asked: a.began, Answered: time.Now(), Census: state.Census(a.edits.census), Server: server})
 }
 
-// A job is busy once it has used more than one part in busyShare of a core within workSpan.
+// A job is busy once it has used more than one part in proc.BusyShare of a core within workSpan.
 const (
 	workSpan     = 400 * time.Millisecond
 	workInterval = 100 * time.Millisecond
@@ -69,7 +69,7 @@ type cpuLook struct {
 func (c *cpuLook) busyAt(status record.Status) time.Time {
 	if now := time.Now(); now.Sub(c.lookedAt) >= workInterval {
 		used := proc.Identity(status.Process).CPU()
-		works := !c.since.IsZero() && (used-c.used).Abs() >= workSpan/busyShare
+		works := !c.since.IsZero() && (used-c.used).Abs() >= workSpan/proc.BusyShare
 		if works {
 			c.busy = now
 		}
@@ -94,5 +94,5 @@ func doing(job proc.Identity) []string {
 	if !now.Known {
 		return nil
 	}
-	return []string{judge.Doing(now, now.CPU-before.CPU >= workSpan/busyShare)}
+	return []string{judge.Doing(now, now.CPU-before.CPU >= workSpan/proc.BusyShare)}
 }

@@ -16,8 +16,6 @@ const (
 	buildsIdleTime = time.Minute
 	// cpuInterval is how often a job's CPU time is read.
 	cpuInterval = 10 * time.Second
-	// A job that uses less than one part in busyShare of a core is idle.
-	busyShare = 20
 )
 
 // An IdleClock tells a reader who waits for all jobs when to let go of one. It starts at its first use.
@@ -32,7 +30,7 @@ func (c *IdleClock) Idle(status record.Status, now time.Time) time.Duration {
 	if span := now.Sub(c.cpuAt); span >= cpuInterval {
 		cpu := proc.Identity(status.Process).CPU()
 		// The sum falls when a child has ended, which is work too.
-		if c.cpuAt.IsZero() || (cpu-c.cpu).Abs() > span/busyShare {
+		if c.cpuAt.IsZero() || (cpu-c.cpu).Abs() > span/proc.BusyShare {
 			c.busyAt = now
 		}
 		c.cpu = cpu
